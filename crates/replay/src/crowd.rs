@@ -1,4 +1,4 @@
-//! Films each crowd as a swarm, whose ids are the members' places in the crowd.
+//! Records each crowd as an instance set, whose ids are the members' indices in the crowd.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -9,236 +9,242 @@ use diorama_geometry::{Mesh, Placement, Shape};
 use diorama_ir::{self as ir, Expr, Model, Placing, WalkerWay};
 use glam::{DQuat, DVec3};
 
-use super::record::Reel;
-use super::track::Cutter;
-use super::{Color, InstanceSet, Look, Member, Recording};
+use crate::track::{Tolerance, TrackBuilder};
+use crate::window::Window;
+use crate::{Color, InstanceSet, Look, Member, Recording};
 
+/// How far a member may stray from its true placement in a replay.
+const TOLERANCE: Tolerance = Tolerance {
+    metres: 0.01,
+    relative: 0.04,
+};
+/// The colour of a member that the model gives none.
 const UNCOLORED: Color = [70, 110, 170];
 
-pub struct Crowds<'s> {
-    model: &'s Model,
-    casts: Vec<Cast>,
-    last_seen: Option<u32>,
+/// The recorder of all the crowds of a model.
+pub struct CrowdRecorder<'m> {
+    model: &'m Model,
+    crowds: Vec<CrowdTracks>,
+    last_frame: Option<u32>,
 }
 
-/// The members of one crowd. One that changes its look goes on as another member of the swarm, with the same id.
+/// What has been recorded of one crowd.
+///
+/// An instance cannot change its look. So a member that does goes on as a new [`Member`] of the
+/// instance set, with the same id.
 #[derive(Default)]
-struct Cast {
+struct CrowdTracks {
+    /// The shapes and colours seen so far. A member with no shape is shown as a [`dart`].
     looks: Vec<(Option<Arc<Shape>>, Color)>,
-    /// Places in `looks`, by a text that tells shapes apart.
-    places: HashMap<(String, Color), usize>,
-    /// By index.
-    present: Vec<Option<Part>>,
-    gone: Vec<Member>,
-    /// By index: whether something else stands for it, so that it needs no shape of its own.
-    is_dressed: Vec<bool>,
+    /// The indices into `looks`, by [`shape_key`] and colour.
+    look_indices: HashMap<(String, Color), usize>,
+    /// For each member, its track since it last changed its look.
+    current: Vec<Option<Stint>>,
+    finished: Vec<Member>,
+    /// For each member, whether another thing moves with it, so that it needs no dart.
+    has_stand_in: Vec<bool>,
 }
 
-/// A member, for as long as it keeps one look.
-struct Part {
+/// A member of a crowd for as long as it keeps one look.
+struct Stint {
     look: usize,
-    cutter: Cutter,
+    track: TrackBuilder,
     velocity: DVec3,
 }
 
-impl<'s> Crowds<'s> {
-    pub fn new(model: &'s Model) -> Crowds<'s> {
-        let carriers = carriers(&model.scene);
-        let cast = |crowd: &ir::Crowd| {
-            let mut is_dressed = vec![false; crowd.count as usize];
+impl<'m> CrowdRecorder<'m> {
+    pub fn new(model: &'m Model) -> CrowdRecorder<'m> {
+        let has_follower = has_follower(&model.scene);
+        let tracks_of = |crowd: &ir::Crowd| {
+            let mut has_stand_in = vec![false; crowd.count as usize];
             for &(thing, index) in crowd.named.iter() {
-                is_dressed[index as usize] = carriers[thing.index()];
+                has_stand_in[index as usize] = has_follower[thing.index()];
             }
-            Cast {
-                present: (0..crowd.count).map(|_| None).collect(),
-                is_dressed,
-                ..Cast::default()
+            CrowdTracks {
+                current: (0..crowd.count).map(|_| None).collect(),
+                has_stand_in,
+                ..CrowdTracks::default()
             }
         };
-        Crowds {
+        CrowdRecorder {
             model,
-            casts: model.scene.crowds.iter().map(cast).collect(),
-            last_seen: None,
+            crowds: model.scene.crowds.iter().map(tracks_of).collect(),
+            last_frame: None,
         }
     }
 
-    pub fn see(
+    /// Notes where the members are at the frame at which the simulation is paused.
+    pub fn sample(
         &mut self,
         simulation: &Simulation,
         frame: u32,
-        reel: &mut Reel,
+        window: &mut Window,
     ) -> Result<(), Diagnostic> {
-        // A run may end within half a frame.
-        if self
-            .last_seen
-            .replace(frame)
-            .is_some_and(|last| last >= frame)
-        {
+        // A run may end within half a frame, so that its last frame is sampled twice.
+        let previous = self.last_frame.replace(frame);
+        if previous.is_some_and(|previous| previous >= frame) {
             return Ok(());
         }
-        let tolerance = reel.tolerance(0.01, 0.04);
-        for (cast, appearances) in self.casts.iter_mut().zip(simulation.crowds()?) {
-            reel.spent.looks += appearances.len() as u64;
+        for (crowd, appearances) in self.crowds.iter_mut().zip(simulation.crowds()?) {
+            window.spent.samples += appearances.len() as u64;
             for (index, appearance) in appearances.into_iter().enumerate() {
-                if appearance.shape.is_none() && cast.is_dressed[index] {
-                    continue;
-                }
-                let look = cast.look(&appearance, index);
-                let mut placement = appearance.placement;
-                if appearance.shape.is_none() {
-                    placement.0.matrix3 *= appearance.radius.max(0.02);
-                }
-                match &mut cast.present[index] {
-                    Some(part) if part.look == look => {
-                        part.velocity = appearance.velocity;
-                        reel.spent.keys += u64::from(part.cutter.push(frame, placement, tolerance));
-                    }
-                    present => {
-                        let earlier = present.replace(Part {
-                            look,
-                            cutter: Cutter::new(frame, placement),
-                            velocity: appearance.velocity,
-                        });
-                        cast.gone.extend(earlier.map(|part| member(index, part)));
-                        reel.spent.keys += 2;
-                    }
-                }
+                crowd.sample_member(index, &appearance, frame, window);
             }
         }
         Ok(())
     }
 
-    pub fn add_to(self, film: &mut Recording) {
-        for (crowd, cast) in self
-            .model
-            .scene
-            .crowds
-            .iter()
-            .zip(self.casts)
-            .filter(|(_, cast)| !cast.looks.is_empty())
-        {
-            let name = &self.model.scene.things[crowd.thing.index()].name;
-            let mut members = cast.gone;
-            members.extend(
-                cast.present
-                    .into_iter()
-                    .enumerate()
-                    .filter_map(|(index, part)| Some(member(index, part?))),
-            );
-            members.sort_by_key(|member| (member.track.first_frame(), member.id));
-            let mut shapes = HashMap::new();
-            let looks = cast.looks.iter().map(|(shape, color)| {
-                let shape = *shapes.entry(key(shape.as_deref())).or_insert_with(|| {
-                    film.shapes.push(posed(shape.as_deref(), crowd.is_flying));
-                    film.shapes.len() - 1
-                });
-                (
-                    name.clone(),
-                    Look {
-                        shape,
-                        color: *color,
-                    },
-                )
-            });
-            let swarm = InstanceSet {
+    /// Adds an instance set to the recording for each crowd that has something to show.
+    pub fn finish(self, recording: &mut Recording) {
+        let scene = &self.model.scene;
+        for (crowd, tracks) in scene.crowds.iter().zip(self.crowds) {
+            if tracks.looks.is_empty() {
+                continue;
+            }
+            let name = &scene.things[crowd.thing.index()].name;
+            let mut set = InstanceSet {
                 name: name.clone(),
-                looks: looks.collect(),
-                members,
+                looks: Vec::new(),
+                members: tracks.finished,
             };
-            film.swarms.push(swarm);
+            for (index, stint) in tracks.current.into_iter().enumerate() {
+                if let Some(stint) = stint {
+                    set.members.push(stint.into_member(index));
+                }
+            }
+            set.sort_members();
+
+            let mut shape_indices = HashMap::new();
+            for (shape, color) in tracks.looks {
+                let shape = shape.as_deref();
+                let shape = *shape_indices.entry(shape_key(shape)).or_insert_with(|| {
+                    recording.shapes.push(shown_shape(shape, crowd));
+                    recording.shapes.len() - 1
+                });
+                set.looks.push((name.clone(), Look { shape, color }));
+            }
+            recording.instance_sets.push(set);
         }
     }
 }
 
-impl Cast {
-    fn look(&mut self, appearance: &Appearance, index: usize) -> usize {
-        let look = (
-            appearance.shape.clone(),
-            appearance.color.unwrap_or(UNCOLORED),
-        );
-        let is_same = |(shape, color): &(Option<Arc<Shape>>, Color)| {
-            *color == look.1 && shape.as_ref().map(Arc::as_ptr) == look.0.as_ref().map(Arc::as_ptr)
+impl CrowdTracks {
+    fn sample_member(
+        &mut self,
+        index: usize,
+        appearance: &Appearance,
+        frame: u32,
+        window: &mut Window,
+    ) {
+        let mut placement = appearance.placement;
+        if appearance.shape.is_none() {
+            if self.has_stand_in[index] {
+                return;
+            }
+            placement.0.matrix3 *= appearance.radius.max(0.02);
+        }
+        let look = self.look_index(index, appearance);
+        if let Some(stint) = &mut self.current[index]
+            && stint.look == look
+        {
+            let tolerance = window.tolerance(TOLERANCE);
+            stint.velocity = appearance.velocity;
+            window.spent.keys += u64::from(stint.track.push(frame, placement, tolerance));
+            return;
+        }
+        let stint = Stint {
+            look,
+            track: TrackBuilder::new(frame, placement),
+            velocity: appearance.velocity,
         };
-        match &self.present[index] {
-            Some(part) if is_same(&self.looks[part.look]) => part.look,
-            _ => *self
-                .places
-                .entry((key(look.0.as_deref()), look.1))
-                .or_insert_with(|| {
-                    self.looks.push(look);
-                    self.looks.len() - 1
-                }),
+        if let Some(earlier) = self.current[index].replace(stint) {
+            self.finished.push(earlier.into_member(index));
+        }
+        window.spent.keys += 2;
+    }
+
+    /// The index of a member's look, which is added if it is new.
+    fn look_index(&mut self, member: usize, appearance: &Appearance) -> usize {
+        let shape = &appearance.shape;
+        let color = appearance.color.unwrap_or(UNCOLORED);
+        // Most members look as they did, which the shape's address shows without making a key.
+        if let Some(stint) = &self.current[member] {
+            let (old_shape, old_color) = &self.looks[stint.look];
+            let address = |shape: &Option<Arc<Shape>>| shape.as_ref().map(Arc::as_ptr);
+            if *old_color == color && address(old_shape) == address(shape) {
+                return stint.look;
+            }
+        }
+        let key = (shape_key(shape.as_deref()), color);
+        *self.look_indices.entry(key).or_insert_with(|| {
+            self.looks.push((shape.clone(), color));
+            self.looks.len() - 1
+        })
+    }
+}
+
+impl Stint {
+    fn into_member(self, index: usize) -> Member {
+        Member {
+            id: index as u64,
+            look: self.look,
+            track: self.track.finish(),
+            last_velocity: self.velocity,
         }
     }
 }
 
-/// By thing: whether another moves with it.
-fn carriers(scene: &ir::Scene) -> Vec<bool> {
-    let mut carriers = vec![false; scene.things.len()];
-    for parent in scene.things.iter().filter_map(|thing| thing.parent) {
-        carriers[parent.index()] = true;
-    }
+/// For each thing, whether another moves with it: a child, or a walker that follows it.
+fn has_follower(scene: &ir::Scene) -> Vec<bool> {
+    let mut has_follower = vec![false; scene.things.len()];
     for thing in &scene.things {
+        if let Some(parent) = thing.parent {
+            has_follower[parent.index()] = true;
+        }
         if let Placing::Walker(walker) = &thing.placing
             && let WalkerWay::Behind(leader) = &walker.way
             && let Expr::Placed(leader) = *leader.node
         {
-            carriers[leader.index()] = true;
+            has_follower[leader.index()] = true;
         }
     }
-    carriers
+    has_follower
 }
 
-/// By thing: whether a swarm shows all that there is to see of it.
-pub fn in_swarms(scene: &ir::Scene) -> Vec<bool> {
-    let mut in_swarms = vec![false; scene.things.len()];
-    let things = scene
-        .crowds
-        .iter()
-        .flat_map(|crowd| crowd.named.iter().map(|named| named.0).chain([crowd.thing]));
-    for thing in things {
-        in_swarms[thing.index()] = true;
+/// For each thing, whether it is a crowd or a named member with no children, so that an instance
+/// set shows all that there is to see of it.
+pub fn shown_as_instances(scene: &ir::Scene) -> Vec<bool> {
+    let mut is_instance = vec![false; scene.things.len()];
+    for crowd in &scene.crowds {
+        is_instance[crowd.thing.index()] = true;
+        for (member, _) in crowd.named.iter() {
+            is_instance[member.index()] = true;
+        }
     }
     for parent in scene.things.iter().filter_map(|thing| thing.parent) {
-        in_swarms[parent.index()] = false;
+        is_instance[parent.index()] = false;
     }
-    in_swarms
+    is_instance
 }
 
-fn member(index: usize, part: Part) -> Member {
-    Member {
-        id: index as u64,
-        look: part.look,
-        track: part.cutter.finish(),
-        last_velocity: part.velocity,
-    }
-}
-
-/// Tells solids apart by their sizes, and meshes by their measures.
-fn key(shape: Option<&Shape>) -> String {
+/// A text that tells shapes apart by their measures, so that equal meshes at different addresses
+/// share a look.
+fn shape_key(shape: Option<&Shape>) -> String {
     format!("{shape:?}")
 }
 
-/// A shape that does not fly stands on the member's position.
-fn posed(shape: Option<&Shape>, is_flying: bool) -> Shape {
+/// The shape that shows a member. Unless the crowd flies, it stands on the member's position.
+fn shown_shape(shape: Option<&Shape>, crowd: &ir::Crowd) -> Shape {
     let shape = shape.cloned().unwrap_or_else(dart);
     let lift = -shape.bounds().min.z;
-    if is_flying || lift == 0.0 {
+    if crowd.is_flying || lift == 0.0 {
         return shape;
     }
-    Shape::Mesh(
-        shape
-            .mesh()
-            .placed(&Placement::new(
-                DVec3::Z * lift,
-                DQuat::IDENTITY,
-                DVec3::ONE,
-            ))
-            .into(),
-    )
+    let raised = Placement::new(DVec3::Z * lift, DQuat::IDENTITY, DVec3::ONE);
+    Shape::Mesh(shape.mesh().placed(&raised).into())
 }
 
-/// For a member with no shape and a radius of 1. It shows which way is forward, and which is up.
+/// The shape of a member that has none, for a radius of 1. It shows which way is forward and up.
 fn dart() -> Shape {
     let points = [
         [1.0, 0.0, 0.0],
@@ -255,8 +261,8 @@ fn dart() -> Shape {
         [1, 4, 3],
         [2, 3, 4],
     ];
-    Mesh::new(points.map(DVec3::from).into(), triangles)
-        .map_or(Shape::Sphere { radius: 1.0 }, |mesh| {
-            Shape::Mesh(mesh.into())
-        })
+    match Mesh::new(points.map(DVec3::from).into(), triangles) {
+        Ok(mesh) => Shape::Mesh(mesh.into()),
+        Err(_) => Shape::Sphere { radius: 1.0 },
+    }
 }

@@ -1,278 +1,158 @@
-//! Chooses the part of a run that is filmed, and counts off its frames.
+//! The entry point: refuses models that are too large, and chooses the part of the run to record.
 
 use diorama_base::diagnostic::{Code, Diagnostic};
-use diorama_engine::{Plan, in_own_pool};
+use diorama_engine::{Observers, Plan, Simulation, Snapshot, in_own_pool};
 use diorama_ir::{Element, Kind, Model, Placing, Time};
 
-use super::track::Tolerance;
-use super::{Recording, flow};
+use crate::Recording;
+use crate::flow::Plant;
+use crate::sampler::record_window;
+use crate::window::{MAX_COST, Window};
 
-/// The most elements in a film. Each vehicle counts as one.
+/// The most elements in a recording. Each vehicle counts as one.
 const MAX_ELEMENTS: usize = 20_000;
-/// The most objects, lamps and cameras.
+/// The most objects, lamps and cameras, and also the most members of crowds.
 const MAX_THINGS: usize = 100_000;
-/// The most that a window which the model asks for may cost. Unit tests would take minutes to get there.
-const LIMIT: Cost = Cost {
-    keys: if cfg!(test) { 100_000 } else { 5_000_000 },
-    looks: 200_000_000,
-};
-const MAX_FRAMES: u32 = 2_000_000_000;
 
+/// What a recording is for, which sets its accuracy and its size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
-    /// For the eye, and small.
+    /// The report's player, for which it must be small and look right.
     Replay,
-    /// Right at every frame.
+    /// A file for other programs, which must be right at every frame.
     Export,
 }
 
-/// Films the first replication. With no `record`, a run that is too long for a file of a handy size is cut short.
+/// Records the first replication of a model.
+///
+/// Unless the model chooses a window with `record`, a run that is too long for a file of a handy
+/// size is cut short.
 pub fn record(model: &Model, purpose: Purpose) -> Result<Recording, Diagnostic> {
-    in_own_pool(model, || choose_and_shoot(model, purpose))
+    in_own_pool(model, || {
+        check_size(model)?;
+        let plan = Plan::new(model);
+        let plant = Plant::new(model);
+        match model.run.record {
+            Some((start, end)) => record_requested(&plant, &plan, purpose, start, end),
+            None => record_default(&plant, &plan, purpose),
+        }
+    })
 }
 
-fn choose_and_shoot(model: &Model, purpose: Purpose) -> Result<Recording, Diagnostic> {
-    let units = |element: &Element| {
+/// Records the window that the model asks for.
+fn record_requested(
+    plant: &Plant,
+    plan: &Plan,
+    purpose: Purpose,
+    start: Time,
+    end: Time,
+) -> Result<Recording, Diagnostic> {
+    check_frame_count(plant.model, start, end)?;
+    let mut window = Window::new(plant.model, purpose, start, Some(end));
+    let recording = record_window(plant, plan, &mut window)?;
+    if let Some(run_end) = window.run_end()
+        && run_end < start
+    {
+        let message = format!("`record` starts at {start}, but the run is over at {run_end}");
+        return Err(Diagnostic::error(Code::Value, message)
+            .help("start `record` earlier, or give the run a `duration`"));
+    }
+    Ok(recording)
+}
+
+/// Records the whole run if it fits the budget, and otherwise what fits from its first activity.
+fn record_default(plant: &Plant, plan: &Plan, purpose: Purpose) -> Result<Recording, Diagnostic> {
+    let start = first_activity(plant.model, plan)?;
+    let mut window = Window::new(plant.model, purpose, start, None);
+    let part = record_window(plant, plan, &mut window)?;
+    if start == Time::ZERO || window.ends_early() {
+        return Ok(part);
+    }
+    let mut window = Window::new(plant.model, purpose, Time::ZERO, None);
+    let whole = record_window(plant, plan, &mut window)?;
+    Ok(if window.ends_early() { part } else { whole })
+}
+
+/// The end of the warm-up or, if nothing works or moves then, the start of the minute in which
+/// something first does. The search gives up after a bounded number of steps.
+fn first_activity(model: &Model, plan: &Plan) -> Result<Time, Diagnostic> {
+    const MINUTE: u64 = 60_000_000_000;
+    let mut simulation = Simulation::new(plan, 0, Observers::default());
+    let mut snapshot = Snapshot::default();
+    let warmup = model.run.warmup;
+    simulation.run_until(warmup)?;
+    let max_steps = 1_000_000 / model.elements.len().max(100);
+    for _ in 0..max_steps {
+        simulation.look(&mut snapshot);
+        if simulation.has_ended() {
+            break;
+        }
+        let is_working = snapshot
+            .units
+            .iter()
+            .any(|unit| unit.share == "utilization");
+        if model.scene.reads_clock || snapshot.is_moving || is_working {
+            return Ok(warmup.max(Time(simulation.now().0 / MINUTE * MINUTE)));
+        }
+        simulation.step()?;
+    }
+    Ok(warmup.min(simulation.now()))
+}
+
+/// Refuses a model with more in it than a recording can show.
+fn check_size(model: &Model) -> Result<(), Diagnostic> {
+    let count_of = |element: &Element| {
         if let Kind::Vehicle(fleet) = &element.kind {
             fleet.homes.len()
         } else {
             1
         }
     };
-    let elements = model.elements.iter().map(units).sum();
-    let members = model
-        .scene
-        .crowds
-        .iter()
-        .map(|crowd| crowd.count as usize)
-        .sum();
-    let counts = [
+    let scene = &model.scene;
+    let elements: usize = model.elements.iter().map(count_of).sum();
+    let members: usize = scene.crowds.iter().map(|crowd| crowd.count as usize).sum();
+    for (count, max, noun) in [
         (elements, MAX_ELEMENTS, "elements and vehicles"),
         (members, MAX_THINGS, "members of crowds"),
-        (model.scene.things.len(), MAX_THINGS, "objects"),
-    ];
-    if let Some((count, most, noun)) = counts.into_iter().find(|(count, most, _)| count > most) {
-        let message =
-            format!("a replay or export shows at most {most} {noun}, and this model has {count}");
-        return Err(
-            Diagnostic::error(Code::Limit, message).help("film a smaller part of the model")
-        );
+        (scene.things.len(), MAX_THINGS, "objects"),
+    ] {
+        if count > max {
+            let message = format!(
+                "a replay or export shows at most {max} {noun}, and this model has {count}"
+            );
+            return Err(
+                Diagnostic::error(Code::Limit, message).help("film a smaller part of the model")
+            );
+        }
     }
-    let plan = Plan::new(model);
-    let set = flow::Set::new(model, &plan);
-    if let Some((start, end)) = model.run.record {
-        refuse_too_many_frames(model, start, end)?;
-        let mut reel = Reel::new(model, purpose, start, Some(end));
-        let film = set.shoot(&mut reel)?;
-        let Some(run_end) = reel.run_end.filter(|end| *end < start) else {
-            return Ok(film);
-        };
-        let message = format!("`record` starts at {start}, but the run is over at {run_end}");
-        return Err(Diagnostic::error(Code::Value, message)
-            .help("start `record` earlier, or give the run a `duration`"));
-    }
-    let shoot = |start: Time| {
-        let mut reel = Reel::new(model, purpose, start, None);
-        set.shoot(&mut reel).map(|film| (film, reel.ends_early()))
-    };
-    let start = set.first_activity()?;
-    let (part, ends_early) = shoot(start)?;
-    if start == Time::ZERO || ends_early {
-        return Ok(part);
-    }
-    shoot(Time::ZERO).map(|(whole, ends_early)| if ends_early { part } else { whole })
+    Ok(())
 }
 
-/// A scene that reads the clock is looked at in every frame, so too long a window is known at once.
-fn refuse_too_many_frames(model: &Model, start: Time, end: Time) -> Result<(), Diagnostic> {
-    let Some(duration) = model.run.duration.filter(|_| model.scene.reads_clock) else {
+/// Refuses too long a window at once where that is possible: a scene that reads the clock is
+/// sampled at every frame, so its cost is known beforehand.
+fn check_frame_count(model: &Model, start: Time, end: Time) -> Result<(), Diagnostic> {
+    let Some(duration) = model.run.duration else {
         return Ok(());
     };
+    if !model.scene.reads_clock {
+        return Ok(());
+    }
     let moving = model
         .scene
         .things
         .iter()
         .filter(|thing| !matches!(thing.placing, Placing::Still(_)))
         .count();
-    let most = LIMIT.keys.min(LIMIT.looks / moving.max(1) as u64);
-    let frames =
-        (end.min(model.run.warmup + duration).max(start) - start).seconds() * model.run.fps;
-    if frames > most as f64 {
+    let max = MAX_COST.keys.min(MAX_COST.samples / moving.max(1) as u64);
+    let end = end.min(model.run.warmup + duration).max(start);
+    let frames = (end - start).seconds() * model.run.fps;
+    if frames > max as f64 {
         let message = format!(
-            "`record` asks for {frames:.0} frames, but a film of this scene can hold {most}"
+            "`record` asks for {frames:.0} frames, but a film of this scene can hold {max}"
         );
         return Err(
             Diagnostic::error(Code::Limit, message).help("shorten `record`, or lower `fps`")
         );
     }
     Ok(())
-}
-
-#[derive(Clone, Copy, Default)]
-pub(super) struct Cost {
-    /// Keys and steps, which the size of the film goes by.
-    pub keys: u64,
-    /// Each thing at each frame that was looked at, which the time to make it goes by.
-    pub looks: u64,
-}
-
-impl Cost {
-    fn exceeds(self, budget: Cost) -> bool {
-        self.keys > budget.keys || self.looks > budget.looks
-    }
-}
-
-/// The frames of a window, and what has been spent on them.
-pub(super) struct Reel {
-    pub fps: f64,
-    pub purpose: Purpose,
-    pub spent: Cost,
-    /// What it may spend unless the model has asked for this window.
-    budget: Cost,
-    start: Time,
-    last: u32,
-    /// Whether the model has asked for this window.
-    is_asked_for: bool,
-    is_cut: bool,
-    run_end: Option<Time>,
-}
-
-impl Reel {
-    fn new(model: &Model, purpose: Purpose, start: Time, end: Option<Time>) -> Reel {
-        let fps = model.run.fps;
-        let spent = Cost::default();
-        let is_asked_for = end.is_some();
-        let run_end = model
-            .run
-            .duration
-            .map(|duration| model.run.warmup + duration);
-        let budget = match purpose {
-            Purpose::Replay => Cost {
-                keys: 120_000,
-                looks: 5_000_000,
-            },
-            // An animation is wanted whole, while a flow's run is mostly far longer than anyone would watch.
-            Purpose::Export if model.elements.is_empty() => Cost {
-                keys: 2_000_000,
-                looks: 50_000_000,
-            },
-            Purpose::Export => Cost {
-                keys: 200_000,
-                looks: 1_500_000,
-            },
-        };
-        let mut reel = Reel {
-            fps,
-            purpose,
-            spent,
-            budget,
-            start,
-            last: MAX_FRAMES,
-            is_asked_for,
-            is_cut: false,
-            run_end,
-        };
-        for end in end.into_iter().chain(run_end) {
-            reel.last = reel.last.min(reel.nearest_frame(end));
-        }
-        reel
-    }
-
-    fn nearest_frame(&self, time: Time) -> u32 {
-        ((time.max(self.start) - self.start).seconds() * self.fps).round() as u32
-    }
-
-    pub fn time(&self, frame: u32) -> Time {
-        self.start + Time::from_seconds(f64::from(frame) / self.fps)
-    }
-
-    /// The last frame before this time, or else 0.
-    pub fn frame_before(&self, time: Time) -> u32 {
-        let near = self.nearest_frame(time);
-        if self.time(near) < time {
-            near
-        } else {
-            near.saturating_sub(1)
-        }
-    }
-
-    pub fn tolerance(&self, metres: f64, share: f64) -> Tolerance {
-        match self.purpose {
-            Purpose::Replay => Tolerance { metres, share },
-            Purpose::Export => Tolerance {
-                metres: 1e-8,
-                share: 1e-9,
-            },
-        }
-    }
-
-    pub fn end_run(&mut self, end: Time) {
-        self.last = self.last.min(self.nearest_frame(end));
-        self.run_end = Some(end);
-    }
-
-    pub fn last(&self) -> u32 {
-        self.last
-    }
-
-    /// The frame to look at after this one: `wanted`, if the window lasts so long. `None` at its end.
-    pub fn advance(&mut self, frame: u32, wanted: u32) -> Result<Option<u32>, Diagnostic> {
-        if self.is_asked_for && (self.spent.exceeds(LIMIT) || frame == MAX_FRAMES) {
-            let start = self.start;
-            let now = self.time(frame);
-            let message = format!(
-                "`record` asks for more than a film can hold, which is from {start} to about {now}"
-            );
-            return Err(
-                Diagnostic::error(Code::Limit, message).help("shorten `record`, or lower `fps`")
-            );
-        }
-        if !self.is_asked_for && !self.is_cut && self.spent.exceeds(self.budget) {
-            // It ends at a round time, at most a tenth later.
-            let steps = [1, 5, 10, 60, 300, 600, 1800, 3600, 21_600, 86_400]
-                .map(|seconds| seconds * 1_000_000_000);
-            let step = steps
-                .into_iter()
-                .rfind(|step| *step <= (self.time(frame) - self.start).0 / 10);
-            let end = step.map_or(frame, |step| {
-                self.nearest_frame(Time(self.time(frame).0.next_multiple_of(step)))
-            });
-            self.last = self.last.min(end.max(frame));
-            self.is_cut = true;
-        }
-        Ok((frame < self.last).then(|| wanted.clamp(frame + 1, self.last)))
-    }
-
-    /// Whether the window stops before the run does.
-    fn ends_early(&self) -> bool {
-        self.run_end
-            .is_none_or(|end| self.last < self.nearest_frame(end))
-    }
-
-    /// With nothing in it yet.
-    pub fn film(&self) -> Recording {
-        let start = self.start;
-        let end = self.time(self.last);
-        let run = self
-            .run_end
-            .map_or("the run".into(), |end| format!("a run of {end}"));
-        let advice = if self.is_asked_for {
-            ""
-        } else {
-            " To see another part, set `record` in `run`."
-        };
-        let excerpt = format!("This shows {start} to {end} of {run}.{advice}");
-        let excerpt = (start > Time::ZERO || self.ends_early()).then_some(excerpt);
-        let (shapes, things, swarms, warps) = Default::default();
-        Recording {
-            fps: self.fps,
-            start: start.seconds(),
-            frames: self.last + 1,
-            excerpt,
-            shapes,
-            things,
-            swarms,
-            warps,
-        }
-    }
 }

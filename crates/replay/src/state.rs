@@ -2,6 +2,7 @@
 
 use super::Color;
 
+/// The state of a unit, which the replay and the report show by one set of colours.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum State {
     Working,
@@ -10,9 +11,9 @@ pub enum State {
     /// A vehicle or a person on the way to work.
     Travelling,
     Charging,
-    /// For a resource.
+    /// It waits for a resource.
     Waiting,
-    /// Also a belt that stands, a closed gate and a blocked sensor.
+    /// It cannot pass a load on or go further, or it is a belt that has stopped.
     Blocked,
     Down,
     Idle,
@@ -20,6 +21,7 @@ pub enum State {
 }
 
 impl State {
+    /// The words for it in a legend.
     pub fn name(self) -> &'static str {
         match self {
             State::Working => "working",
@@ -35,8 +37,9 @@ impl State {
         }
     }
 
+    /// The colour that shows it.
     pub fn color(self) -> Color {
-        let [_, color @ ..] = u32::to_be_bytes(match self {
+        let hex: u32 = match self {
             State::Working => 0x2fa66a,
             State::Setup | State::Handling => 0x3d8bdb,
             State::Travelling => 0x7cc9c0,
@@ -45,7 +48,8 @@ impl State {
             State::Down => 0xdc4444,
             State::Idle => 0xb4bcc8,
             State::OffShift => 0x5c6675,
-        });
+        };
+        let [_, color @ ..] = hex.to_be_bytes();
         color
     }
 }

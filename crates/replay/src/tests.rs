@@ -1,3 +1,5 @@
+//! What the tests of recordings share, and the tests that cover the whole crate.
+
 mod bulk;
 mod floor;
 mod motion;
@@ -13,10 +15,10 @@ use diorama_engine::{Observers, Plan, Simulation, Snapshot, simulate};
 use diorama_ir::{Model, Time};
 use glam::DVec3;
 
-use super::{Purpose, Recording, Steps, Thing, player, record};
+use super::{Purpose, Recording, StepSeries, Thing, player, record};
 
 #[track_caller]
-fn sound(compiled: Compiled) -> Model {
+fn model_of(compiled: Compiled) -> Model {
     compiled
         .model
         .unwrap_or_else(|| panic!("{:#?}", compiled.diagnostics))
@@ -24,7 +26,7 @@ fn sound(compiled: Compiled) -> Model {
 
 #[track_caller]
 fn model(text: &str) -> Model {
-    sound(compile(
+    model_of(compile(
         &Memory::default().with("model.flow", text),
         Path::new("model.flow"),
         &Overrides::default(),
@@ -43,13 +45,14 @@ fn examples() -> impl Iterator<Item = (PathBuf, Model)> {
     paths.map(|path| {
         (
             path.clone(),
-            sound(compile(&Disk, &path, &Overrides::default())),
+            model_of(compile(&Disk, &path, &Overrides::default())),
         )
     })
 }
 
+/// The recording of a model's text, made for export.
 #[track_caller]
-fn film(text: &str) -> Recording {
+fn recorded(text: &str) -> Recording {
     record(&model(text), Purpose::Export).unwrap()
 }
 
@@ -74,7 +77,7 @@ impl Recording {
     /// The middle of the load with this number, if it is in sight.
     fn load(&self, id: u64, seconds: f64) -> Option<DVec3> {
         let frame = self.frame(seconds);
-        let tracks = self.swarms[0]
+        let tracks = self.instance_sets[0]
             .members
             .iter()
             .filter(|member| member.id == id)
@@ -84,7 +87,8 @@ impl Recording {
         present.next().map(|track| track.at(frame).position())
     }
 
-    fn value<T: PartialEq + Copy>(&self, steps: &Steps<T>, seconds: f64) -> T {
+    /// The value of a series at a time.
+    fn value<T: PartialEq + Copy>(&self, steps: &StepSeries<T>, seconds: f64) -> T {
         steps
             .steps()
             .iter()
@@ -113,8 +117,8 @@ fn pausing_and_looking_change_no_result() {
         let plan = Plan::new(&model);
         let mut note = |_| {};
         let mut snapshot = Snapshot::default();
-        let mut sightings = 0;
-        let mut watched = Simulation::new(
+        let mut loads_seen = 0;
+        let mut paused = Simulation::new(
             &plan,
             0,
             Observers {
@@ -126,16 +130,16 @@ fn pausing_and_looking_change_no_result() {
         for seconds in
             (0..900).flat_map(|step| [0.0, 0.7].map(|late| f64::from(step) * 4.0 * hours + late))
         {
-            watched.run_until(Time::from_seconds(seconds)).unwrap();
-            watched.look(&mut snapshot);
-            watched.next_instant();
-            sightings += snapshot.loads.len();
+            paused.run_until(Time::from_seconds(seconds)).unwrap();
+            paused.look(&mut snapshot);
+            paused.next_instant();
+            loads_seen += snapshot.loads.len();
         }
-        watched.run_until(Time::NEVER).unwrap();
+        paused.run_until(Time::NEVER).unwrap();
         let plain = simulate(&plan, 0, Observers::default()).unwrap();
-        assert!(sightings > 0, "{path:?}");
+        assert!(loads_seen > 0, "{path:?}");
         assert_eq!(
-            format!("{:?}", watched.outcome().unwrap()),
+            format!("{:?}", paused.outcome().unwrap()),
             format!("{plain:?}"),
             "{path:?}"
         );
@@ -148,8 +152,8 @@ fn a_name_or_figure_cannot_end_the_script_that_holds_it() {
     let model = model(&format!(
         "source parts {{ every: 1 s }}\nsink out[\"{hostile}\"]\nparts -> out\nrun {{ duration: 2 s }}"
     ));
-    let film = record(&model, Purpose::Replay).unwrap();
-    let page = player::embed(&film, &model, &|_| {
+    let recording = record(&model, Purpose::Replay).unwrap();
+    let page = player::embed(&recording, &model, &|_| {
         Some(player::Panel {
             heading: "",
             rows: vec![(hostile.into(), hostile.into())],

@@ -1,8 +1,11 @@
-//! Values that change from frame to frame, kept as few keys.
+//! Values that change from frame to frame, stored as few keyframes.
 
 use diorama_geometry::Placement;
 
-/// Keys at rising frames, at least one. Between two, it goes straight and turns the shortest way. It holds its ends.
+/// A placement over time, as one or more keys at rising frames.
+///
+/// Between two keys it goes straight and turns the shortest way. Before the first and after the
+/// last it stands still.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Track {
     keys: Vec<(u32, Placement)>,
@@ -10,35 +13,39 @@ pub struct Track {
 
 impl Track {
     #[cfg(test)]
-    pub fn new(keys: Vec<(u32, Placement)>) -> Track {
+    pub(crate) fn new(keys: Vec<(u32, Placement)>) -> Track {
         Track { keys }
     }
 
-    pub fn still(placement: Placement) -> Track {
+    /// The track of a thing that never moves.
+    pub(crate) fn still(placement: Placement) -> Track {
         Track {
             keys: vec![(0, placement)],
         }
     }
 
+    /// The keys, each a frame and the placement there.
     pub fn keys(&self) -> &[(u32, Placement)] {
         &self.keys
     }
 
-    pub fn first_frame(&self) -> u32 {
+    pub(crate) fn first_frame(&self) -> u32 {
         self.keys[0].0
     }
 
-    pub fn last_frame(&self) -> u32 {
+    pub(crate) fn last_frame(&self) -> u32 {
         self.keys[self.keys.len() - 1].0
     }
 
+    /// The placement at any frame, interpolated between the keys.
     pub fn at(&self, frame: u32) -> Placement {
-        let place = self
-            .keys
-            .partition_point(|(key, _)| *key <= frame)
-            .saturating_sub(1);
-        let (from, placement) = self.keys[place];
-        let Some((to, next)) = self.keys.get(place + 1).filter(|_| frame > from) else {
+        let keys_so_far = self.keys.partition_point(|(key, _)| *key <= frame);
+        let index = keys_so_far.saturating_sub(1);
+        let (from, placement) = self.keys[index];
+        if frame <= from {
+            return placement;
+        }
+        let Some((to, next)) = self.keys.get(index + 1) else {
             return placement;
         };
         let share = f64::from(frame - from) / f64::from(to - from);
@@ -51,107 +58,121 @@ impl Track {
     }
 }
 
-/// A value from each of these rising frames on.
+/// A value that changes in steps, such as a state or a count.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Steps<T>(Vec<(u32, T)>);
+pub struct StepSeries<T>(Vec<(u32, T)>);
 
-impl<T> Default for Steps<T> {
-    fn default() -> Steps<T> {
-        Steps(Vec::new())
+impl<T> Default for StepSeries<T> {
+    fn default() -> StepSeries<T> {
+        StepSeries(Vec::new())
     }
 }
 
-impl<T: PartialEq> Steps<T> {
+impl<T: PartialEq> StepSeries<T> {
+    /// The steps in rising order, each a frame and the value from then on.
     pub fn steps(&self) -> &[(u32, T)] {
         &self.0
     }
 
-    /// Says whether that is a change. Of two values at one frame, the later holds.
-    pub(super) fn set(&mut self, frame: u32, value: T) -> bool {
+    /// Sets the value from this frame on, and says whether that is a change. Of two values at one
+    /// frame, the later holds.
+    pub(crate) fn set(&mut self, frame: u32, value: T) -> bool {
         self.0.pop_if(|(last, _)| *last == frame);
-        let is_new = self.0.last().is_none_or(|(_, last)| *last != value);
-        self.0.extend(is_new.then_some((frame, value)));
-        is_new
+        let is_change = self.0.last().is_none_or(|(_, last)| *last != value);
+        if is_change {
+            self.0.push((frame, value));
+        }
+        is_change
     }
 }
 
-/// How far a track may stray from what it was given.
+/// How far a track may stray from the placements that it was given.
 #[derive(Clone, Copy)]
-pub(super) struct Tolerance {
+pub struct Tolerance {
+    /// The error in each coordinate of the position.
     pub metres: f64,
-    /// Of the turn and the scale.
-    pub share: f64,
+    /// The error in each entry of the rotation and scale, as a share of the scale along X.
+    pub relative: f64,
 }
 
-/// Makes a track of placements as they come, and keeps only those that a straight line would miss.
-pub(super) struct Cutter {
+/// The number of entries in the matrix of a placement.
+const ENTRIES: usize = 12;
+/// The number of those that hold the rotation and scale. They come before the position.
+const LINEAR_ENTRIES: usize = 9;
+/// The slope ranges just after a key, which allow any line.
+const ANY_SLOPE: [[f64; 2]; ENTRIES] = [[f64::NEG_INFINITY, f64::INFINITY]; ENTRIES];
+
+/// A [`Track`] in the making, which keeps only the placements that a straight line would miss.
+///
+/// This is swinging-door compression, on each entry of the matrix. It bounds the error as
+/// Douglas–Peucker does, but takes constant time for a sample and need not store the samples.
+pub struct TrackBuilder {
     keys: Vec<(u32, Placement)>,
+    /// The last sample, which becomes a key if the next one bends the line.
     latest: (u32, Placement),
-    /// For each entry of the matrix, the slopes from the last key that pass near enough to all that came since.
-    slopes: [[f64; 2]; 12],
+    /// For each entry, the least and the greatest slope of a line from the last key that passes
+    /// near enough to all the samples since.
+    slope_ranges: [[f64; 2]; ENTRIES],
 }
 
-const ANY_SLOPE: [[f64; 2]; 12] = [[f64::NEG_INFINITY, f64::INFINITY]; 12];
-
-impl Cutter {
-    pub fn new(frame: u32, placement: Placement) -> Cutter {
-        Cutter {
+impl TrackBuilder {
+    pub fn new(frame: u32, placement: Placement) -> TrackBuilder {
+        TrackBuilder {
             keys: vec![(frame, placement)],
             latest: (frame, placement),
-            slopes: ANY_SLOPE,
+            slope_ranges: ANY_SLOPE,
         }
+    }
+
+    fn last_key(&self) -> &(u32, Placement) {
+        &self.keys[self.keys.len() - 1]
     }
 
     /// Takes the placement at a later frame, and says whether that has cost a key.
     pub fn push(&mut self, frame: u32, placement: Placement, tolerance: Tolerance) -> bool {
-        let entries = placement.0.to_cols_array();
-        let slopes_from = |(since, key): &(u32, Placement)| {
-            let key = key.0.to_cols_array();
-            let per_frame = 1.0 / f64::from(frame - since);
-            (
-                std::array::from_fn::<f64, 12, _>(|entry| {
-                    (entries[entry] - key[entry]) * per_frame
-                }),
-                per_frame,
-            )
-        };
-        let (mut slopes, mut per_frame) = slopes_from(&self.keys[self.keys.len() - 1]);
-        let (since, key) = &self.keys[self.keys.len() - 1];
-        let bends = slopes
+        let mut line = Line::between(self.last_key(), frame, &placement);
+        let (key_frame, key) = self.last_key();
+        let leaves_range = line
+            .slopes
             .iter()
-            .zip(&self.slopes)
-            .any(|(slope, [low, high])| slope < low || slope > high)
-            || (self.latest.0 > *since
-                && (collapses(key, &self.latest.1) || collapses(key, &placement)));
-        if bends {
+            .zip(&self.slope_ranges)
+            .any(|(slope, [low, high])| slope < low || slope > high);
+        let (latest_frame, latest) = &self.latest;
+        let needs_key = leaves_range
+            || (latest_frame > key_frame && (collapses(key, latest) || collapses(key, &placement)));
+        if needs_key {
             self.keys.push(self.latest);
-            (slopes, per_frame) = slopes_from(&self.latest);
-            self.slopes = ANY_SLOPE;
+            line = Line::between(&self.latest, frame, &placement);
+            self.slope_ranges = ANY_SLOPE;
         }
-        let size = placement.0.matrix3.x_axis.length();
-        for (entry, [low, high]) in self.slopes.iter_mut().enumerate() {
-            let slack = per_frame
-                * if entry < 9 {
-                    tolerance.share * size
-                } else {
-                    tolerance.metres
-                };
-            *low = low.max(slopes[entry] - slack);
-            *high = high.min(slopes[entry] + slack);
+
+        let scale = placement.0.matrix3.x_axis.length();
+        for (entry, [low, high]) in self.slope_ranges.iter_mut().enumerate() {
+            let error = if entry < LINEAR_ENTRIES {
+                tolerance.relative * scale
+            } else {
+                tolerance.metres
+            };
+            let slack = line.per_frame * error;
+            *low = low.max(line.slopes[entry] - slack);
+            *high = high.min(line.slopes[entry] + slack);
         }
         self.latest = (frame, placement);
-        bends
+        needs_key
     }
 
-    /// With a key at the last frame that it was given, as a member of a swarm needs.
+    /// The track with a key at the last frame that was sampled, which is how a member of an
+    /// instance set tells when it goes.
     pub fn finish(mut self) -> Track {
-        self.keys
-            .extend((self.keys[self.keys.len() - 1].0 < self.latest.0).then_some(self.latest));
+        if self.last_key().0 < self.latest.0 {
+            self.keys.push(self.latest);
+        }
         Track { keys: self.keys }
     }
 
-    /// With no key that only repeats the one before it at the end, so what never moves has one key.
-    pub fn settle(self) -> Track {
+    /// The track without a last key that only repeats the one before, so that a thing that never
+    /// moves has one key.
+    pub fn finish_trimmed(self) -> Track {
         let mut track = self.finish();
         if let [.., (_, before), (_, last)] = track.keys[..]
             && before == last
@@ -162,7 +183,28 @@ impl Cutter {
     }
 }
 
-/// Whether a scale is 0 on the straight way between two placements. A blend of their poses would turn instead.
+/// The straight line from a key to a later sample.
+struct Line {
+    /// The change of each entry in one frame.
+    slopes: [f64; ENTRIES],
+    /// The share of the line that one frame takes.
+    per_frame: f64,
+}
+
+impl Line {
+    fn between((key_frame, key): &(u32, Placement), frame: u32, sample: &Placement) -> Line {
+        let from = key.0.to_cols_array();
+        let to = sample.0.to_cols_array();
+        let per_frame = 1.0 / f64::from(frame - key_frame);
+        Line {
+            slopes: std::array::from_fn(|entry| (to[entry] - from[entry]) * per_frame),
+            per_frame,
+        }
+    }
+}
+
+/// Whether a scale may be 0 on the straight way between two placements. That needs a key, because
+/// a blend of their poses would turn instead.
 fn collapses(from: &Placement, to: &Placement) -> bool {
     let from = &from.0.matrix3;
     let to = &to.0.matrix3;
@@ -177,20 +219,20 @@ mod tests {
 
     const TOLERANCE: Tolerance = Tolerance {
         metres: 1e-3,
-        share: 1e-3,
+        relative: 1e-3,
     };
 
-    fn cut(frames: u32, placement: impl Fn(f64) -> Placement) -> Track {
-        let mut cutter = Cutter::new(0, placement(0.0));
+    fn compressed(frames: u32, placement: impl Fn(f64) -> Placement) -> Track {
+        let mut builder = TrackBuilder::new(0, placement(0.0));
         for frame in 1..frames {
-            _ = cutter.push(frame, placement(frame.into()), TOLERANCE);
+            builder.push(frame, placement(frame.into()), TOLERANCE);
         }
-        cutter.settle()
+        builder.finish_trimmed()
     }
 
     #[test]
     fn a_straight_motion_has_keys_only_where_it_starts_and_stops() {
-        let track = cut(100, |frame| {
+        let track = compressed(100, |frame| {
             Placement::new(
                 DVec3::X * frame.clamp(20.0, 60.0),
                 DQuat::IDENTITY,
@@ -215,7 +257,7 @@ mod tests {
             let turn = DQuat::from_rotation_z(frame / 100.0);
             Placement::new(turn * DVec3::X * 2.0, turn, DVec3::ONE)
         };
-        let track = cut(1000, round);
+        let track = compressed(1000, round);
         assert!(track.keys().len() < 250);
         assert!((0..1000).all(|frame| {
             track

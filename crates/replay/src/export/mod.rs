@@ -1,4 +1,4 @@
-//! Writes a film as GLB, or its last frame as OBJ or STL.
+//! Writes a recording as GLB or USD, or its last frame as OBJ or STL.
 
 mod glb;
 mod still;
@@ -12,18 +12,19 @@ use glam::DVec3;
 
 pub use self::glb::glb;
 pub use self::still::{obj, stl};
-pub use self::usd::write as usd;
+pub use self::usd::usd;
 
-/// What the files say of their maker.
-const MAKER: &str = concat!("Diorama ", env!("CARGO_PKG_VERSION"));
+/// The name of the program, as the files give it.
+const GENERATOR: &str = concat!("Diorama ", env!("CARGO_PKG_VERSION"));
 
-/// All three formats are read as single precision.
-fn single(point: DVec3) -> io::Result<[f32; 3]> {
-    let point = point.as_vec3();
-    point
-        .is_finite()
-        .then_some(point.into())
-        .ok_or_else(too_large)
+/// A vector in single precision, in which GLB, OBJ and STL are read, or an error if it overflows.
+fn to_f32(vector: DVec3) -> io::Result<[f32; 3]> {
+    let vector = vector.as_vec3();
+    if vector.is_finite() {
+        Ok(vector.into())
+    } else {
+        Err(too_large())
+    }
 }
 
 fn too_large() -> io::Error {

@@ -1,3 +1,5 @@
+//! The GLB, OBJ and STL files hold what the recording does.
+
 use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, PI};
 use std::path::Path;
 
@@ -8,7 +10,7 @@ use glam::{DQuat, dvec3};
 use serde_json::{Value, json};
 
 use super::*;
-use crate::{InstanceSet, Look, Member, Recording, Role, Thing, Track};
+use crate::{InstanceSet, Look, Member, Recording, Thing, ThingKind, Track};
 
 type Writer = fn(&Recording, &mut dyn io::Write) -> io::Result<()>;
 
@@ -22,8 +24,9 @@ fn at(x: f64) -> Placement {
     Placement::new(DVec3::X * x, DQuat::IDENTITY, DVec3::ONE)
 }
 
-/// Two seconds, with a cube of side 2 as its one shape.
-fn film(things: Vec<Thing>, members: &[(u32, u32)]) -> Recording {
+/// A recording of two seconds with a cube of side 2 as its one shape. A member is given by its first
+/// and last frame.
+fn recording_with(things: Vec<Thing>, members: &[(u32, u32)]) -> Recording {
     let member = |(&(first, last), id)| Member {
         id,
         look: 0,
@@ -31,7 +34,7 @@ fn film(things: Vec<Thing>, members: &[(u32, u32)]) -> Recording {
         last_velocity: DVec3::ZERO,
     };
     let members = members.iter().zip(1..).map(member).collect();
-    let swarms = vec![InstanceSet {
+    let instance_sets = vec![InstanceSet {
         name: "loads".into(),
         looks: vec![("Tote".into(), CUBE)],
         members,
@@ -46,19 +49,19 @@ fn film(things: Vec<Thing>, members: &[(u32, u32)]) -> Recording {
         excerpt: None,
         shapes,
         things,
-        swarms,
-        warps: Vec::new(),
+        instance_sets,
+        vertex_animations: Vec::new(),
     }
 }
 
-fn written(writer: Writer, film: &Recording) -> Vec<u8> {
+fn written(writer: Writer, recording: &Recording) -> Vec<u8> {
     let mut bytes = Vec::new();
-    writer(film, &mut bytes).unwrap();
+    writer(recording, &mut bytes).unwrap();
     bytes
 }
 
-fn read_back((name, writer): (&str, Writer), film: &Recording) -> Shape {
-    let files = Memory::default().with(name, written(writer, film));
+fn read_back((name, writer): (&str, Writer), recording: &Recording) -> Shape {
+    let files = Memory::default().with(name, written(writer, recording));
     Shape::Mesh(
         mesh::read(&files, Path::new(name), Some(1.0))
             .unwrap()
@@ -66,14 +69,15 @@ fn read_back((name, writer): (&str, Writer), film: &Recording) -> Shape {
     )
 }
 
+/// A GLB file, taken apart.
 struct Glb {
     document: Value,
     buffer: Vec<u8>,
 }
 
 impl Glb {
-    fn of(film: &Recording) -> Glb {
-        let bytes = written(glb, film);
+    fn of(recording: &Recording) -> Glb {
+        let bytes = written(glb, recording);
         let end = 20 + u32::from_le_bytes(bytes[12..16].try_into().unwrap()) as usize;
         Glb {
             document: serde_json::from_slice(&bytes[20..end]).unwrap(),
@@ -128,14 +132,17 @@ fn every_format_keeps_a_mirrored_and_sheared_child_where_it_is() {
         * Placement::new(DVec3::X, DQuat::from_rotation_z(FRAC_PI_4), DVec3::ONE);
     let child = Thing {
         parent: Some(0),
-        ..Thing::new("child".into(), sheared, Role::Solid(CUBE))
+        ..Thing::new("child".into(), sheared, ThingKind::Solid(CUBE))
     };
-    let film = film(
-        vec![Thing::new("parent".into(), stretch, Role::Group), child],
+    let recording = recording_with(
+        vec![
+            Thing::new("parent".into(), stretch, ThingKind::Group),
+            child,
+        ],
         &[],
     );
     for writer in WRITERS {
-        let shape = read_back(writer, &film);
+        let shape = read_back(writer, &recording);
         let diagonal = 2_f64.sqrt();
         assert!(
             (shape.volume() - 8.0 * 2.0 * 6.0).abs() < 1e-4,
@@ -157,14 +164,14 @@ fn every_format_keeps_a_mirrored_and_sheared_child_where_it_is() {
 fn a_still_holds_the_last_frame_and_an_animation_starts_with_the_first() {
     let cart = Thing {
         placement: Track::new(vec![(0, at(0.0)), (10, at(5.0))]),
-        ..Thing::new("cart".into(), at(0.0), Role::Solid(CUBE))
+        ..Thing::new("cart".into(), at(0.0), ThingKind::Solid(CUBE))
     };
-    let film = film(vec![cart], &[(0, 4), (6, 9), (8, 20)]);
+    let recording = recording_with(vec![cart], &[(0, 4), (6, 9), (8, 20)]);
     let reach = WRITERS
-        .map(|writer| read_back(writer, &film))
+        .map(|writer| read_back(writer, &recording))
         .map(|shape| (shape.faces(), shape.bounds().min.x, shape.bounds().max.x));
     assert_eq!(reach, [(24, -1.0, 11.0), (24, 4.0, 21.0), (24, 4.0, 21.0)]);
-    let glb = Glb::of(&film);
+    let glb = Glb::of(&recording);
     assert_eq!(
         glb.channel("cart", "translation"),
         [(0.0, 0.0), (1.0, 5.0), (2.0, 5.0)]
@@ -180,7 +187,7 @@ fn a_still_holds_the_last_frame_and_an_animation_starts_with_the_first() {
 
 #[test]
 fn loads_take_turns_in_a_node_and_are_hidden_in_between() {
-    let glb = Glb::of(&film(vec![], &[(2, 5), (4, 20), (10, 15)]));
+    let glb = Glb::of(&recording_with(vec![], &[(2, 5), (4, 20), (10, 15)]));
     assert!(glb.node("Tote[1]").is_some() && glb.node("Tote[2]").is_none());
     let shown = [
         (0.1, 0.0),
@@ -209,15 +216,15 @@ fn loads_take_turns_in_a_node_and_are_hidden_in_between() {
 
 #[test]
 fn a_camera_looks_forward_and_a_lamp_has_its_candelas() {
-    let lamp = Role::Lamp {
+    let lamp = ThingKind::Lamp {
         lumens: 400.0 * PI,
         color: [255, 128, 0],
         radius: 0.1,
         size: None,
     };
-    let things = [("eye", Role::Camera { fov: 0.5 }), ("bulb", lamp)]
+    let things = [("eye", ThingKind::Camera { fov: 0.5 }), ("bulb", lamp)]
         .map(|(name, role)| Thing::new(name.into(), at(0.0), role));
-    let glb = Glb::of(&film(things.into(), &[]));
+    let glb = Glb::of(&recording_with(things.into(), &[]));
     let lens: DQuat =
         serde_json::from_value(glb.node("eye lens").unwrap().1["rotation"].clone()).unwrap();
     assert_eq!((lens * DVec3::NEG_Z, lens * DVec3::Y), (DVec3::X, DVec3::Z));
@@ -229,13 +236,13 @@ fn a_camera_looks_forward_and_a_lamp_has_its_candelas() {
 #[test]
 fn a_name_stays_a_name() {
     let name = "a\"}]\nv 9 9 9 # \\";
-    let film = film(
-        vec![Thing::new(name.into(), at(0.0), Role::Solid(CUBE))],
+    let recording = recording_with(
+        vec![Thing::new(name.into(), at(0.0), ThingKind::Solid(CUBE))],
         &[],
     );
-    assert!(Glb::of(&film).node(name).is_some());
+    assert!(Glb::of(&recording).node(name).is_some());
     assert_eq!(
-        String::from_utf8(written(obj, &film))
+        String::from_utf8(written(obj, &recording))
             .unwrap()
             .lines()
             .nth(1),
@@ -245,19 +252,20 @@ fn a_name_stays_a_name() {
 
 #[test]
 fn what_a_format_cannot_hold_is_refused() {
-    let far = film(
-        vec![Thing::new("far".into(), at(1e300), Role::Solid(CUBE))],
+    let far = recording_with(
+        vec![Thing::new("far".into(), at(1e300), ThingKind::Solid(CUBE))],
         &[],
     );
-    let refusal =
-        |writer: Writer, film: &Recording| writer(film, &mut io::sink()).unwrap_err().to_string();
+    let refusal = |writer: Writer, recording: &Recording| {
+        writer(recording, &mut io::sink()).unwrap_err().to_string()
+    };
     assert!(
         WRITERS
             .iter()
             .all(|(_, writer)| refusal(*writer, &far).contains("too large"))
     );
     assert_eq!(
-        refusal(stl, &film(vec![], &[])),
+        refusal(stl, &recording_with(vec![], &[])),
         "nothing in the model has a shape"
     );
 }

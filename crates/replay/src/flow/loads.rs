@@ -1,4 +1,4 @@
-//! The loads of a flow, as a swarm.
+//! Records the loads of a flow as one instance set.
 
 use std::collections::HashMap;
 
@@ -8,19 +8,34 @@ use diorama_ir::{ElementId, Holder, Kind, LoadTypeId};
 use glam::{DQuat, DVec3};
 use indexmap::IndexMap;
 
-use super::actor::{Actor, Pace, Stance};
-use super::props::{Props, paint};
-use super::vehicles::Vehicles;
-use super::{Set, Take};
-use crate::layout::{CARGO_HEIGHT, DECK, Form, Site, Stacking, is_pallet, load_size};
+use super::piles::Pile;
+use super::scene_builder::{SceneBuilder, color_or};
+use super::smoother::{GlideTiming, Smoother};
+use super::stance::Stance;
+use super::vehicles::VehicleRecorder;
+use super::{Plant, Sample};
+use crate::layout::{CARGO_HEIGHT, DECK_HEIGHT, Footprint, Site, Stacking, is_pallet, load_size};
 use crate::{Color, InstanceSet, Look, Member};
 
-const HAND_OVER: Pace = Pace(5.0, [0.4, 1.0]);
-/// A holder is on its way at once, and a load must not trail behind it.
-const GRASP: Pace = Pace(5.0, [0.1, 0.4]);
-/// A body is soon shown where it is.
-const LETTING_GO: Pace = Pace(5.0, [0.05, 0.2]);
-/// For the load types that have no colour, in turn.
+/// The usual glide of a load to its next place.
+const HAND_OVER: GlideTiming = GlideTiming {
+    speed: 5.0,
+    min_seconds: 0.4,
+    max_seconds: 1.0,
+};
+/// The glide to a station's holder, which is quick because the holder moves off at once.
+const GRASP: GlideTiming = GlideTiming {
+    speed: 5.0,
+    min_seconds: 0.1,
+    max_seconds: 0.4,
+};
+/// The glide of a load that becomes a body, which should soon be shown where it really is.
+const RELEASE: GlideTiming = GlideTiming {
+    speed: 5.0,
+    min_seconds: 0.05,
+    max_seconds: 0.2,
+};
+/// The default colours of the load types, in turn.
 const COLORS: [Color; 6] = [
     [212, 166, 106],
     [86, 148, 214],
@@ -30,55 +45,76 @@ const COLORS: [Color; 6] = [
     [236, 205, 92],
 ];
 
-/// For each load that has moved since the last look, the first and the last element that it was in.
-#[derive(Default)]
-pub struct Passages {
-    /// Nothing is kept until the first look.
-    loads: Option<HashMap<u64, [ElementId; 2]>>,
+/// The first and the last element that a load has been in since the last sample.
+#[derive(Clone, Copy)]
+pub struct Move {
+    first: ElementId,
+    last: ElementId,
 }
 
-impl Passages {
+/// The moves since the last sample, from the trace. A snapshot cannot tell where a new load has
+/// come from, or where one that is gone went.
+#[derive(Default)]
+pub struct RecentMoves {
+    /// The moves by serial number. It is `None` until the first sample, so a warm-up fills nothing.
+    moves: Option<HashMap<u64, Move>>,
+}
+
+impl RecentMoves {
+    /// Takes note of a row of the trace, if that moves a load.
     pub fn note(&mut self, row: TraceRow) {
-        if let (
-            Some(loads),
-            Some((serial, _)),
-            TraceEvent::Create | TraceEvent::Enter | TraceEvent::Leave,
-        ) = (&mut self.loads, row.load, row.event)
+        use TraceEvent::{Create, Enter, Leave};
+        if let Some(moves) = &mut self.moves
+            && let Some((serial, _)) = row.load
+            && matches!(row.event, Create | Enter | Leave)
         {
-            loads.entry(serial).or_insert([row.element; 2])[1] = row.element;
+            let load_move = moves.entry(serial).or_insert(Move {
+                first: row.element,
+                last: row.element,
+            });
+            load_move.last = row.element;
         }
+    }
+
+    /// Gives the moves so far by serial number, and starts anew.
+    pub(super) fn take(&mut self) -> HashMap<u64, Move> {
+        self.moves.replace(HashMap::new()).unwrap_or_default()
     }
 }
 
-pub struct Loads<'l> {
-    set: &'l Set<'l>,
+/// The recorder of all loads.
+pub struct LoadRecorder<'p> {
+    plant: &'p Plant<'p>,
+    /// For each load type, its name and its look.
     looks: Vec<(String, Look)>,
     /// For each load type, how far the origin of its shape is above its underside.
     lifts: Vec<f64>,
-    /// Those in sight, by their numbers.
+    /// The loads in sight, by their serial numbers.
     present: IndexMap<u64, Load>,
-    /// Those that are on their way out of sight.
+    /// The loads that are gliding out of sight, each with its goal.
     leaving: Vec<(Load, Stance)>,
     gone: Vec<Member>,
     piles: HashMap<ElementId, Pile>,
-    /// The stations that have a holder, and where that holds their loads now.
-    holders: IndexMap<ElementId, (&'l Holder, Stance)>,
-    /// For each sighting of the snapshot in hand, the middle of its underside.
-    shown: Vec<Option<Placement>>,
+    /// The stations that have a holder, each with the stance of the holder's grip now.
+    holders: IndexMap<ElementId, (&'p Holder, Stance)>,
+    /// For each load of the current snapshot so far, its underside if it is shown.
+    undersides: Vec<Option<Placement>>,
 }
 
+/// A load for as long as it is in sight.
 struct Load {
     serial: u64,
     load_type: LoadTypeId,
-    actor: Actor,
-    berth: Berth,
+    smoother: Smoother,
+    slot: Slot,
     /// The frame at which it was last in sight.
-    seen: u32,
+    last_seen: u32,
 }
 
-/// While this stays the same, a load moves as its seat does.
+/// What a load rests on. While that stays the same the load moves with it, and when that changes
+/// the load glides.
 #[derive(Clone, Copy, PartialEq)]
-enum Berth {
+enum Slot {
     Pile {
         element: ElementId,
         cell: u32,
@@ -86,69 +122,66 @@ enum Berth {
     },
     Belt(ElementId),
     Body,
-    Seat(ElementId, LoadPosition),
+    /// A place in a queue, on a server or on a vehicle.
+    Numbered(ElementId, LoadPosition),
+    /// A place among the contents of the load with the serial number `carrier`.
     Inside {
         carrier: u64,
-        place: u32,
+        index: u32,
     },
 }
 
-/// Loads keep their stacks. When one goes, the top of its stack takes its place.
-struct Pile {
-    stacks: Vec<Vec<u64>>,
-    room: u32,
+impl Slot {
+    /// The element in whose pile this is, if it is in one.
+    fn pile(self) -> Option<ElementId> {
+        match self {
+            Slot::Pile { element, .. } => Some(element),
+            _ => None,
+        }
+    }
 }
 
-impl<'l> Loads<'l> {
-    pub fn new(set: &'l Set<'l>, props: &mut Props) -> Loads<'l> {
+impl<'p> LoadRecorder<'p> {
+    pub fn new(plant: &'p Plant<'p>, scene: &mut SceneBuilder) -> LoadRecorder<'p> {
         let mut looks = Vec::new();
         let mut lifts = Vec::new();
-        for (load_type, color) in set.model.load_types.iter().zip(COLORS.into_iter().cycle()) {
+        let colors = COLORS.into_iter().cycle();
+        for (load_type, color) in plant.model.load_types.iter().zip(colors) {
             let shape = load_type.shape.as_deref().cloned().unwrap_or(Shape::Box {
                 size: load_size(load_type),
             });
             lifts.push(-shape.bounds().min.z);
-            looks.push((
-                load_type.name.clone(),
-                props.look(shape, paint(&load_type.color, color)),
-            ));
+            let look = scene.look(shape, color_or(&load_type.color, color));
+            looks.push((load_type.name.clone(), look));
         }
-        let (present, leaving, gone, piles, shown) = Default::default();
-        let holders = set
-            .model
-            .elements
-            .iter()
-            .zip((0..).map(ElementId))
-            .filter_map(|(element, id)| {
-                let Kind::Station(station) = &element.kind else {
-                    return None;
-                };
-                Some((
-                    id,
-                    (
-                        station.holder.as_ref()?,
-                        Stance::on(&Placement::IDENTITY, DVec3::ZERO),
-                    ),
-                ))
-            });
-        Loads {
-            set,
+        let mut holders = IndexMap::new();
+        for (id, element) in plant.elements() {
+            if let Kind::Station(station) = &element.kind
+                && let Some(holder) = station.holder.as_ref()
+            {
+                holders.insert(id, (holder, Stance::new(DVec3::ZERO, DVec3::X)));
+            }
+        }
+        LoadRecorder {
+            plant,
             looks,
             lifts,
-            present,
-            leaving,
-            gone,
-            piles,
-            holders: holders.collect(),
-            shown,
+            present: IndexMap::new(),
+            leaving: Vec::new(),
+            gone: Vec::new(),
+            piles: HashMap::new(),
+            holders,
+            undersides: Vec::new(),
         }
     }
 
+    /// Notes where each holder has its grip, from the placements of the scene's things.
     pub fn follow_holders(&mut self, placed: &[Placed]) {
         for (holder, stance) in self.holders.values_mut() {
-            let grip = holder.thing.map_or(holder.grip, |thing| {
-                placed[thing.index()].world * holder.grip
-            });
+            let grip = match holder.thing {
+                Some(thing) => placed[thing.index()].world * holder.grip,
+                None => holder.grip,
+            };
             *stance = if holder.hangs {
                 Stance::hanging(&grip)
             } else {
@@ -157,272 +190,223 @@ impl<'l> Loads<'l> {
         }
     }
 
-    pub fn see(
+    /// Notes where each load is. The vehicles must have been sampled already.
+    pub fn sample(
         &mut self,
         snapshot: &Snapshot,
-        passages: &mut Passages,
-        vehicles: &Vehicles,
-        take: &mut Take,
+        moves: &HashMap<u64, Move>,
+        vehicles: &VehicleRecorder,
+        sample: &mut Sample,
     ) {
-        let passages = passages.loads.get_or_insert_default();
-        self.shown.clear();
-        for sighting in &snapshot.loads {
-            let from = passages
-                .get(&sighting.serial)
-                .filter(|_| !self.present.contains_key(&sighting.serial));
-            let shown = self.see_one(
-                sighting,
-                from.map(|[first, _]| *first),
-                snapshot,
-                vehicles,
-                take,
-            );
-            self.shown.push(shown);
+        self.undersides.clear();
+        for view in &snapshot.loads {
+            let origin = moves.get(&view.serial).map(|load_move| load_move.first);
+            let underside = self.sample_load(view, origin, snapshot, vehicles, sample);
+            self.undersides.push(underside);
         }
-        let frame = take.frame;
-        for (_, mut load) in self
-            .present
-            .extract_if(.., |_, load| load.seen != frame)
-            .collect::<Vec<_>>()
-        {
-            self.leave_pile(load.berth, load.serial);
-            let last = passages
-                .get(&load.serial)
-                .and_then(|[first, last]| self.set.layout.site(*last).filter(|_| first != last));
-            match last.map(|site| Stance::on(&site.placement, site.form.inside())) {
-                Some(goal) => {
-                    load.actor.set_out(goal, HAND_OVER, take);
-                    self.leaving.push((load, goal));
-                }
-                None => self.gone.push(load.into_member()),
-            }
+        self.send_off_unseen(moves, sample);
+        for (load, goal) in &mut self.leaving {
+            load.smoother.show(*goal, sample);
         }
-        for (load, goal) in self.leaving.iter_mut() {
-            load.actor.show(*goal, take);
-        }
-        let arrived = self
-            .leaving
-            .extract_if(.., |(load, _)| !load.actor.is_gliding());
-        self.gone
-            .extend(arrived.map(|(load, _)| load.into_member()));
-        passages.clear();
+        self.retire_leaving(|load| !load.smoother.is_gliding());
     }
 
-    /// `from` is where a load that was out of sight has come from.
-    fn see_one(
+    /// Records one load, and gives the placement of its underside, or `None` if it is not shown.
+    /// `origin` is the first element that it has been in since the last sample, if it has moved.
+    fn sample_load(
         &mut self,
-        sighting: &LoadView,
-        from: Option<ElementId>,
+        view: &LoadView,
+        origin: Option<ElementId>,
         snapshot: &Snapshot,
-        vehicles: &Vehicles,
-        take: &mut Take,
+        vehicles: &VehicleRecorder,
+        sample: &mut Sample,
     ) -> Option<Placement> {
-        let LoadView {
-            serial,
-            load_type,
-            element,
-            seat,
-            ..
-        } = *sighting;
-        let before = self.present.get(&serial).map(|load| load.berth);
-        let berth = match seat {
-            LoadPosition::Pile => self.place_in_pile(serial, element)?,
-            LoadPosition::Belt(_) => Berth::Belt(element),
-            LoadPosition::Body(pose) if pose.at.z < take.bottom => return None,
-            LoadPosition::Body(_) => Berth::Body,
-            LoadPosition::Inside { carrier, place } => Berth::Inside {
-                carrier: snapshot.loads[carrier].serial,
-                place,
-            },
-            _ => Berth::Seat(element, seat),
+        let serial = view.serial;
+        let slot = self.slot_for(view, snapshot, sample)?;
+        let lift = self.lifts[view.load_type.index()];
+        let (stance, tilt) = if let LoadPosition::Body(pose) = view.seat {
+            Stance::of_body(pose, lift)
+        } else {
+            let stance = self.stance(view, slot, snapshot, vehicles)?;
+            (stance, DQuat::IDENTITY)
         };
-        let lift = self.lifts[load_type.index()];
-        let (stance, lean) = match seat {
-            LoadPosition::Body(pose) => Stance::of_body(pose, lift),
-            _ => (
-                self.stance(sighting, berth, snapshot, vehicles)?,
-                DQuat::IDENTITY,
-            ),
-        };
-        if let Some(before) = before.filter(|before| *before != berth) {
-            let is_same_pile = matches!((before, berth), (Berth::Pile { element: one, .. }, Berth::Pile { element: other, .. }) if one == other);
-            if !is_same_pile {
-                self.leave_pile(before, serial);
-            }
-        }
-        let is_held =
-            matches!(seat, LoadPosition::Unit { .. }) && self.holders.contains_key(&element);
-        let pace = if is_held { GRASP } else { HAND_OVER };
-        if let Some(load) = self.present.get_mut(&serial) {
-            if std::mem::replace(&mut load.berth, berth) != berth {
-                load.actor.set_out(
-                    stance,
-                    if berth == Berth::Body {
-                        LETTING_GO
-                    } else {
-                        pace
-                    },
-                    take,
-                );
-            }
-            match berth {
-                Berth::Body => load.actor.show_leaning(stance, lean, take),
-                _ => load.actor.show(stance, take),
-            }
-            load.seen = take.frame;
-            return Some(load.actor.base());
-        }
-        // One that comes back before it is out of sight starts afresh, so that no number is there twice.
-        let returned = self
-            .leaving
-            .extract_if(.., |(load, _)| load.serial == serial);
-        self.gone
-            .extend(returned.map(|(load, _)| load.into_member()));
-        let from = from
-            .filter(|_| berth != Berth::Body)
-            .and_then(|from| self.set.layout.site(from));
-        let first = from.map_or(stance, |site| {
-            Stance::on(&site.placement, site.form.inside())
-        });
-        let mut actor = Actor::leaning(first, lean, lift, take);
-        actor.set_out(stance, pace, take);
-        let base = actor.base();
-        self.present.insert(
-            serial,
-            Load {
-                serial,
-                load_type,
-                actor,
-                berth,
-                seen: take.frame,
-            },
-        );
-        Some(base)
-    }
-
-    /// Where a load belongs. `None` if there is no room to show it.
-    fn stance(
-        &self,
-        sighting: &LoadView,
-        berth: Berth,
-        snapshot: &Snapshot,
-        vehicles: &Vehicles,
-    ) -> Option<Stance> {
-        let size_of =
-            |sighting: &LoadView| load_size(&self.set.model.load_types[sighting.load_type.index()]);
-        let size = size_of(sighting);
-        if let LoadPosition::Inside { carrier, place } = sighting.seat {
-            let pallet = Some(size_of(&snapshot.loads[carrier])).filter(|size| is_pallet(*size))?;
-            let cargo = Stacking::new(
-                u32::MAX,
-                size * 0.98,
-                0.04,
-                pallet.with_z(CARGO_HEIGHT) * 1.04,
-            );
-            let point = cargo.place(place, size.z)? + DVec3::Z * pallet.z;
-            return Some(Stance::on(&self.shown[carrier]?, point));
-        }
-        if let (Some((_, grip)), LoadPosition::Unit { number, place }) =
-            (self.holders.get(&sighting.element), sighting.seat)
+        if let Some(old_slot) = self.present.get(&serial).map(|load| load.slot)
+            && old_slot.pile() != slot.pile()
         {
-            // The load's own origin is at the grip, and further loads stand beside and on it.
-            let [side, layer] = [number, place].map(f64::from);
-            let point = DVec3::new(
-                0.0,
-                side * size.y,
-                layer * size.z - self.lifts[sighting.load_type.index()],
-            );
-            return Some(Stance {
-                at: grip.placement().point(point),
-                ..*grip
-            });
+            self.leave_pile(old_slot, serial);
         }
-        let Some(Site { form, placement }) = self.set.layout.site(sighting.element) else {
-            let LoadPosition::Unit { number, place } = sighting.seat else {
-                return None;
-            };
-            return vehicles.seat(sighting.element, number, place, size.z);
+        let is_on_server = matches!(view.seat, LoadPosition::Unit { .. });
+        let is_held = is_on_server && self.holders.contains_key(&view.element);
+        let timing = if is_held { GRASP } else { HAND_OVER };
+        let is_body = slot == Slot::Body;
+
+        if let Some(load) = self.present.get_mut(&serial) {
+            if load.slot != slot {
+                let timing = if is_body { RELEASE } else { timing };
+                load.smoother.glide_to(stance, timing, sample);
+            }
+            if is_body {
+                load.smoother.show_tilted(stance, tilt, sample);
+            } else {
+                load.smoother.show(stance, sample);
+            }
+            load.slot = slot;
+            load.last_seen = sample.frame;
+            return Some(load.smoother.underside());
+        }
+
+        // One that comes back before it is out of sight starts afresh, so that no id is there twice.
+        self.retire_leaving(|load| load.serial == serial);
+        let start = match origin {
+            Some(origin) if !is_body => self.spawn_stance(origin).unwrap_or(stance),
+            _ => stance,
         };
-        let point = match (form, sighting.seat, berth) {
-            (_, _, Berth::Pile { cell, layer, .. }) => {
-                let (pile, middle) = form.pile()?;
-                middle + pile.place(layer * pile.cells() + cell, size.z)?
-            }
-            (Form::Station(benches), LoadPosition::Queue(place), _) => {
-                let (queue, middle) = benches.table()?;
-                middle + queue.place(place, size.z)?
-            }
-            (Form::Station(benches), LoadPosition::Unit { number, place }, _)
-                if number < benches.count =>
-            {
-                benches.centre(number) + DVec3::Z * DECK + benches.batch.place(place, size.z)?
-            }
-            (Form::Belt(run), LoadPosition::Belt(tail), _) => {
-                let along = (run.point(tail + size.x) - run.point(tail)).normalize_or(DVec3::X);
-                let at = placement.point(run.point(tail + size.x / 2.0) + DVec3::Z * DECK);
-                return Some(Stance::new(at, placement.0.transform_vector3(along)));
-            }
-            _ => return None,
+        let mut smoother = Smoother::new(start, tilt, lift, sample);
+        smoother.glide_to(stance, timing, sample);
+        let underside = smoother.underside();
+        let load = Load {
+            serial,
+            load_type: view.load_type,
+            smoother,
+            slot,
+            last_seen: sample.frame,
         };
-        Some(Stance::on(placement, point))
+        self.present.insert(serial, load);
+        Some(underside)
     }
 
-    fn place_in_pile(&mut self, serial: u64, element: ElementId) -> Option<Berth> {
-        let (stacking, _) = self.set.layout.site(element)?.form.pile()?;
-        let pile = self.piles.entry(element).or_insert_with(|| Pile {
-            stacks: vec![Vec::new(); stacking.cells() as usize],
-            room: stacking.cells() * stacking.layers,
-        });
-        let cell = match self.present.get(&serial).map(|load| load.berth) {
-            Some(Berth::Pile {
-                element: before,
-                cell,
-                ..
-            }) if before == element => cell as usize,
-            _ => {
-                pile.room = pile.room.checked_sub(1)?;
-                let lowest = (0..pile.stacks.len()).min_by_key(|cell| pile.stacks[*cell].len())?;
-                pile.stacks[lowest].push(serial);
-                lowest
+    /// Takes out the loads that this sample has not shown. One that has moved on, as to a sink,
+    /// first glides there.
+    fn send_off_unseen(&mut self, moves: &HashMap<u64, Move>, sample: &mut Sample) {
+        let frame = sample.frame;
+        let unseen: Vec<_> = self
+            .present
+            .extract_if(.., |_, load| load.last_seen != frame)
+            .collect();
+        for (serial, mut load) in unseen {
+            self.leave_pile(load.slot, serial);
+            if let Some(&Move { first, last }) = moves.get(&serial)
+                && first != last
+                && let Some(goal) = self.spawn_stance(last)
+            {
+                load.smoother.glide_to(goal, HAND_OVER, sample);
+                self.leaving.push((load, goal));
+            } else {
+                self.gone.push(load.into_member());
             }
+        }
+    }
+
+    /// Ends the tracks of the leaving loads that `is_done` picks.
+    fn retire_leaving(&mut self, is_done: impl Fn(&Load) -> bool) {
+        for (load, _) in self.leaving.extract_if(.., |(load, _)| is_done(load)) {
+            self.gone.push(load.into_member());
+        }
+    }
+
+    /// The stance at which a load comes into sight at an element, or goes out of it.
+    fn spawn_stance(&self, element: ElementId) -> Option<Stance> {
+        let site = self.plant.layout.site(element)?;
+        Some(Stance::on(&site.placement, site.footprint.spawn_point()))
+    }
+
+    /// The slot of a load, or `None` if its pile is full or it has fallen out of the world.
+    fn slot_for(&mut self, view: &LoadView, snapshot: &Snapshot, sample: &Sample) -> Option<Slot> {
+        let site = self.plant.layout.site(view.element);
+        let is_on_plain_box =
+            site.is_some_and(|site| matches!(site.footprint, Footprint::Plain { .. }));
+        match view.seat {
+            LoadPosition::Body(pose) if pose.at.z < sample.cutoff_height => None,
+            LoadPosition::Body(_) => Some(Slot::Body),
+            LoadPosition::Inside { carrier, place } => Some(Slot::Inside {
+                carrier: snapshot.loads[carrier].serial,
+                index: place,
+            }),
+            LoadPosition::Pile => self.slot_in_pile(view),
+            // A plain box has only its pile to show a load in.
+            _ if is_on_plain_box => self.slot_in_pile(view),
+            LoadPosition::Belt(_) => Some(Slot::Belt(view.element)),
+            LoadPosition::Queue(_) | LoadPosition::Unit { .. } => {
+                Some(Slot::Numbered(view.element, view.seat))
+            }
+        }
+    }
+
+    /// The slot that a load has in its element's pile, which it is given if it is new there.
+    fn slot_in_pile(&mut self, view: &LoadView) -> Option<Slot> {
+        let element = view.element;
+        let (stacking, _) = self.plant.layout.site(element)?.footprint.pile()?;
+        let pile = self
+            .piles
+            .entry(element)
+            .or_insert_with(|| Pile::new(stacking));
+        let cell = match self.present.get(&view.serial).map(|load| load.slot) {
+            Some(old @ Slot::Pile { cell, .. }) if old.pile() == Some(element) => cell,
+            _ => pile.add(view.serial)?,
         };
-        let layer = pile.stacks[cell].iter().position(|one| *one == serial)?;
-        Some(Berth::Pile {
+        Some(Slot::Pile {
             element,
-            cell: cell as u32,
-            layer: layer as u32,
+            cell,
+            layer: pile.layer_of(cell, view.serial)?,
         })
     }
 
-    fn leave_pile(&mut self, berth: Berth, serial: u64) {
-        if let Berth::Pile { element, cell, .. } = berth
+    fn leave_pile(&mut self, slot: Slot, serial: u64) {
+        if let Slot::Pile { element, cell, .. } = slot
             && let Some(pile) = self.piles.get_mut(&element)
-            && let Some(layer) = pile.stacks[cell as usize]
-                .iter()
-                .position(|one| *one == serial)
         {
-            pile.stacks[cell as usize].swap_remove(layer);
-            pile.room += 1;
+            pile.remove(cell, serial);
         }
     }
 
-    /// `None` for a model with no loads.
+    /// The true stance of a load that is not a body, or `None` if there is no room to show it.
+    fn stance(
+        &self,
+        view: &LoadView,
+        slot: Slot,
+        snapshot: &Snapshot,
+        vehicles: &VehicleRecorder,
+    ) -> Option<Stance> {
+        let size = self.size_of(view);
+        let site = self.plant.layout.site(view.element);
+        if let LoadPosition::Inside { carrier, place } = view.seat {
+            let point = position_on_pallet(self.size_of(&snapshot.loads[carrier]), size, place)?;
+            return Some(Stance::on(&self.undersides[carrier]?, point));
+        }
+        if let LoadPosition::Unit { number, place } = view.seat {
+            if let Some((_, grip)) = self.holders.get(&view.element) {
+                // The load's own origin is at the grip, and further loads stand beside and on it.
+                let aside = f64::from(number) * size.y;
+                let above = f64::from(place) * size.z - self.lifts[view.load_type.index()];
+                let at = grip.placement().point(DVec3::new(0.0, aside, above));
+                return Some(Stance { at, ..*grip });
+            }
+            if site.is_none() {
+                return vehicles.cargo_stance(view.element, number, place, size.z);
+            }
+        }
+        stance_at_site(site?, view.seat, slot, size)
+    }
+
+    fn size_of(&self, view: &LoadView) -> DVec3 {
+        load_size(&self.plant.model.load_types[view.load_type.index()])
+    }
+
+    /// The instance set of the loads, or `None` if none has been in sight.
     pub fn finish(self) -> Option<InstanceSet> {
-        let last = self
-            .present
-            .into_values()
-            .chain(self.leaving.into_iter().map(|(load, _)| load));
-        let mut members: Vec<Member> = self
-            .gone
-            .into_iter()
-            .chain(last.map(Load::into_member))
-            .collect();
-        members.sort_by_key(|member| (member.track.first_frame(), member.id));
-        (!members.is_empty()).then_some(InstanceSet {
+        let mut members = self.gone;
+        members.extend(self.present.into_values().map(Load::into_member));
+        members.extend(self.leaving.into_iter().map(|(load, _)| load.into_member()));
+        if members.is_empty() {
+            return None;
+        }
+        let mut set = InstanceSet {
             name: "loads".into(),
             looks: self.looks,
             members,
-        })
+        };
+        set.sort_members();
+        Some(set)
     }
 }
 
@@ -431,8 +415,50 @@ impl Load {
         Member {
             id: self.serial,
             look: self.load_type.index(),
-            track: self.actor.cutter.finish(),
+            track: self.smoother.track.finish(),
             last_velocity: DVec3::ZERO,
         }
+    }
+}
+
+/// Where the load with this index among a carrier's contents stands, from the carrier's underside.
+/// It is `None` if the carrier is no pallet, or is stacked as high as it goes.
+fn position_on_pallet(carrier: DVec3, size: DVec3, index: u32) -> Option<DVec3> {
+    if !is_pallet(carrier) {
+        return None;
+    }
+    let room = carrier.with_z(CARGO_HEIGHT) * 1.04;
+    let cargo = Stacking::new(u32::MAX, size * 0.98, 0.04, room);
+    Some(cargo.position(index, size.z)? + DVec3::Z * carrier.z)
+}
+
+/// The stance of a load of this size in an element that stands on the floor.
+fn stance_at_site(site: &Site, position: LoadPosition, slot: Slot, size: DVec3) -> Option<Stance> {
+    let placement = &site.placement;
+    if let Slot::Pile { cell, layer, .. } = slot {
+        let (pile, base) = site.footprint.pile()?;
+        let point = base + pile.position(layer * pile.cells() + cell, size.z)?;
+        return Some(Stance::on(placement, point));
+    }
+    match (&site.footprint, position) {
+        (Footprint::Station(benches), LoadPosition::Queue(index)) => {
+            let (queue, table) = benches.queue()?;
+            let point = table + queue.position(index, size.z)?;
+            Some(Stance::on(placement, point))
+        }
+        (Footprint::Station(benches), LoadPosition::Unit { number, place })
+            if number < benches.count =>
+        {
+            let bench = benches.centre(number) + DVec3::Z * DECK_HEIGHT;
+            let point = bench + benches.batch.position(place, size.z)?;
+            Some(Stance::on(placement, point))
+        }
+        (Footprint::Belt(path), LoadPosition::Belt(tail)) => {
+            // It faces from its tail to its head, so it turns gradually at a corner.
+            let forward = (path.point(tail + size.x) - path.point(tail)).normalize_or(DVec3::X);
+            let at = placement.point(path.point(tail + size.x / 2.0) + DVec3::Z * DECK_HEIGHT);
+            Some(Stance::new(at, placement.0.transform_vector3(forward)))
+        }
+        _ => None,
     }
 }

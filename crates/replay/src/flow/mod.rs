@@ -1,194 +1,180 @@
-//! Films a flow model: it pauses a simulation at frames, and gives each load, vehicle and person a place.
+//! Records a flow model: draws its elements, and follows its loads, vehicles and people.
 
-mod actor;
+mod drawings;
 mod fixtures;
-mod grains;
-mod kit;
 mod loads;
+mod loose_bodies;
 mod markings;
+mod mesh_builder;
 mod people;
-mod props;
+mod piles;
+mod scene_builder;
+mod smoother;
+mod stance;
 mod vehicles;
 
 use std::cell::RefCell;
 
 use diorama_base::diagnostic::Diagnostic;
-use diorama_engine::{Observers, Plan, Simulation, Snapshot, Unit, UnitPosition};
-use diorama_ir::{Kind, Model, Network, Time};
+use diorama_engine::{Simulation, Snapshot, Unit, UnitPosition};
+use diorama_ir::{Element, ElementId, Kind, Model, Network};
+use glam::DVec3;
 
-use self::fixtures::Fixtures;
-use self::grains::Grains;
-use self::loads::{Loads, Passages};
-use self::people::People;
-use self::props::Props;
-use self::vehicles::Vehicles;
-use super::layout::Layout;
-use super::record::{Purpose, Reel};
-use super::scene::Scenery;
-use super::track::Tolerance;
-use super::{Recording, State};
+use self::fixtures::FixtureRecorder;
+use self::loads::LoadRecorder;
+pub use self::loads::RecentMoves;
+use self::loose_bodies::LooseBodyRecorder;
+use self::people::PeopleRecorder;
+use self::scene_builder::SceneBuilder;
+use self::vehicles::VehicleRecorder;
+use crate::layout::Layout;
+use crate::track::Tolerance;
+use crate::window::Window;
+use crate::{Recording, State};
 
-/// How often a replay looks, in a second. Straight lines between the looks are as good to the eye.
-const REPLAY_LOOKS: f64 = 10.0;
+/// How far a load, a vehicle or a person may stray from its true placement in a replay.
+const TOLERANCE: Tolerance = Tolerance {
+    metres: 0.004,
+    relative: 0.02,
+};
 
-/// What all takes of one model share.
-pub struct Set<'s> {
-    model: &'s Model,
-    plan: &'s Plan<'s>,
+/// A model with its floor plan and its paths, which are the same for every window of its run.
+pub struct Plant<'m> {
+    pub model: &'m Model,
     layout: Layout,
     network: Network,
 }
 
-/// One look at the simulation, and what comes of it.
-struct Take {
-    frame: u32,
-    seconds: f64,
-    tolerance: Tolerance,
-    keys: u64,
-    /// The height under which no body is shown.
-    bottom: f64,
-    /// Whether something is on its way, so that the next frame differs even with no event.
-    is_moving: bool,
-}
-
-impl<'s> Set<'s> {
-    pub fn new(model: &'s Model, plan: &'s Plan<'s>) -> Set<'s> {
-        Set {
+impl<'m> Plant<'m> {
+    pub fn new(model: &'m Model) -> Plant<'m> {
+        Plant {
             model,
-            plan,
             layout: Layout::new(model),
             network: Network::new(&model.elements),
         }
     }
 
-    /// The end of the warm-up, or if nothing works or moves then, the whole minute in which something starts to.
-    pub fn first_activity(&self) -> Result<Time, Diagnostic> {
-        const MINUTE: u64 = 60_000_000_000;
-        let mut simulation = Simulation::new(self.plan, 0, Observers::default());
-        let mut snapshot = Snapshot::default();
-        let warmup = self.model.run.warmup;
-        simulation.run_until(warmup)?;
-        for _ in 0..1_000_000 / self.model.elements.len().max(100) {
-            simulation.look(&mut snapshot);
-            if simulation.has_ended() {
-                break;
-            }
-            if self.model.scene.reads_clock
-                || snapshot.is_moving
-                || snapshot
-                    .units
-                    .iter()
-                    .any(|unit| unit.share == "utilization")
-            {
-                return Ok(warmup.max(Time(simulation.now().0 / MINUTE * MINUTE)));
-            }
-            simulation.step()?;
-        }
-        Ok(warmup.min(simulation.now()))
+    fn elements(&self) -> impl Iterator<Item = (ElementId, &'m Element)> {
+        (0..).map(ElementId).zip(&self.model.elements)
     }
 
-    pub fn shoot(&self, reel: &mut Reel) -> Result<Recording, Diagnostic> {
-        let passages = RefCell::new(Passages::default());
-        let mut note = |row| passages.borrow_mut().note(row);
-        let mut simulation = Simulation::new(
-            self.plan,
-            0,
-            Observers {
-                trace: Some(&mut note),
-                ..Observers::default()
-            },
-        );
-        let mut props = Props::default();
-        let mut fixtures = Fixtures::new(self, &mut props);
-        let mut loads = Loads::new(self, &mut props);
-        let mut vehicles = Vehicles::new(self);
-        let mut people = People::new(self);
-        let mut grains = Grains::new(self);
-        let mut scenery = Scenery::new(self.model);
-        let scene_moves = self.model.scene.reads_clock;
-        let mut crowds = super::crowd::Crowds::new(self.model);
-        let stride = if reel.purpose == Purpose::Replay && !scene_moves {
-            (reel.fps / REPLAY_LOOKS) as u32
+    fn element(&self, id: ElementId) -> &'m Element {
+        &self.model.elements[id.index()]
+    }
+
+    /// The position of the node with this number in the network.
+    fn node_position(&self, node: u32) -> DVec3 {
+        self.network.nodes[node as usize].at.into()
+    }
+
+    /// The name of a vehicle or a person, whose element has `count` of them.
+    fn unit_name(&self, unit: &Unit, count: usize) -> String {
+        let element = self.element(unit.element);
+        if count == 1 {
+            element.name.clone()
+        } else if let Kind::Vehicle(_) = element.kind {
+            format!("{}.each[{}]", element.name, unit.number)
         } else {
-            1
-        };
-        let mut snapshot = Snapshot::default();
-        let mut next = Some(0);
-        let tolerance = reel.tolerance(0.004, 0.02);
-        while let Some(wanted) = next {
-            simulation.run_until(reel.time(wanted))?;
-            if simulation.has_ended() {
-                reel.end_run(simulation.now());
-            }
-            let frame = wanted.min(reel.last());
-            scenery.see(&mut simulation, frame, reel)?;
-            crowds.see(&simulation, frame, reel)?;
-            loads.follow_holders(simulation.placed());
-            simulation.look(&mut snapshot);
-            let seconds = f64::from(frame) / reel.fps;
-            let bottom = grains.bottom(&snapshot, &mut simulation)?;
-            let mut take = Take {
-                frame,
-                seconds,
-                tolerance,
-                keys: 0,
-                bottom,
-                is_moving: scene_moves,
-            };
-            grains.see(&snapshot, &mut props, &mut take);
-            fixtures.see(&snapshot, &simulation, &mut props, &mut take);
-            vehicles.see(&snapshot, &mut take);
-            people.see(&snapshot, &mut take);
-            loads.see(&snapshot, &mut passages.borrow_mut(), &vehicles, &mut take);
-            reel.spent.keys += take.keys;
-            reel.spent.looks += (snapshot.loads.len()
-                + snapshot.grains.len()
-                + snapshot.units.len()
-                + self.model.elements.len() / 4
-                + 1) as u64;
-            let is_still = !(take.is_moving || snapshot.is_moving);
-            let quiet_until = if is_still {
-                reel.frame_before(simulation.next_instant())
-            } else {
-                0
-            };
-            // Bodies bounce.
-            let stride = if simulation.is_stepping() { 1 } else { stride };
-            next = reel.advance(
-                frame,
-                if quiet_until > frame {
-                    quiet_until
-                } else {
-                    frame.saturating_add(stride)
-                },
-            )?;
-        }
-        vehicles.finish(&mut props);
-        people.finish(&mut props);
-        markings::paint_floor(self, &mut props);
-        let swarms = loads.finish().into_iter().chain(grains.finish()).collect();
-        let mut film = Recording {
-            shapes: props.shapes,
-            things: props.things,
-            swarms,
-            ..reel.film()
-        };
-        scenery.add_to(&mut film);
-        crowds.add_to(&mut film);
-        Ok(film)
-    }
-
-    /// How a unit is named in a model.
-    fn name_of(&self, unit: &Unit, count: usize) -> String {
-        let element = &self.model.elements[unit.element.index()];
-        match element.kind {
-            _ if count == 1 => element.name.clone(),
-            Kind::Vehicle(_) => format!("{}.each[{}]", element.name, unit.number),
-            _ => format!("{} {}", element.name, unit.number + 1),
+            format!("{} {}", element.name, unit.number + 1)
         }
     }
 }
 
+/// One sample of the flow: when it is taken, and what the recorders report back.
+struct Sample {
+    frame: u32,
+    /// The time since frame 0.
+    seconds: f64,
+    tolerance: Tolerance,
+    /// The height under which a body has fallen out of the world, and is not shown.
+    cutoff_height: f64,
+    /// The number of keys that this sample has cost.
+    keys: u64,
+    /// Whether something is on its way, so that the next frame differs even with no event.
+    is_moving: bool,
+}
+
+/// The recorder of all that belongs to a model's flow.
+pub struct FlowRecorder<'p> {
+    plant: &'p Plant<'p>,
+    /// The moves since the last sample, which the simulation's trace fills in.
+    moves: &'p RefCell<RecentMoves>,
+    /// The last snapshot, kept for its memory.
+    snapshot: Snapshot,
+    scene: SceneBuilder,
+    fixtures: FixtureRecorder,
+    loads: LoadRecorder<'p>,
+    vehicles: VehicleRecorder<'p>,
+    people: PeopleRecorder<'p>,
+    loose_bodies: LooseBodyRecorder<'p>,
+}
+
+impl<'p> FlowRecorder<'p> {
+    pub fn new(plant: &'p Plant<'p>, moves: &'p RefCell<RecentMoves>) -> FlowRecorder<'p> {
+        let mut scene = SceneBuilder::default();
+        let fixtures = FixtureRecorder::new(plant, &mut scene);
+        let loads = LoadRecorder::new(plant, &mut scene);
+        FlowRecorder {
+            plant,
+            moves,
+            snapshot: Snapshot::default(),
+            scene,
+            fixtures,
+            loads,
+            vehicles: VehicleRecorder::new(plant),
+            people: PeopleRecorder::new(plant),
+            loose_bodies: LooseBodyRecorder::new(plant),
+        }
+    }
+
+    /// Notes where everything is at the frame at which the simulation is paused, and says whether
+    /// something is moving. The scene must be sampled first, since its things may hold loads.
+    pub fn sample(
+        &mut self,
+        simulation: &mut Simulation,
+        frame: u32,
+        window: &mut Window,
+    ) -> Result<bool, Diagnostic> {
+        self.loads.follow_holders(simulation.placed());
+        simulation.look(&mut self.snapshot);
+        let snapshot = &self.snapshot;
+        let mut sample = Sample {
+            frame,
+            seconds: f64::from(frame) / window.fps,
+            tolerance: window.tolerance(TOLERANCE),
+            cutoff_height: self.loose_bodies.update_cutoff(snapshot, simulation)?,
+            keys: 0,
+            is_moving: snapshot.is_moving,
+        };
+        let scene = &mut self.scene;
+        self.loose_bodies.sample(snapshot, scene, &mut sample);
+        self.fixtures
+            .sample(snapshot, simulation, scene, &mut sample);
+        self.vehicles.sample(snapshot, &mut sample);
+        self.people.sample(snapshot, &mut sample);
+        let moves = self.moves.borrow_mut().take();
+        self.loads
+            .sample(snapshot, &moves, &self.vehicles, &mut sample);
+
+        let listed = snapshot.loads.len() + snapshot.grains.len() + snapshot.units.len();
+        window.spent.samples += (listed + self.plant.model.elements.len() / 4 + 1) as u64;
+        window.spent.keys += sample.keys;
+        Ok(sample.is_moving)
+    }
+
+    /// Fills an empty recording with the flow's shapes, things and instance sets.
+    pub fn finish(mut self, recording: &mut Recording) {
+        self.vehicles.finish(&mut self.scene);
+        self.people.finish(&mut self.scene);
+        markings::paint_floor(self.plant, &mut self.scene);
+        recording.shapes = self.scene.shapes;
+        recording.things = self.scene.things;
+        recording.instance_sets.extend(self.loads.finish());
+        recording.instance_sets.extend(self.loose_bodies.finish());
+    }
+}
+
+/// The state that shows a unit, from the name of the result that its time counts toward.
 fn state_of(unit: &Unit) -> State {
     match unit.share {
         "utilization" | "loaded" | "running" | "opened" | "covered" => State::Working,
@@ -204,10 +190,13 @@ fn state_of(unit: &Unit) -> State {
     }
 }
 
-/// The units of each element that `wanted` accepts.
-fn crews(snapshot: &Snapshot, wanted: fn(&UnitPosition) -> bool) -> impl Iterator<Item = &[Unit]> {
-    let crews = snapshot
+/// The units of each element whose first unit has a position that `wanted` accepts.
+fn units_by_element(
+    snapshot: &Snapshot,
+    wanted: fn(&UnitPosition) -> bool,
+) -> impl Iterator<Item = &[Unit]> {
+    snapshot
         .units
-        .chunk_by(|one, other| one.element == other.element);
-    crews.filter(move |crew| wanted(&crew[0].whereabouts))
+        .chunk_by(|one, other| one.element == other.element)
+        .filter(move |units| wanted(&units[0].whereabouts))
 }

@@ -1,4 +1,5 @@
-//! The units of resources, shown as people. Those with a `speed` walk the paths; the others go straight to their work.
+//! Records the units of resources as people. Those with a `speed` walk the paths, and the others
+//! glide straight to their work.
 
 use diorama_engine::{Snapshot, Unit, UnitPosition};
 use diorama_geometry::Placement;
@@ -6,322 +7,349 @@ use diorama_ir::{ElementId, Kind, Walk};
 use glam::{DVec2, DVec3};
 use indexmap::IndexMap;
 
-use super::actor::{Actor, Pace, Stance};
-use super::props::{Props, paint};
-use super::{Set, Take, crews, state_of};
-use crate::layout::{ELBOW_ROOM, Form, Site};
-use crate::{State, Steps};
+use super::mesh_builder::MeshBuilder;
+use super::scene_builder::{SceneBuilder, color_or};
+use super::smoother::{GlideTiming, Smoother};
+use super::stance::Stance;
+use super::{Plant, Sample, state_of, units_by_element};
+use crate::layout::{Footprint, PERSON_SPACING, Site};
+use crate::{Color, State, StepSeries};
 
-const STEP_ASIDE: Pace = Pace(3.0, [0.5, 2.0]);
+/// The glide of a person between a path or a waiting area and a place of work.
+const STEP_ASIDE: GlideTiming = GlideTiming {
+    speed: 3.0,
+    min_seconds: 0.5,
+    max_seconds: 2.0,
+};
+/// The colour of the legs.
+const TROUSERS: Color = [58, 72, 100];
+/// The colour of the head.
+const SKIN: Color = [214, 168, 136];
+/// The colour of the helmet, unless the resource has a `color`.
+const HELMET: Color = [250, 206, 62];
 
-/// An element, and its server.
-type Job = (ElementId, u32);
-
-pub struct People<'p> {
-    set: &'p Set<'p>,
+/// The recorder of all people.
+pub struct PeopleRecorder<'p> {
+    plant: &'p Plant<'p>,
+    /// For each resource, all the people that it has had so far.
     crews: IndexMap<ElementId, Vec<Person>>,
 }
 
+/// What has been recorded of one person.
 struct Person {
-    first: Unit,
-    actor: Actor,
-    states: Steps<State>,
-    post: Post,
-    /// Of the walk that it is on.
-    way: Vec<(f64, DVec3)>,
-    /// Where it last belonged.
-    goal: Stance,
+    /// The unit as it was first seen, which gives the name.
+    unit: Unit,
+    smoother: Smoother,
+    states: StepSeries<State>,
+    assignment: Assignment,
+    /// The corners of the walk that is under way, if one is.
+    waypoints: Vec<Waypoint>,
+    /// The true stance at the last sample.
+    stance: Stance,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-struct Post {
+/// What the engine says that a person is doing.
+#[derive(Clone, Copy)]
+struct Assignment {
+    /// The node that the person is at or walks to.
     node: Option<u32>,
-    set_out: Option<(u32, f64)>,
-    job: Option<Job>,
+    /// The node at which the last walk began, and how many seconds ago.
+    departure: Option<(u32, f64)>,
+    /// The element and the server that the person works for.
+    job: Option<(ElementId, u32)>,
     state: State,
 }
 
-impl<'p> People<'p> {
-    pub fn new(set: &'p Set<'p>) -> People<'p> {
-        People {
-            set,
+/// A corner of a walk.
+#[derive(Clone, Copy)]
+struct Waypoint {
+    /// The time since frame 0 at which the person gets there.
+    seconds: f64,
+    at: DVec3,
+}
+
+impl<'p> PeopleRecorder<'p> {
+    pub fn new(plant: &'p Plant<'p>) -> PeopleRecorder<'p> {
+        PeopleRecorder {
+            plant,
             crews: IndexMap::new(),
         }
     }
 
-    pub fn see(&mut self, snapshot: &Snapshot, take: &mut Take) {
-        let set = self.set;
-        for crew in crews(snapshot, |whereabouts| {
-            matches!(whereabouts, UnitPosition::Posted { .. })
-        }) {
-            self.crews.entry(crew[0].element).or_default();
+    /// Notes the stance and the state of each person.
+    pub fn sample(&mut self, snapshot: &Snapshot, sample: &mut Sample) {
+        let plant = self.plant;
+        let is_person = |position: &UnitPosition| matches!(position, UnitPosition::Posted { .. });
+        for units in units_by_element(snapshot, is_person) {
+            self.crews.entry(units[0].element).or_default();
         }
-        for (&id, people) in &mut self.crews {
-            let crew = &snapshot.units[snapshot.units.partition_point(|unit| unit.element < id)..];
-            let crew = &crew[..crew.partition_point(|unit| unit.element == id)];
-            let walk = if let Kind::Resource(resource) = &set.model.elements[id.index()].kind {
-                resource.walk
-            } else {
-                None
-            };
-            let home = walk.map(|walk| set.network.number(walk.home));
-            let mut posts: Vec<Post> = crew.iter().map(|unit| Post::of(unit, home)).collect();
-            let spare = people
-                .iter()
-                .skip(posts.len())
-                .map(|person| person.post.node);
-            posts.extend(spare.map(|node| Post {
-                node,
-                set_out: None,
-                job: None,
-                state: State::OffShift,
-            }));
-            if walk.is_none() {
-                keep_jobs(&mut posts, people);
-            }
-            for (number, post) in posts.into_iter().enumerate() {
-                let stance = set.stance_at(id, number as u32, post);
-                match people.get_mut(number) {
-                    Some(person) => person.go(post, stance, walk, set, take),
-                    None => people.extend(
-                        crew.get(number)
-                            .map(|unit| Person::new(*unit, post, stance, walk, set, take)),
-                    ),
+        for (&resource, people) in &mut self.crews {
+            let start = snapshot
+                .units
+                .partition_point(|unit| unit.element < resource);
+            let rest = &snapshot.units[start..];
+            let units = &rest[..rest.partition_point(|unit| unit.element == resource)];
+            let assignments = assign(plant, resource, units, people);
+            for (number, assignment) in assignments.into_iter().enumerate() {
+                let standing = standing_stance(plant, resource, number as u32, assignment);
+                if let Some(person) = people.get_mut(number) {
+                    person.update(assignment, standing, plant, sample);
+                } else if let Some(unit) = units.get(number) {
+                    people.push(Person::new(*unit, assignment, standing, plant, sample));
                 }
             }
         }
     }
 
-    pub fn finish(self, props: &mut Props) {
+    /// Draws each person, and adds them to the scene with their tracks. The torso shows the state.
+    pub fn finish(self, scene: &mut SceneBuilder) {
         for (id, people) in self.crews {
-            let vest = props.solid(State::Working.color(), |kit| {
-                kit.casing(DVec3::Z * 0.84, [0.26, 0.4, 0.6]);
-                for y in [-0.26, 0.26].iter() {
-                    _ = kit.casing(DVec3::new(0.02, *y, 0.86), [0.12, 0.1, 0.54]);
-                }
-            });
+            let body = scene.solid(State::Working.color(), torso);
+            let helmet_color = color_or(&self.plant.element(id).color, HELMET);
             let count = people.len();
-            for Person {
-                first,
-                actor,
-                states,
-                ..
-            } in people
-            {
-                let thing = props.add(
-                    self.set.name_of(&first, count),
-                    Some(id),
-                    Placement::IDENTITY,
-                    vest.clone(),
-                );
-                props.things[thing].member = (count > 1).then_some((id, first.number));
-                props.things[thing].placement = actor.cutter.settle();
-                props.things[thing].states = states;
-                props.part(thing, "legs", [58, 72, 100], |kit| {
-                    for y in [-0.1, 0.1].iter() {
-                        _ = kit.casing(DVec3::Y * *y, [0.18, 0.16, 0.86]);
-                    }
-                });
-                props.part(thing, "head", [214, 168, 136], |kit| {
-                    kit.lathe(
-                        DVec3::Z * 1.44,
-                        &[(0.05, 0.0), (0.085, 0.05), (0.105, 0.11), (0.105, 0.19)],
-                    );
-                });
-                props.part(
-                    thing,
-                    "helmet",
-                    paint(&self.set.model.elements[id.index()].color, [250, 206, 62]),
-                    |kit| {
-                        kit.lathe(
-                            DVec3::Z * 1.62,
-                            &[
-                                (0.15, 0.0),
-                                (0.12, 0.02),
-                                (0.11, 0.07),
-                                (0.08, 0.115),
-                                (0.03, 0.135),
-                            ],
-                        );
-                    },
-                );
-            }
-        }
-    }
-}
-
-impl Post {
-    fn of(unit: &Unit, home: Option<u32>) -> Post {
-        let (node, set_out, job) = match unit.whereabouts {
-            UnitPosition::Posted { node, set_out, job } => (node, set_out, job),
-            _ => (None, None, None),
-        };
-        Post {
-            node: node.or(home),
-            set_out,
-            job,
-            state: state_of(unit),
-        }
-    }
-
-    /// The corners of its last walk, each with the time at which it gets there.
-    fn way(&self, walk: Option<Walk>, set: &Set, take: &Take) -> Vec<(f64, DVec3)> {
-        let (Some((mut node, ago)), Some(goal), Some(walk)) = (self.set_out, self.node, walk)
-        else {
-            return Vec::new();
-        };
-        let network = &set.network;
-        let mut seconds = take.seconds - ago;
-        let ways = network.ways_to(goal);
-        let at = |node: u32| DVec3::from(network.nodes[node as usize].at);
-        let mut corners = vec![(seconds, at(node))];
-        while let Some(segment) = ways
-            .segment(node)
-            .map(|number| &network.segments[number as usize])
-        {
-            node = segment.beyond(node);
-            seconds += segment.metres / segment.speed.min(walk.speed);
-            corners.push((seconds, at(node)));
-        }
-        corners
-    }
-
-    /// Where it is on that way, while it walks.
-    fn stride(&self, way: &[(f64, DVec3)], take: &Take) -> Option<Stance> {
-        let leg = way
-            .windows(2)
-            .find(|leg| take.seconds < leg[1].0)
-            .filter(|_| self.state == State::Travelling)?;
-        let (left, from) = leg[0];
-        let (arrives, to) = leg[1];
-        let at = from.lerp(to, (take.seconds - left) / (arrives - left));
-        Some(Stance::new(at, (to - from).normalize_or(DVec3::X)))
-    }
-}
-
-/// The engine does not tell units that do not walk apart. This gives each person the job that it had.
-fn keep_jobs(posts: &mut [Post], people: &[Person]) {
-    let mut is_kept = vec![false; posts.len()];
-    for (number, person) in people
-        .iter()
-        .enumerate()
-        .filter(|(_, person)| person.post.job.is_some())
-    {
-        if let Some(found) =
-            (0..posts.len()).find(|place| !is_kept[*place] && posts[*place].job == person.post.job)
-        {
-            posts.swap(number, found);
-            is_kept[number] = true;
-        }
-    }
-}
-
-impl Set<'_> {
-    /// Where a person belongs who is not walking.
-    fn stance_at(&self, crew: ElementId, number: u32, post: Post) -> Stance {
-        let facing = |site: &Site, point, way| {
-            Stance::new(
-                site.placement.point(point),
-                site.placement.0.transform_vector3(way),
-            )
-        };
-        let work = post.job.filter(|_| post.state == State::Working);
-        match (
-            work.and_then(|(element, unit)| Some((self.layout.site(element)?, unit))),
-            self.layout.site(crew),
-        ) {
-            (Some((site, unit)), _) => {
-                let beside = DVec3::X * (f64::from((crew.0 + number) % 2) - 0.5) * 0.55;
-                facing(site, site.form.workplace(unit) + beside, DVec3::Y)
-            }
-            (
-                None,
-                Some(
-                    site @ Site {
-                        form: Form::Crew { count },
-                        ..
-                    },
-                ),
-            ) => {
-                let place = DVec2::new(
-                    f64::from(number % count) - f64::from(count - 1) / 2.0,
-                    -f64::from(number / count),
-                );
-                facing(site, place.extend(0.0) * ELBOW_ROOM, DVec3::NEG_Y)
-            }
-            (None, _) => {
-                // A sunflower's spiral keeps any number apart.
-                let aside =
-                    DVec2::from_angle(2.4 * f64::from(number)) * f64::from(number).sqrt() * 0.55;
-                let node = post
-                    .node
-                    .map_or([0.0; 3], |node| self.network.nodes[node as usize].at);
-                Stance::new(DVec3::from(node) + aside.extend(0.0), DVec3::NEG_Y)
+            for person in people {
+                let name = self.plant.unit_name(&person.unit, count);
+                let index = scene.add(name, Some(id), Placement::IDENTITY, body.clone());
+                let thing = &mut scene.things[index];
+                thing.member = (count > 1).then_some((id, person.unit.number));
+                thing.placement = person.smoother.track.finish_trimmed();
+                thing.states = person.states;
+                scene.add_part(index, "legs", TROUSERS, legs);
+                scene.add_part(index, "head", SKIN, head);
+                scene.add_part(index, "helmet", helmet_color, helmet);
             }
         }
     }
 }
 
 impl Person {
+    /// Starts a person's track. `standing` is the stance that it has unless it walks.
     fn new(
-        first: Unit,
-        post: Post,
-        stance: Stance,
-        walk: Option<Walk>,
-        set: &Set,
-        take: &mut Take,
+        unit: Unit,
+        assignment: Assignment,
+        standing: Stance,
+        plant: &Plant,
+        sample: &mut Sample,
     ) -> Person {
-        let mut states = Steps::default();
-        states.set(
-            0,
-            if take.frame == 0 {
-                post.state
-            } else {
-                State::OffShift
-            },
-        );
-        states.set(take.frame, post.state);
-        let way = post.way(walk, set, take);
-        let stride = post.stride(&way, take);
-        take.is_moving |= stride.is_some();
-        let (goal, way) = stride.map_or((stance, Vec::new()), |stride| (stride, way));
+        // A thing is there from frame 0, so one who joins later is off shift until then.
+        let mut states = StepSeries::default();
+        states.set(0, State::OffShift);
+        states.set(sample.frame, assignment.state);
+        let mut waypoints = assignment.waypoints(plant, unit.element, sample);
+        let stance = assignment
+            .follow(&mut waypoints, sample)
+            .unwrap_or(standing);
         Person {
-            first,
-            actor: Actor::new(goal, 0.0, take),
+            unit,
+            smoother: Smoother::upright(stance, sample),
             states,
-            post,
-            way,
-            goal,
+            assignment,
+            waypoints,
+            stance,
         }
     }
 
-    fn go(
+    fn update(
         &mut self,
-        post: Post,
-        mut stance: Stance,
-        walk: Option<Walk>,
-        set: &Set,
-        take: &mut Take,
+        assignment: Assignment,
+        standing: Stance,
+        plant: &Plant,
+        sample: &mut Sample,
     ) {
-        let was_walking = !self.way.is_empty();
-        let sets_out = std::mem::replace(&mut self.post, post).node != post.node;
+        let was_walking = !self.waypoints.is_empty();
+        let sets_out = assignment.node != self.assignment.node;
+        self.assignment = assignment;
         if sets_out {
-            self.way = post.way(walk, set, take);
+            self.waypoints = assignment.waypoints(plant, self.unit.element, sample);
         }
-        match post.stride(&self.way, take) {
-            Some(stride) => {
-                stance = stride;
-                take.is_moving = true;
-            }
-            None => self.way.clear(),
+        let walking = assignment.follow(&mut self.waypoints, sample);
+        let stance = walking.unwrap_or(standing);
+        let has_new_stand = walking.is_none() && (was_walking || stance != self.stance);
+        if sets_out || has_new_stand {
+            self.smoother.glide_to(stance, STEP_ASIDE, sample);
+        } else if stance.forward != self.stance.forward {
+            self.smoother.turn_to(stance, STEP_ASIDE, sample);
         }
-        if sets_out || self.way.is_empty() && (was_walking || stance != self.goal) {
-            self.actor.set_out(stance, STEP_ASIDE, take);
-        } else if stance.forward != self.goal.forward {
-            self.actor.turn(stance, STEP_ASIDE, take);
-        }
-        self.goal = stance;
-        self.actor.show(stance, take);
-        take.keys += u64::from(self.states.set(take.frame, post.state));
+        self.stance = stance;
+        self.smoother.show(stance, sample);
+        sample.keys += u64::from(self.states.set(sample.frame, assignment.state));
     }
+}
+
+impl Assignment {
+    fn of(unit: &Unit, home: Option<u32>) -> Assignment {
+        let mut assignment = Assignment::without_job(home, state_of(unit));
+        if let UnitPosition::Posted { node, set_out, job } = unit.whereabouts {
+            assignment.node = node.or(home);
+            assignment.departure = set_out;
+            assignment.job = job;
+        }
+        assignment
+    }
+
+    fn without_job(node: Option<u32>, state: State) -> Assignment {
+        Assignment {
+            node,
+            departure: None,
+            job: None,
+            state,
+        }
+    }
+
+    /// The corners of the last walk, if there has been one. The engine gives only its two ends.
+    fn waypoints(&self, plant: &Plant, resource: ElementId, sample: &Sample) -> Vec<Waypoint> {
+        let mut waypoints = Vec::new();
+        if let Some((mut node, seconds_ago)) = self.departure
+            && let Some(goal) = self.node
+            && let Some(walk) = walk_of(plant, resource)
+        {
+            let ways = plant.network.ways_to(goal);
+            let mut seconds = sample.seconds - seconds_ago;
+            loop {
+                let at = plant.node_position(node);
+                waypoints.push(Waypoint { seconds, at });
+                let Some(next) = ways.segment(node) else {
+                    break;
+                };
+                let segment = &plant.network.segments[next as usize];
+                node = segment.beyond(node);
+                seconds += segment.metres / segment.speed.min(walk.speed);
+            }
+        }
+        waypoints
+    }
+
+    /// The stance on a walk, which counts as motion in the sample. If the walk is over, this clears
+    /// the waypoints and gives `None`.
+    fn follow(&self, waypoints: &mut Vec<Waypoint>, sample: &mut Sample) -> Option<Stance> {
+        let now = sample.seconds;
+        if self.state == State::Travelling
+            && let Some(&[from, to]) = waypoints.windows(2).find(|leg| now < leg[1].seconds)
+        {
+            sample.is_moving = true;
+            let share = (now - from.seconds) / (to.seconds - from.seconds);
+            let forward = (to.at - from.at).normalize_or(DVec3::X);
+            return Some(Stance::new(from.at.lerp(to.at, share), forward));
+        }
+        waypoints.clear();
+        None
+    }
+}
+
+/// How the units of a resource walk, if they do.
+fn walk_of(plant: &Plant, resource: ElementId) -> Option<Walk> {
+    if let Kind::Resource(resource) = &plant.element(resource).kind {
+        resource.walk
+    } else {
+        None
+    }
+}
+
+/// An assignment for each person of a resource, and then for each unit that has no person yet.
+/// The people for whom there is no unit any more are off shift.
+fn assign(
+    plant: &Plant,
+    resource: ElementId,
+    units: &[Unit],
+    people: &[Person],
+) -> Vec<Assignment> {
+    let walk = walk_of(plant, resource);
+    let home = walk.map(|walk| plant.network.number(walk.home));
+    let mut assignments: Vec<_> = units
+        .iter()
+        .map(|unit| Assignment::of(unit, home))
+        .collect();
+    for spare in people.iter().skip(units.len()) {
+        let node = spare.assignment.node;
+        assignments.push(Assignment::without_job(node, State::OffShift));
+    }
+    if walk.is_none() {
+        keep_jobs(&mut assignments, people);
+    }
+    assignments
+}
+
+/// Reorders the assignments so that each person keeps the job that they had, since the engine does
+/// not tell apart units that do not walk.
+fn keep_jobs(assignments: &mut [Assignment], people: &[Person]) {
+    let mut is_kept = vec![false; assignments.len()];
+    for (number, person) in people.iter().enumerate() {
+        let job = person.assignment.job;
+        if job.is_none() {
+            continue;
+        }
+        let same_job =
+            (0..assignments.len()).find(|&index| !is_kept[index] && assignments[index].job == job);
+        if let Some(index) = same_job {
+            assignments.swap(number, index);
+            is_kept[number] = true;
+        }
+    }
+}
+
+/// Where a person stands who is not walking: at work, in the waiting area, or else at a node.
+fn standing_stance(
+    plant: &Plant,
+    resource: ElementId,
+    number: u32,
+    assignment: Assignment,
+) -> Stance {
+    let at_site = |site: &Site, point: DVec3, forward: DVec3| {
+        let placement = &site.placement;
+        Stance::new(
+            placement.point(point),
+            placement.0.transform_vector3(forward),
+        )
+    };
+    if assignment.state == State::Working
+        && let Some((element, server)) = assignment.job
+        && let Some(site) = plant.layout.site(element)
+    {
+        // People stand to the left and the right in turn, so that two fit at one bench.
+        let aside = DVec3::X * (f64::from((resource.0 + number) % 2) - 0.5) * 0.55;
+        return at_site(site, site.footprint.workplace(server) + aside, DVec3::Y);
+    }
+    if let Some(site) = plant.layout.site(resource)
+        && let Footprint::WaitingArea { count } = site.footprint
+    {
+        let column = f64::from(number % count) - f64::from(count - 1) / 2.0;
+        let row = f64::from(number / count);
+        let point = DVec3::new(column, -row, 0.0) * PERSON_SPACING;
+        return at_site(site, point, DVec3::NEG_Y);
+    }
+    // Vogel's sunflower spiral, with the golden angle, keeps any number of people apart.
+    let aside = DVec2::from_angle(2.4 * f64::from(number)) * f64::from(number).sqrt() * 0.55;
+    let node = assignment
+        .node
+        .map_or(DVec3::ZERO, |node| plant.node_position(node));
+    Stance::new(node + aside.extend(0.0), DVec3::NEG_Y)
+}
+
+fn torso(mesh: &mut MeshBuilder) {
+    mesh.rounded_block(DVec3::Z * 0.84, [0.26, 0.4, 0.6]);
+    for arm in [-0.26, 0.26] {
+        mesh.rounded_block(DVec3::new(0.02, arm, 0.86), [0.12, 0.1, 0.54]);
+    }
+}
+
+fn legs(mesh: &mut MeshBuilder) {
+    for leg in [-0.1, 0.1] {
+        mesh.rounded_block(DVec3::Y * leg, [0.18, 0.16, 0.86]);
+    }
+}
+
+fn head(mesh: &mut MeshBuilder) {
+    let profile = [(0.05, 0.0), (0.085, 0.05), (0.105, 0.11), (0.105, 0.19)];
+    mesh.lathe(DVec3::Z * 1.44, &profile);
+}
+
+fn helmet(mesh: &mut MeshBuilder) {
+    let profile = [
+        (0.15, 0.0),
+        (0.12, 0.02),
+        (0.11, 0.07),
+        (0.08, 0.115),
+        (0.03, 0.135),
+    ];
+    mesh.lathe(DVec3::Z * 1.62, &profile);
 }

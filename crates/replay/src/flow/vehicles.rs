@@ -1,6 +1,8 @@
-//! The vehicles of a flow. The engine takes them as points, so those that share a node are parked in a row.
+//! Records the vehicles of a flow. The engine takes them as points, so those that share a node are
+//! parked in rows here.
 
 use std::collections::HashMap;
+use std::f64::consts::FRAC_PI_2;
 
 use diorama_engine::{Snapshot, Unit, UnitPosition};
 use diorama_geometry::Placement;
@@ -8,217 +10,236 @@ use diorama_ir::{ElementId, Kind};
 use glam::{DQuat, DVec2, DVec3};
 use indexmap::IndexMap;
 
-use super::actor::{Actor, Pace, Stance};
-use super::props::{Props, RUBBER, paint};
-use super::{Set, Take, crews, state_of};
+use super::mesh_builder::MeshBuilder;
+use super::scene_builder::{RUBBER, SceneBuilder, color_or};
+use super::smoother::{GlideTiming, Smoother};
+use super::stance::Stance;
+use super::{Plant, Sample, state_of, units_by_element};
 use crate::layout::Stacking;
-use crate::{State, Steps};
+use crate::{State, StepSeries};
 
-const MANOEUVRE: Pace = Pace(2.0, [0.6, 2.5]);
-const BED: f64 = 0.42;
+/// The glide of a vehicle that parks, pulls out or turns a corner.
+const MANOEUVRE: GlideTiming = GlideTiming {
+    speed: 2.0,
+    min_seconds: 0.6,
+    max_seconds: 2.5,
+};
+/// The height at which a vehicle carries its loads.
+const BED_HEIGHT: f64 = 0.42;
+/// The most vehicles that park side by side.
+const MAX_ABREAST: usize = 7;
 
-pub struct Vehicles<'v> {
-    set: &'v Set<'v>,
+/// The recorder of all vehicles.
+pub struct VehicleRecorder<'p> {
+    plant: &'p Plant<'p>,
     fleets: IndexMap<ElementId, Fleet>,
-    /// For each node, those that stand at it, in the order in which they came.
+    /// For each node, the fleet and number of each vehicle there, in the order in which they came.
     parked: HashMap<u32, Vec<(ElementId, u32)>>,
 }
 
+/// The vehicles of one element.
 struct Fleet {
+    /// How loads stand on a vehicle.
     cargo: Stacking,
+    /// The length and width of a vehicle.
     size: DVec2,
     vehicles: Vec<Vehicle>,
 }
 
+/// What has been recorded of one vehicle.
 struct Vehicle {
     name: String,
-    actor: Actor,
-    states: Steps<State>,
+    smoother: Smoother,
+    states: StepSeries<State>,
+    /// Its true heading at the last sample, which it keeps while it stands.
     forward: DVec3,
-    /// Its node, and its place in the row there.
-    parking: Option<(u32, usize)>,
+    parking: Option<Parking>,
 }
 
-impl<'v> Vehicles<'v> {
-    pub fn new(set: &'v Set<'v>) -> Vehicles<'v> {
-        let fleet = |(element, id): (&diorama_ir::Element, ElementId)| {
-            let Kind::Vehicle(fleet) = &element.kind else {
-                return None;
-            };
-            let cargo = Stacking::new(
-                fleet.capacity,
-                set.layout.largest_load(id),
-                0.05,
-                DVec3::new(1.8, 1.0, 1.2),
-            );
-            Some((
-                id,
-                Fleet {
+/// Where a vehicle stands at a node.
+#[derive(Clone, Copy, PartialEq)]
+struct Parking {
+    node: u32,
+    /// The number of vehicles there that came before it. The first stands on the node itself.
+    rank: usize,
+}
+
+impl<'p> VehicleRecorder<'p> {
+    pub fn new(plant: &'p Plant<'p>) -> VehicleRecorder<'p> {
+        let mut fleets = IndexMap::new();
+        for (id, element) in plant.elements() {
+            if let Kind::Vehicle(fleet) = &element.kind {
+                let load = plant.layout.largest_load(id);
+                let cargo = Stacking::new(fleet.capacity, load, 0.05, DVec3::new(1.8, 1.0, 1.2));
+                let fleet = Fleet {
                     cargo,
                     size: (cargo.size() + 0.2).max(DVec2::new(1.1, 0.75)),
                     vehicles: Vec::new(),
-                },
-            ))
-        };
-        let fleets = set
-            .model
-            .elements
-            .iter()
-            .zip((0..).map(ElementId))
-            .filter_map(fleet)
-            .collect();
-        Vehicles {
-            set,
+                };
+                fleets.insert(id, fleet);
+            }
+        }
+        VehicleRecorder {
+            plant,
             fleets,
             parked: HashMap::new(),
         }
     }
 
-    pub fn see(&mut self, snapshot: &Snapshot, take: &mut Take) {
-        for crew in crews(snapshot, |at| {
-            matches!(at, UnitPosition::AtNode(_) | UnitPosition::OnRoad(..))
-        }) {
-            for unit in crew.iter() {
-                self.see_one(unit, crew.len(), take);
+    /// Notes the stance and the state of each vehicle.
+    pub fn sample(&mut self, snapshot: &Snapshot, sample: &mut Sample) {
+        let is_vehicle = |position: &UnitPosition| {
+            matches!(position, UnitPosition::AtNode(_) | UnitPosition::OnRoad(..))
+        };
+        for units in units_by_element(snapshot, is_vehicle) {
+            for unit in units {
+                self.sample_vehicle(unit, units.len(), sample);
             }
         }
     }
 
-    fn see_one(&mut self, unit: &Unit, count: usize, take: &mut Take) {
+    /// Records one vehicle of a fleet of `count`.
+    fn sample_vehicle(&mut self, unit: &Unit, count: usize, sample: &mut Sample) {
         let Some(fleet) = self.fleets.get_mut(&unit.element) else {
             return;
         };
         let key = (unit.element, unit.number);
-        let network = &self.set.network;
+        let state = state_of(unit);
         let known = fleet.vehicles.get(unit.number as usize);
-        let node = if let UnitPosition::AtNode(node) = unit.whereabouts {
-            Some(node)
-        } else {
-            None
-        };
-        if let Some((left, _)) = known
-            .and_then(|vehicle| vehicle.parking)
-            .filter(|(left, _)| Some(*left) != node)
+        if let Some(old) = known.and_then(|vehicle| vehicle.parking)
+            && unit.whereabouts != UnitPosition::AtNode(old.node)
         {
-            self.parked
-                .entry(left)
-                .or_default()
-                .retain(|one| *one != key);
-            take.is_moving = true;
+            let row = self.parked.entry(old.node).or_default();
+            row.retain(|other| *other != key);
+            // Those that it leaves behind move up, some only at the next sample.
+            sample.is_moving = true;
         }
-        let (stance, parking) = match unit.whereabouts {
-            UnitPosition::OnRoad(at, forward) => (Stance::new(at.into(), forward.into()), None),
+
+        let mut parking = None;
+        let stance = match unit.whereabouts {
+            UnitPosition::OnRoad(at, forward) => Stance::new(at.into(), forward.into()),
             UnitPosition::AtNode(node) => {
                 let row = self.parked.entry(node).or_default();
-                let at = DVec3::from(network.nodes[node as usize].at);
-                let place = row
-                    .iter()
-                    .position(|one| *one == key)
-                    .unwrap_or_else(|| (row.len(), row.push(key)).0);
-                let forward = known.map(|vehicle| vehicle.forward).or_else(|| {
-                    let next = network
-                        .segments
-                        .iter()
-                        .find(|segment| segment.ends.contains(&node))?
-                        .beyond(node);
-                    (DVec3::from(network.nodes[next as usize].at) - at).try_normalize()
-                });
-                let forward = forward.unwrap_or(DVec3::X);
-                // One that is held up queues along the road. The others park abreast, left and right in turn.
-                let (abreast, behind) = if unit.share == "blocked" {
-                    (0, place)
-                } else {
-                    (place % 7, place / 7)
+                let found = row.iter().position(|other| *other == key);
+                let rank = found.unwrap_or(row.len());
+                if found.is_none() {
+                    row.push(key);
+                }
+                parking = Some(Parking { node, rank });
+                let forward = match known {
+                    Some(vehicle) => vehicle.forward,
+                    None => first_road_from(self.plant, node).unwrap_or(DVec3::X),
                 };
-                let side = abreast.div_ceil(2) as f64 * if abreast % 2 == 0 { -1.0 } else { 1.0 };
-                let offset = (DVec2::new(-(behind as f64), side) * (fleet.size + 0.3)).extend(0.0);
-                (
-                    Stance::on(&Stance::new(at, forward).placement(), offset),
-                    Some((node, place)),
-                )
+                let on_node = Stance::new(self.plant.node_position(node), forward);
+                let offset = parking_offset(rank, state, fleet.size);
+                Stance::on(&on_node.placement(), offset)
             }
-            _ => return,
+            UnitPosition::Fixed | UnitPosition::Posted { .. } => return,
         };
-        let Some(vehicle) = fleet.vehicles.get_mut(unit.number as usize) else {
-            let name = self.set.name_of(unit, count);
-            let actor = Actor::new(stance, 0.0, take);
-            let mut states = Steps::default();
-            states.set(take.frame, state_of(unit));
-            return fleet.vehicles.push(Vehicle {
-                name,
-                actor,
-                states,
-                forward: stance.forward,
-                parking,
-            });
-        };
-        let is_aside = |parking: Option<(u32, usize)>| parking.is_some_and(|(_, place)| place > 0);
-        let is_new_state = vehicle.states.set(take.frame, state_of(unit));
-        let reparks = (is_aside(parking) || is_aside(vehicle.parking))
-            && (parking != vehicle.parking || is_new_state);
-        if reparks {
-            vehicle.actor.set_out(stance, MANOEUVRE, take);
-        } else if vehicle.forward.dot(stance.forward) < 0.9999 {
-            vehicle.actor.turn(stance, MANOEUVRE, take);
+
+        if let Some(vehicle) = fleet.vehicles.get_mut(unit.number as usize) {
+            vehicle.update(stance, parking, state, sample);
+            return;
         }
-        vehicle.forward = stance.forward;
-        vehicle.parking = parking;
-        vehicle.actor.show(stance, take);
-        take.keys += u64::from(is_new_state);
+        let mut states = StepSeries::default();
+        states.set(sample.frame, state);
+        fleet.vehicles.push(Vehicle {
+            name: self.plant.unit_name(unit, count),
+            smoother: Smoother::upright(stance, sample),
+            states,
+            forward: stance.forward,
+            parking,
+        });
     }
 
-    /// Where a load of this height rides.
-    pub fn seat(&self, fleet: ElementId, number: u32, place: u32, height: f64) -> Option<Stance> {
+    /// The stance of a load of this height in a slot of a vehicle, if there is room to show it.
+    pub fn cargo_stance(
+        &self,
+        fleet: ElementId,
+        number: u32,
+        slot: u32,
+        height: f64,
+    ) -> Option<Stance> {
         let fleet = self.fleets.get(&fleet)?;
-        let vehicle = fleet.vehicles.get(number as usize)?.actor.shown.placement();
-        Some(Stance::on(
-            &vehicle,
-            fleet.cargo.place(place, height)? + DVec3::Z * BED,
-        ))
+        let vehicle = fleet.vehicles.get(number as usize)?;
+        let point = fleet.cargo.position(slot, height)? + DVec3::Z * BED_HEIGHT;
+        Some(Stance::on(&vehicle.smoother.shown.placement(), point))
     }
 
-    pub fn finish(self, props: &mut Props) {
-        for (id, Fleet { size, vehicles, .. }) in self.fleets {
-            let body = props.solid(State::Working.color(), |kit| {
-                _ = kit.casing(DVec3::Z * 0.1, size.extend(BED - 0.14))
+    /// Draws each vehicle, and adds it to the scene with its track.
+    pub fn finish(self, scene: &mut SceneBuilder) {
+        for (id, fleet) in self.fleets {
+            let body = scene.solid(State::Working.color(), |mesh| {
+                mesh.rounded_block(DVec3::Z * 0.1, fleet.size.extend(BED_HEIGHT - 0.14));
             });
-            let has_several = vehicles.len() > 1;
-            for (
-                Vehicle {
-                    name,
-                    actor,
-                    states,
-                    ..
-                },
-                number,
-            ) in vehicles.into_iter().zip(0..)
-            {
-                let thing = props.add(name, Some(id), Placement::IDENTITY, body.clone());
-                props.things[thing].member = has_several.then_some((id, number));
-                props.things[thing].placement = actor.cutter.settle();
-                props.things[thing].states = states;
-                props.part(
-                    thing,
-                    "chassis",
-                    paint(&self.set.model.elements[id.index()].color, RUBBER),
-                    |kit| {
-                        kit.casing(DVec3::Z * (BED - 0.05), (size - 0.16).extend(0.05));
-                        kit.casing(
-                            DVec3::new(size.x / 2.0, 0.0, 0.14),
-                            [0.12, 0.7 * size.y, 0.14],
-                        );
-                        for (x, y) in [(0.3, 0.47), (0.3, -0.47), (-0.3, 0.47), (-0.3, -0.47)] {
-                            let axle = DQuat::from_rotation_x(std::f64::consts::FRAC_PI_2);
-                            let hub = Placement::new(
-                                DVec3::new(x * size.x, y * size.y, 0.14),
-                                axle,
-                                DVec3::ONE,
-                            );
-                            kit.turned(&hub, &[(0.12, -0.05), (0.12, 0.05)]);
-                        }
-                    },
-                );
+            let color = color_or(&self.plant.element(id).color, RUBBER);
+            let has_several = fleet.vehicles.len() > 1;
+            for (vehicle, number) in fleet.vehicles.into_iter().zip(0..) {
+                let index = scene.add(vehicle.name, Some(id), Placement::IDENTITY, body.clone());
+                let thing = &mut scene.things[index];
+                thing.member = has_several.then_some((id, number));
+                thing.placement = vehicle.smoother.track.finish_trimmed();
+                thing.states = vehicle.states;
+                scene.add_part(index, "chassis", color, |mesh| chassis(mesh, fleet.size));
             }
         }
+    }
+}
+
+impl Vehicle {
+    fn update(
+        &mut self,
+        stance: Stance,
+        parking: Option<Parking>,
+        state: State,
+        sample: &mut Sample,
+    ) {
+        let is_off_node = |parking: Option<Parking>| parking.is_some_and(|at| at.rank > 0);
+        let is_new_state = self.states.set(sample.frame, state);
+        let may_have_jumped = (is_off_node(parking) || is_off_node(self.parking))
+            && (parking != self.parking || is_new_state);
+        if may_have_jumped {
+            self.smoother.glide_to(stance, MANOEUVRE, sample);
+        } else if self.forward.dot(stance.forward) < 0.9999 {
+            self.smoother.turn_to(stance, MANOEUVRE, sample);
+        }
+        self.forward = stance.forward;
+        self.parking = parking;
+        self.smoother.show(stance, sample);
+        sample.keys += u64::from(is_new_state);
+    }
+}
+
+/// The direction of the first segment at a node, which a vehicle faces before it has driven.
+fn first_road_from(plant: &Plant, node: u32) -> Option<DVec3> {
+    let mut segments = plant.network.segments.iter();
+    let segment = segments.find(|segment| segment.ends.contains(&node))?;
+    (plant.node_position(segment.beyond(node)) - plant.node_position(node)).try_normalize()
+}
+
+/// How far a vehicle of this size stands from its node, in its own frame. One that is blocked
+/// queues along the road. The others park abreast, left and right in turn.
+fn parking_offset(rank: usize, state: State, size: DVec2) -> DVec3 {
+    let abreast = if state == State::Blocked {
+        1
+    } else {
+        MAX_ABREAST
+    };
+    let row = rank / abreast;
+    let column = rank % abreast;
+    let side = if column.is_multiple_of(2) { -1.0 } else { 1.0 };
+    let cell = DVec2::new(-(row as f64), column.div_ceil(2) as f64 * side);
+    (cell * (size + 0.3)).extend(0.0)
+}
+
+/// Adds the bed, the bumper and the wheels of a vehicle of this size.
+fn chassis(mesh: &mut MeshBuilder, size: DVec2) {
+    mesh.rounded_block(DVec3::Z * (BED_HEIGHT - 0.05), (size - 0.16).extend(0.05));
+    let front = DVec3::new(size.x / 2.0, 0.0, 0.14);
+    mesh.rounded_block(front, [0.12, 0.7 * size.y, 0.14]);
+    let axle = DQuat::from_rotation_x(FRAC_PI_2);
+    for (x, y) in [(0.3, 0.47), (0.3, -0.47), (-0.3, 0.47), (-0.3, -0.47)] {
+        let hub = Placement::new(DVec3::new(x * size.x, y * size.y, 0.14), axle, DVec3::ONE);
+        mesh.lathe_about(&hub, &[(0.12, -0.05), (0.12, 0.05)]);
     }
 }

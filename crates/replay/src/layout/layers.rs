@@ -1,74 +1,93 @@
 //! Lays out a graph of boxes from left to right along its edges.
+//!
+//! This is a layered (Sugiyama-style) layout without the search for fewer crossings, so that
+//! branches keep the order in which they are written. A depth-first search breaks the cycles, the
+//! longest path gives each box its x, and the barycentre of its neighbours its y.
 
+use std::collections::HashMap;
+
+use indexmap::{IndexMap, IndexSet};
 use petgraph::unionfind::UnionFind;
 
-/// The centres of boxes of these sizes, at least `gap` apart. Y grows with the written order, and so with each part
-/// of the graph that no edge joins to the rest. The least x and y that a box reaches are 0.
+/// The index of the axis that edges run along.
+const X: usize = 0;
+/// The index of the axis across them.
+const Y: usize = 1;
+
+/// The centres of boxes of these sizes, at least `gap` apart. An edge is a pair of indices.
+///
+/// Y grows with the order of the boxes, and so with each connected component of the graph. The
+/// least x and y that a box reaches are 0.
 pub fn layers(sizes: &[[f64; 2]], edges: &[(usize, usize)], gap: [f64; 2]) -> Vec<[f64; 2]> {
-    let mut parts = UnionFind::new(sizes.len());
-    for (from, to) in edges.iter() {
-        _ = parts.union(*from, *to);
-    }
     let mut graph = Graph::new(sizes, edges, gap);
-    let mut members = indexmap::IndexMap::<usize, Vec<usize>>::new();
-    for node in 0..sizes.len() {
-        _ = members.entry(parts.find(node)).or_default();
-    }
-    for node in graph.order.iter() {
-        members.entry(parts.find(*node)).or_default().push(*node);
-    }
-    graph.spread_along();
+    graph.assign_x();
     let mut top = 0.0;
-    for part in members.values() {
-        graph.spread_across(part);
-        let edge = |node: &usize, side: f64| graph.centres[*node][1] + side * sizes[*node][1] / 2.0;
-        let low = part
-            .iter()
-            .map(|node| edge(node, -1.0))
-            .fold(f64::INFINITY, f64::min);
-        let high = part.iter().map(|node| edge(node, 1.0)).fold(low, f64::max);
-        for node in part.iter() {
-            graph.centres[*node][1] += top - low;
+    for component in components(&graph.order, edges) {
+        graph.assign_y(&component);
+        let mut low = f64::INFINITY;
+        let mut high = f64::NEG_INFINITY;
+        for &node in &component {
+            low = low.min(graph.centres[node][Y] - sizes[node][Y] / 2.0);
+            high = high.max(graph.centres[node][Y] + sizes[node][Y] / 2.0);
         }
-        top += high - low + 2.0 * gap[1];
+        for &node in &component {
+            graph.centres[node][Y] += top - low;
+        }
+        top += high - low + 2.0 * gap[Y];
     }
     graph.centres
 }
 
-/// The place nearest to `wanted` that lies inside none of the open intervals. Upward wins a tie.
-pub fn nearest_free(wanted: f64, mut taken: Vec<[f64; 2]>) -> f64 {
+/// The connected components by their lowest nodes, each with its nodes in the given order.
+fn components(order: &[usize], edges: &[(usize, usize)]) -> Vec<Vec<usize>> {
+    let mut sets = UnionFind::new(order.len());
+    for &(from, to) in edges {
+        sets.union(from, to);
+    }
+    let mut components: IndexMap<usize, Vec<usize>> = (0..order.len())
+        .map(|node| (sets.find(node), Vec::new()))
+        .collect();
+    for &node in order {
+        components.entry(sets.find(node)).or_default().push(node);
+    }
+    components.into_values().collect()
+}
+
+/// The number nearest to `wanted` that is inside none of the open intervals. The higher wins a tie.
+pub(super) fn nearest_free(wanted: f64, mut taken: Vec<[f64; 2]>) -> f64 {
     const SLACK: f64 = 1e-9;
     taken.sort_by(|one, other| one[0].total_cmp(&other[0]));
+    // Merge the intervals that overlap.
     taken.dedup_by(|next, kept| {
-        let is_joined = next[0] < kept[1] - SLACK;
-        kept[1] = if is_joined {
-            kept[1].max(next[1])
-        } else {
-            kept[1]
-        };
-        is_joined
+        let overlaps = next[0] < kept[1] - SLACK;
+        if overlaps {
+            kept[1] = kept[1].max(next[1]);
+        }
+        overlaps
     });
-    match taken
-        .iter()
-        .find(|[low, high]| low + SLACK < wanted && wanted < high - SLACK)
-    {
-        Some(&[low, high]) if wanted - low < high - wanted - SLACK => low,
-        Some(&[_, high]) => high,
+    let blocking = taken
+        .into_iter()
+        .find(|[low, high]| low + SLACK < wanted && wanted < high - SLACK);
+    match blocking {
+        Some([low, high]) if wanted - low < high - wanted - SLACK => low,
+        Some([_, high]) => high,
         None => wanted,
     }
 }
 
-/// Without the edges that close a circle.
+/// The graph that is being laid out, without the edges that close a cycle.
 struct Graph<'g> {
     sizes: &'g [[f64; 2]],
     gap: [f64; 2],
-    /// Each node after all that lead to it.
+    /// The nodes in topological order.
     order: Vec<usize>,
-    before: Vec<Vec<usize>>,
-    after: Vec<Vec<usize>>,
-    /// Whether it and all before it lead one way only. Such nodes are set back from the one that they feed.
-    feeds: Vec<bool>,
-    /// The room across that it needs, with the nodes that feed it or that it alone leads to.
+    predecessors: Vec<Vec<usize>>,
+    successors: Vec<Vec<usize>>,
+    /// For each node, whether it and all before it have just one successor. A feeder is placed
+    /// from the node that it feeds, so that a side line stands next to where it joins.
+    is_feeder: Vec<bool>,
+    /// For each node, the room along Y that it needs: a feeder together with its own feeders, and
+    /// another node with the successors that only it leads to.
     breadths: Vec<f64>,
     centres: Vec<[f64; 2]>,
 }
@@ -76,137 +95,151 @@ struct Graph<'g> {
 impl<'g> Graph<'g> {
     fn new(sizes: &'g [[f64; 2]], edges: &[(usize, usize)], gap: [f64; 2]) -> Graph<'g> {
         let count = sizes.len();
-        let mut after = vec![Vec::new(); count];
-        let mut before = vec![Vec::new(); count];
-        let edges: indexmap::IndexSet<_> = edges.iter().copied().collect();
-        for (from, to) in edges.iter() {
-            after[*from].push(*to);
-        }
-        let order = forward_order(&after);
+        let edges: IndexSet<(usize, usize)> = edges.iter().copied().collect();
+        let order = reverse_postorder(count, &edges);
         let mut ranks = vec![0; count];
-        for (rank, node) in order.iter().enumerate() {
-            ranks[*node] = rank;
+        for (rank, &node) in order.iter().enumerate() {
+            ranks[node] = rank;
         }
-        for (from, next) in after.iter_mut().enumerate() {
-            next.retain(|to| ranks[from] < ranks[*to]);
+        let mut successors = vec![Vec::new(); count];
+        let mut predecessors = vec![Vec::new(); count];
+        for (from, to) in edges {
+            if ranks[from] < ranks[to] {
+                successors[from].push(to);
+                predecessors[to].push(from);
+            }
         }
-        for (from, to) in edges.iter().filter(|(from, to)| ranks[*from] < ranks[*to]) {
-            before[*to].push(*from);
-        }
-        let mut feeds = vec![false; count];
+
+        let mut is_feeder = vec![false; count];
         for &node in &order {
-            feeds[node] =
-                after[node].len() == 1 && before[node].iter().all(|earlier| feeds[*earlier]);
+            is_feeder[node] = successors[node].len() == 1
+                && predecessors[node].iter().all(|&before| is_feeder[before]);
         }
-        let mut breadths: Vec<f64> = sizes.iter().map(|size| size[1] + gap[1]).collect();
-        for &node in order.iter().filter(|node| feeds[**node]) {
-            breadths[node] =
-                breadths[node].max(before[node].iter().map(|earlier| breadths[*earlier]).sum());
+
+        let mut breadths: Vec<f64> = sizes.iter().map(|size| size[Y] + gap[Y]).collect();
+        for &node in order.iter().filter(|&&node| is_feeder[node]) {
+            let feeders = predecessors[node].iter();
+            let needed: f64 = feeders.map(|&feeder| breadths[feeder]).sum();
+            breadths[node] = breadths[node].max(needed);
         }
-        for &node in order.iter().rev().filter(|node| !feeds[**node]) {
-            let own = after[node].iter().filter(|next| before[**next].len() == 1);
-            breadths[node] = breadths[node].max(own.map(|next| breadths[*next]).sum());
+        for &node in order.iter().rev().filter(|&&node| !is_feeder[node]) {
+            let branches = successors[node]
+                .iter()
+                .filter(|&&next| predecessors[next].len() == 1);
+            let needed: f64 = branches.map(|&next| breadths[next]).sum();
+            breadths[node] = breadths[node].max(needed);
         }
         Graph {
             sizes,
             gap,
             order,
-            before,
-            after,
-            feeds,
+            predecessors,
+            successors,
+            is_feeder,
             breadths,
             centres: vec![[0.0; 2]; count],
         }
     }
 
-    fn apart(&self, one: usize, other: usize, axis: usize) -> f64 {
+    /// The least distance along an axis between the centres of two nodes that keeps them apart.
+    fn spacing(&self, one: usize, other: usize, axis: usize) -> f64 {
         self.sizes[one][axis].midpoint(self.sizes[other][axis]) + self.gap[axis]
     }
 
-    fn spread_along(&mut self) {
+    /// Puts each node just after the last of its predecessors, and then each feeder just before
+    /// the node that it feeds.
+    fn assign_x(&mut self) {
         for &node in &self.order {
-            let behind = self.before[node]
-                .iter()
-                .map(|one| self.centres[*one][0] + self.apart(*one, node, 0));
-            self.centres[node][0] = behind.fold(self.sizes[node][0] / 2.0, f64::max);
+            let mut x = self.sizes[node][X] / 2.0;
+            for &before in &self.predecessors[node] {
+                x = x.max(self.centres[before][X] + self.spacing(before, node, X));
+            }
+            self.centres[node][X] = x;
         }
-        for &node in self.order.iter().rev().filter(|node| self.feeds[**node]) {
-            let fed = self.after[node][0];
-            self.centres[node][0] = self.centres[fed][0] - self.apart(node, fed, 0);
-        }
-    }
-
-    /// Siblings side by side, with their offsets from the middle of them all.
-    fn fan(&self, siblings: &[usize]) -> Vec<(usize, f64)> {
-        let mut edge = -siblings.iter().map(|one| self.breadths[*one]).sum::<f64>() / 2.0;
-        let place = |one: &usize| {
-            edge += self.breadths[*one];
-            (*one, edge - self.breadths[*one] / 2.0)
-        };
-        siblings.iter().map(place).collect()
-    }
-
-    fn spread_across(&mut self, part: &[usize]) {
-        let mut wishes = std::collections::HashMap::<usize, (f64, f64)>::new();
-        let mut placed: Vec<usize> = Vec::new();
-        let trunk = part.iter().filter(|node| !self.feeds[**node]);
-        let nodes: Vec<usize> = trunk
-            .chain(part.iter().rev().filter(|node| self.feeds[**node]))
-            .copied()
-            .collect();
-        for node in nodes {
-            let beside = |other: &&usize| {
-                (self.centres[**other][0] - self.centres[node][0]).abs()
-                    < self.apart(node, **other, 0) - 1e-6
-            };
-            let taken = |other: &usize| {
-                [-1.0, 1.0].map(|side| self.centres[*other][1] + side * self.apart(node, *other, 1))
-            };
-            let wanted = wishes.get(&node).map_or(0.0, |(sum, count)| sum / count);
-            let across = nearest_free(wanted, placed.iter().filter(beside).map(taken).collect());
-            self.centres[node][1] = across;
-            placed.push(node);
-            let feeders: Vec<usize> = self.before[node]
-                .iter()
-                .copied()
-                .filter(|one| self.feeds[*one])
-                .collect();
-            for (other, offset) in self
-                .fan(&self.after[node])
-                .into_iter()
-                .chain(self.fan(&feeders))
-            {
-                let (sum, count) = wishes.entry(other).or_default();
-                *sum = *sum + across + offset;
-                *count += 1.0;
+        for &node in self.order.iter().rev() {
+            if self.is_feeder[node] {
+                let fed = self.successors[node][0];
+                self.centres[node][X] = self.centres[fed][X] - self.spacing(node, fed, X);
             }
         }
     }
+
+    /// Puts each node of a component at the free y nearest to the mean of those that its placed
+    /// neighbours propose for it. The feeders come last, from right to left.
+    fn assign_y(&mut self, component: &[usize]) {
+        let trunk = component.iter().filter(|&&node| !self.is_feeder[node]);
+        let feeders = component.iter().rev().filter(|&&node| self.is_feeder[node]);
+        let nodes: Vec<usize> = trunk.chain(feeders).copied().collect();
+        // For each node, the sum and the number of the proposals.
+        let mut proposals = HashMap::<usize, (f64, f64)>::new();
+        for (placed, &node) in nodes.iter().enumerate() {
+            let wanted = proposals.get(&node).map_or(0.0, |(sum, count)| sum / count);
+            let y = nearest_free(wanted, self.blocked_ranges(node, &nodes[..placed]));
+            self.centres[node][Y] = y;
+
+            let mut feeders = self.predecessors[node].clone();
+            feeders.retain(|&before| self.is_feeder[before]);
+            for neighbours in [&self.successors[node], &feeders] {
+                for (neighbour, offset) in self.fan_out(neighbours) {
+                    let (sum, count) = proposals.entry(neighbour).or_default();
+                    *sum = *sum + y + offset;
+                    *count += 1.0;
+                }
+            }
+        }
+    }
+
+    /// The ranges of y in which a node would be too near to one of these others.
+    fn blocked_ranges(&self, node: usize, others: &[usize]) -> Vec<[f64; 2]> {
+        let mut ranges = Vec::new();
+        for &other in others {
+            let [x, y] = self.centres[other];
+            if (x - self.centres[node][X]).abs() < self.spacing(node, other, X) - 1e-6 {
+                let spacing = self.spacing(node, other, Y);
+                ranges.push([y - spacing, y + spacing]);
+            }
+        }
+        ranges
+    }
+
+    /// Sets siblings side by side, and gives each with its offset from the middle of them all.
+    fn fan_out(&self, siblings: &[usize]) -> Vec<(usize, f64)> {
+        let total: f64 = siblings.iter().map(|&node| self.breadths[node]).sum();
+        let mut edge = -total / 2.0;
+        let mut offsets = Vec::new();
+        for &node in siblings {
+            edge += self.breadths[node];
+            offsets.push((node, edge - self.breadths[node] / 2.0));
+        }
+        offsets
+    }
 }
 
-/// The reverse of the order in which a depth-first search finishes, begun at the nodes that nothing leads to.
-fn forward_order(after: &[Vec<usize>]) -> Vec<usize> {
-    let mut is_led_to = vec![false; after.len()];
-    for to in after.iter().flatten() {
-        is_led_to[*to] = true;
+/// The nodes in the reverse of the order in which a depth-first search finishes them. Only an edge
+/// that closes a cycle goes backward in it. The search begins at the nodes that nothing leads to.
+fn reverse_postorder(count: usize, edges: &IndexSet<(usize, usize)>) -> Vec<usize> {
+    let mut successors = vec![Vec::new(); count];
+    let mut has_predecessor = vec![false; count];
+    for &(from, to) in edges {
+        successors[from].push(to);
+        has_predecessor[to] = true;
     }
+    let starts = (0..count).filter(|&node| !has_predecessor[node]);
     let mut order = Vec::new();
-    let mut is_seen = vec![false; after.len()];
-    for root in (0..after.len())
-        .filter(|node| !is_led_to[*node])
-        .chain(0..after.len())
-    {
-        let mut trail = Vec::new();
-        if !std::mem::replace(&mut is_seen[root], true) {
-            trail.push((root, after[root].iter()));
+    let mut is_seen = vec![false; count];
+    for root in starts.chain(0..count) {
+        if is_seen[root] {
+            continue;
         }
-        while let Some((node, rest)) = trail.last_mut() {
-            match rest.find(|next| !std::mem::replace(&mut is_seen[**next], true)) {
-                Some(next) => trail.push((*next, after[*next].iter())),
-                None => {
-                    order.push(*node);
-                    trail.pop();
-                }
+        is_seen[root] = true;
+        let mut stack = vec![(root, successors[root].iter())];
+        while let Some((node, rest)) = stack.last_mut() {
+            if let Some(&next) = rest.find(|&&next| !is_seen[next]) {
+                is_seen[next] = true;
+                stack.push((next, successors[next].iter()));
+            } else {
+                order.push(*node);
+                stack.pop();
             }
         }
     }

@@ -1,63 +1,15 @@
-//! Inlets and outlets stand where their boxes are, and the elements that are set out along their routes line up there.
+//! The footprints of inlets and outlets. They stand where their boxes are, and the elements on
+//! their routes line up with them.
 
 use diorama_geometry::{Bounds, Placement};
 use diorama_ir::{Element, Kind, Model, Opening};
-use glam::{DQuat, DVec2, DVec3};
+use glam::DVec3;
 
-use super::form::{DECK, Form};
+use super::auto_place::{facing, nearest_axis};
+use super::{DECK_HEIGHT, Footprint};
 
-/// The forms of inlets and outlets, by their places among the elements. `loads` has a size for each element.
-pub fn forms(model: &Model, loads: &[DVec3]) -> Vec<(usize, Form)> {
-    let opening_of = |id: usize| opening(&model.elements[id]);
-    let ends = model
-        .routes
-        .iter()
-        .flat_map(|route| [route.from.index(), route.to.index()]);
-    let mut joined: Vec<_> = ends.filter(|id| opening_of(*id).is_some()).collect();
-    joined.sort_unstable();
-    joined.dedup();
-    let is_inlet = |id: usize| matches!(model.elements[id].kind, Kind::Inlet(_));
-    let form = |id: usize| {
-        let mut own = opening_of(id)?;
-        let at = own.frame.position();
-        let is_joined = joined.binary_search(&id).is_ok();
-        // Loads are taken to go from an inlet to the nearest outlet.
-        let partners = joined
-            .iter()
-            .filter(|other| is_joined && is_inlet(**other) != is_inlet(id));
-        let ways = partners.filter_map(|other| Some(opening_of(*other)?.frame.position() - at));
-        let way = ways.min_by(|one, other| one.length_squared().total_cmp(&other.length_squared()));
-        let way = own
-            .frame
-            .0
-            .inverse()
-            .transform_vector3(way.unwrap_or_default())
-            * if is_inlet(id) { 1.0 } else { -1.0 };
-        let way = if way.y.abs() > way.x.abs() + 1e-9 {
-            DVec3::Y * way.y
-        } else {
-            DVec3::X * (way.x + 1e-9)
-        };
-        let way = own.frame.0.transform_vector3(way);
-        let floor = if is_inlet(id) {
-            own.size += if is_joined { loads[id] } else { DVec3::ZERO };
-            at.z - loads[id].z / 2.0 - DECK
-        } else {
-            Bounds::around(DVec3::ZERO, own.size / 2.0)
-                .placed(&own.frame)
-                .min
-                .z
-                - DECK
-        };
-        let turn = DQuat::from_rotation_z(libm::atan2(way.y, way.x));
-        let placement = Placement::new(at.with_z(floor.max(0.0)), turn, DVec3::ONE);
-        own.frame = placement.inverse()? * own.frame;
-        Some((id, Form::Opening { placement, own }))
-    };
-    (0..model.elements.len()).filter_map(form).collect()
-}
-
-pub fn opening(element: &Element) -> Option<Opening> {
+/// The box of an inlet or an outlet.
+pub fn opening_of(element: &Element) -> Option<Opening> {
     match &element.kind {
         Kind::Inlet(inlet) => Some(inlet.opening),
         Kind::Outlet(outlet) => Some(outlet.opening),
@@ -65,10 +17,62 @@ pub fn opening(element: &Element) -> Option<Opening> {
     }
 }
 
-/// The floor under a box.
-pub fn ground(own: &Opening) -> DVec2 {
-    Bounds::around(DVec3::ZERO, own.size / 2.0)
-        .placed(&own.frame)
-        .size()
-        .truncate()
+/// The bounds of an opening's box, in the frame that the opening is given in.
+pub(super) fn bounds_of(opening: &Opening) -> Bounds {
+    Bounds::around(DVec3::ZERO, opening.size / 2.0).placed(&opening.frame)
+}
+
+/// The index and the footprint of each inlet and outlet. `loads` has a size for each element.
+pub(super) fn footprints(model: &Model, loads: &[DVec3]) -> Vec<(usize, Footprint)> {
+    let mut routed: Vec<usize> = model
+        .routes
+        .iter()
+        .flat_map(|route| [route.from.index(), route.to.index()])
+        .filter(|index| opening_of(&model.elements[*index]).is_some())
+        .collect();
+    routed.sort_unstable();
+    routed.dedup();
+    (0..model.elements.len())
+        .filter_map(|index| Some((index, footprint(model, index, &routed, loads[index])?)))
+        .collect()
+}
+
+/// The footprint of an element, if it is an opening. `routed` has the sorted indices of the
+/// openings that have routes.
+fn footprint(model: &Model, index: usize, routed: &[usize], load: DVec3) -> Option<Footprint> {
+    let is_inlet = |index: usize| matches!(model.elements[index].kind, Kind::Inlet(_));
+    let mut opening = opening_of(&model.elements[index])?;
+    let at = opening.frame.position();
+    let is_routed = routed.binary_search(&index).is_ok();
+
+    // Loads are taken to go from an inlet to the nearest outlet. The footprint faces that way, as
+    // nearly as an axis of the box does.
+    let to_partner = routed
+        .iter()
+        .filter(|other| is_routed && is_inlet(**other) != is_inlet(index))
+        .filter_map(|other| opening_of(&model.elements[*other]))
+        .map(|partner| partner.frame.position() - at)
+        .min_by(|one, other| one.length_squared().total_cmp(&other.length_squared()))
+        .unwrap_or_default();
+    let sign = if is_inlet(index) { 1.0 } else { -1.0 };
+    let local_flow = opening.frame.0.inverse().transform_vector3(to_partner) * sign;
+    let flow = opening
+        .frame
+        .0
+        .transform_vector3(nearest_axis(local_flow, 1.0));
+
+    // Its floor is raised so that its neighbours' decks are level with its loads.
+    let deck = if is_inlet(index) {
+        opening.size += if is_routed { load } else { DVec3::ZERO };
+        at.z - load.z / 2.0
+    } else {
+        bounds_of(&opening).min.z
+    };
+    let floor = (deck - DECK_HEIGHT).max(0.0);
+    let placement = Placement::new(at.with_z(floor), facing(flow), DVec3::ONE);
+    opening.frame = placement.inverse()? * opening.frame;
+    Some(Footprint::Opening {
+        placement,
+        local: opening,
+    })
 }

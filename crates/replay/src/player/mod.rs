@@ -1,13 +1,14 @@
-//! The 3D replay, as a piece of a web page that needs nothing else.
+//! Embeds a recording and its WebGL2 player, as a piece of a web page that needs nothing else.
 
-mod data;
+mod pack;
 
 use diorama_ir::Model;
 use serde::Serialize;
 
-use super::{Recording, Thing};
+use crate::{Recording, Thing};
 
-/// ES modules, each after those that it imports. They are joined into one, so their top-level names must differ.
+/// The player's ES modules, each after those that it imports. They are joined into one, so their
+/// top-level names must differ.
 const SCRIPTS: [&str; 13] = [
     include_str!("script/space.js"),
     include_str!("script/film.js"),
@@ -27,16 +28,21 @@ const SCRIPTS: [&str; 13] = [
 /// The figures that a click on a thing shows.
 #[derive(Serialize)]
 pub struct Panel {
-    /// It says what span they cover.
+    /// A heading that says which span of time the figures cover.
     pub heading: &'static str,
-    /// Names and values.
+    /// The name and the value of each figure.
     pub rows: Vec<(String, String)>,
 }
 
-/// The markup, style, data and script of a replay.
-pub fn embed(film: &Recording, model: &Model, figures: &dyn Fn(&Thing) -> Option<Panel>) -> String {
-    // In JSON, `<` can only be inside a string, where its escape means the same and can end no element.
-    let data = data::pack(film, model, figures)
+/// The markup, style, data and script of a replay. `panel_of` gives the figures of a thing.
+pub fn embed(
+    recording: &Recording,
+    model: &Model,
+    panel_of: &dyn Fn(&Thing) -> Option<Panel>,
+) -> String {
+    // In JSON, `<` can only be inside a string. There its escape means the same, and cannot end
+    // the script element.
+    let data = pack::recording(recording, model, panel_of)
         .to_string()
         .replace('<', "\\u003c");
     let lines = SCRIPTS

@@ -1,35 +1,35 @@
-//! The bodies of inlets.
+//! The bodies that inlets pour are recorded with their own sizes and looks.
 
 use glam::DVec3;
 
-use super::{assert_near, film};
+use super::{assert_near, recorded};
 
 #[test]
-fn poured_bodies_are_a_swarm_of_their_own_sizes_and_never_overlap() {
-    let film = film(
+fn poured_bodies_are_an_instance_set_of_their_own_sizes_and_never_overlap() {
+    let recording = recorded(
         "world { gravity: (0, 0, 0) m/s^2 }; run { duration: 0.1 s }
          inlet feed {
            at: (1, 2, 3) m, size: (30, 20, 10) cm, limit: 500
            shape: sphere(uniform(2 cm, 4 cm)), color: choice([\"red\", \"#0000ff\"])
          }",
     );
-    let [swarm] = &film.swarms[..] else {
-        panic!("there is not one swarm")
+    let [set] = &recording.instance_sets[..] else {
+        panic!("there is not one instance set")
     };
-    let mut colors: Vec<_> = swarm.looks.iter().map(|(_, look)| look.color).collect();
+    let mut colors: Vec<_> = set.looks.iter().map(|(_, look)| look.color).collect();
     colors.sort_unstable();
     assert_eq!(
-        (swarm.name.as_str(), colors),
+        (set.name.as_str(), colors),
         ("feed.bodies", vec![[0, 0, 255], [255, 0, 0]])
     );
-    let balls: Vec<_> = swarm
+    let balls: Vec<_> = set
         .members
         .iter()
         .map(|member| member.track.at(3).pose())
         .collect();
     // The box is too small for all of them.
     assert!((20..500).contains(&balls.len()), "{}", balls.len());
-    for (place, ball) in balls.iter().enumerate() {
+    for (index, ball) in balls.iter().enumerate() {
         assert!(
             (ball.at - DVec3::new(1.0, 2.0, 3.0))
                 .abs()
@@ -38,10 +38,10 @@ fn poured_bodies_are_a_swarm_of_their_own_sizes_and_never_overlap() {
         );
         assert!(
             (0.02..0.04).contains(&ball.scale.x)
-                && balls[..place].iter().all(|other| other.scale != ball.scale)
+                && balls[..index].iter().all(|other| other.scale != ball.scale)
         );
         assert!(
-            balls[..place]
+            balls[..index]
                 .iter()
                 .all(|other| other.at.distance(ball.at) >= other.scale.x + ball.scale.x)
         );
@@ -50,30 +50,33 @@ fn poured_bodies_are_a_swarm_of_their_own_sizes_and_never_overlap() {
 
 #[test]
 fn a_load_keeps_its_number_and_look_while_it_is_a_body() {
-    let film = film(
+    let recording = recorded(
         "world { gravity: (0, 0, 0) m/s^2 }; load Drum { shape: cylinder(20 cm, 50 cm), color: \"red\" }
          source parts { limit: 1, load: Drum }; belt feed { length: 2.4 m, speed: 1 m/s }; station pack { time: 2 s }
          inlet edge { at: (0, 0, 3) m, velocity: (1, 0, 0) m/s, turn: (90, 0, 0) deg }; sink out
          outlet tray { at: (3.5, 0, 3) m, size: (1, 1, 1) m }; parts -> feed -> edge; tray -> pack -> out",
     );
-    let [member] = &film.swarms[0].members[..] else {
+    let [member] = &recording.instance_sets[0].members[..] else {
         panic!("there is not one load")
     };
     assert_eq!(
-        (film.swarms.len(), film.swarms[0].looks[member.look].1.color),
+        (
+            recording.instance_sets.len(),
+            recording.instance_sets[0].looks[member.look].1.color
+        ),
         (1, [255, 0, 0])
     );
     // The belt is set out at the height of the inlet.
-    assert!((film.load(1, 1.5).unwrap().z - 3.0).abs() < 1e-6);
-    assert_near(film.load(1, 4.0).unwrap(), [2.0, 0.0, 3.0]);
-    let up = |seconds| member.track.at(film.frame(seconds)).up();
+    assert!((recording.load(1, 1.5).unwrap().z - 3.0).abs() < 1e-6);
+    assert_near(recording.load(1, 4.0).unwrap(), [2.0, 0.0, 3.0]);
+    let up = |seconds| member.track.at(recording.frame(seconds)).up();
     assert_near(up(4.0), [0.0, -1.0, 0.0]);
     assert_near(up(6.5), [0.0, 0.0, 1.0]);
 }
 
 #[test]
-fn the_film_does_not_follow_a_body_out_of_the_world() {
-    let film = film("inlet feed { shape: box(1 cm), limit: 1 }; run { duration: 5 s }");
+fn the_recording_does_not_follow_a_body_out_of_the_world() {
+    let recording = recorded("inlet feed { shape: box(1 cm), limit: 1 }; run { duration: 5 s }");
     // It has fallen 2 m after 0.639 s.
-    assert_eq!(film.swarms[0].members[0].track.last_frame(), 19);
+    assert_eq!(recording.instance_sets[0].members[0].track.last_frame(), 19);
 }

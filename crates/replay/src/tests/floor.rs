@@ -1,18 +1,20 @@
-//! Where the elements stand. Overlaps are judged by the shapes in the film, not by the layout's own measures.
+//! Where the elements stand. Overlaps are judged by the shapes in the recording, not by the layout's own measures.
 
 use diorama_geometry::Bounds;
 use diorama_ir::{Kind, Model, Time};
 use proptest::prelude::*;
 
-use super::{assert_near, examples, film, model};
-use crate::{Purpose, Recording, Role, record};
+use super::{assert_near, examples, model, recorded};
+use crate::{Purpose, Recording, ThingKind, record};
 
 /// For each element that stands on the floor, its name and the box round all its parts.
-fn boxes(film: &Recording, model: &Model) -> Vec<(String, Bounds)> {
+fn boxes(recording: &Recording, model: &Model) -> Vec<(String, Bounds)> {
     let mut boxes = indexmap::IndexMap::new();
-    for (place, thing) in film.things.iter().enumerate() {
-        let (Role::Solid(look), whole) = (&thing.role, &film.things[thing.parent.unwrap_or(place)])
-        else {
+    for (index, thing) in recording.things.iter().enumerate() {
+        let (ThingKind::Solid(look), whole) = (
+            &thing.kind,
+            &recording.things[thing.parent.unwrap_or(index)],
+        ) else {
             continue;
         };
         let kind = whole
@@ -30,7 +32,7 @@ fn boxes(film: &Recording, model: &Model) -> Vec<(String, Bounds)> {
         } else {
             own
         };
-        let bounds = film.shapes[look.shape].bounds().placed(&placement);
+        let bounds = recording.shapes[look.shape].bounds().placed(&placement);
         boxes
             .entry(whole.name.clone())
             .and_modify(|all: &mut Bounds| *all = all.union(bounds))
@@ -47,7 +49,7 @@ fn overlaps(mut model: Model) -> Vec<(String, String)> {
     let pairs = boxes
         .iter()
         .enumerate()
-        .flat_map(|(place, one)| boxes[..place].iter().map(move |other| (one, other)));
+        .flat_map(|(index, one)| boxes[..index].iter().map(move |other| (one, other)));
     let shared =
         |one: Bounds, other: Bounds| (one.max.min(other.max) - one.min.max(other.min)).truncate();
     let pairs = pairs.filter(|(one, other)| shared(one.1, other.1).min_element() > 1e-9);
@@ -71,12 +73,12 @@ fn nothing_overlaps_in_the_examples_with_no_coordinates() {
 
 #[test]
 fn a_line_with_no_coordinates_runs_straight_in_the_order_of_its_routes() {
-    let film = film(
+    let recording = recorded(
         "sink out\nstation press { time: 1 s }\nbuffer rack\nsource parts { every: 2 s }
         parts -> rack -> press -> out\nrun { duration: 1 s }",
     );
-    let places =
-        ["parts", "rack", "press", "out"].map(|name| film.thing(name).placement.at(0).position());
+    let places = ["parts", "rack", "press", "out"]
+        .map(|name| recording.thing(name).placement.at(0).position());
     assert!(
         places.is_sorted_by(|one, next| one.x < next.x && (one.y - next.y).abs() < 1e-9),
         "{places:?}"
@@ -85,19 +87,19 @@ fn a_line_with_no_coordinates_runs_straight_in_the_order_of_its_routes() {
 
 #[test]
 fn an_element_stands_at_its_at_with_its_turn_and_color() {
-    let film = film(
+    let recording = recorded(
         "source parts { every: 2 s }\nsink out { at: (3, 4) m, turn: 90 deg, color: \"#102030\" }
         parts -> out\nrun { duration: 1 s }",
     );
-    let sink = film.thing("out");
+    let sink = recording.thing("out");
     assert_near(sink.placement.at(0).position(), [3.0, 4.0, 0.0]);
     assert_near(sink.placement.at(0).forward(), [0.0, 1.0, 0.0]);
-    assert!(matches!(sink.role, Role::Solid(look) if look.color == [0x10, 0x20, 0x30]));
+    assert!(matches!(sink.kind, ThingKind::Solid(look) if look.color == [0x10, 0x20, 0x30]));
 }
 
 #[test]
 fn a_turn_holds_against_the_routes_and_with_no_at() {
-    let film = film(
+    let recording = recorded(
         "source parts { every: 2 s, at: (0, 0) m, turn: 0 deg }\nbuffer rack { at: (0, 5) m }
         sink out { turn: 180 deg }\nparts -> rack -> out\nrun { duration: 1 s }",
     );
@@ -106,7 +108,7 @@ fn a_turn_holds_against_the_routes_and_with_no_at() {
         ("rack", [0.0, 1.0, 0.0]),
         ("out", [-1.0, 0.0, 0.0]),
     ] {
-        assert_near(film.thing(name).placement.at(0).forward(), forward);
+        assert_near(recording.thing(name).placement.at(0).forward(), forward);
     }
 }
 
@@ -117,15 +119,16 @@ fn the_elements_of_a_placed_template_follow_the_first_from_its_place() {
         }
         cell left { at: (0, 10) m }\ncell right { at: (0, 20) m, turn: 90 deg }\nrun { duration: 1 s }";
     assert_eq!(overlaps(model(text)), []);
-    let film = film(text);
+    let recording = recorded(text);
     assert_near(
-        film.thing("left.parts").placement.at(0).position(),
+        recording.thing("left.parts").placement.at(0).position(),
         [0.0, 10.0, 0.0],
     );
-    let end = film.thing("right.out").placement.at(0).position();
+    let end = recording.thing("right.out").placement.at(0).position();
     assert!(end.x.abs() < 1e-6 && end.y > 23.0, "{end}");
 }
 
+/// The starts of declarations, with `#` for the name.
 const KINDS: [&str; 9] = [
     "belt # { length: 4 m, speed: 1 m/s, turn: 90 deg,",
     "station # { time: 1 s, queue: 3, turn: 150 deg,",

@@ -2,7 +2,7 @@
 
 use diorama_geometry::Shape;
 
-use super::{assert_near, film};
+use super::{assert_near, recorded};
 use crate::State;
 
 /// Loads come at 0, 10 and 20 s. The first reaches the station at 9.5 s, and keeps it until 39.5 s.
@@ -15,52 +15,52 @@ const LINE: &str = "
     parts -> infeed -> press -> out
     run { duration: 60 s }";
 
-/// The deck, and half a carton.
+/// The height of a carton's middle on a belt: the deck, and half a carton.
 const RIDING: f64 = 0.8 + 0.15;
 
 #[test]
 fn a_load_rides_at_the_speed_of_the_belt() {
-    let film = film(LINE);
+    let recording = recorded(LINE);
     for seconds in [2.0, 4.1, 9.0] {
         assert_near(
-            film.load(1, seconds).unwrap(),
+            recording.load(1, seconds).unwrap(),
             [seconds + 0.25, 0.0, RIDING],
         );
         assert_near(
-            film.load(2, 10.0 + seconds).unwrap(),
+            recording.load(2, 10.0 + seconds).unwrap(),
             [seconds + 0.25, 0.0, RIDING],
         );
     }
-    assert_eq!(film.load(2, 9.9), None);
+    assert_eq!(recording.load(2, 9.9), None);
 }
 
 #[test]
 fn loads_queue_a_pitch_apart_and_close_up_when_the_first_leaves() {
-    let film = film(LINE);
-    assert_near(film.load(1, 35.0).unwrap(), [12.0, 0.0, RIDING]);
-    assert_near(film.load(2, 35.0).unwrap(), [9.75, 0.0, RIDING]);
-    assert_near(film.load(3, 35.0).unwrap(), [8.75, 0.0, RIDING]);
-    assert_near(film.load(3, 40.0).unwrap(), [9.25, 0.0, RIDING]);
-    assert_near(film.load(3, 50.0).unwrap(), [9.75, 0.0, RIDING]);
-    assert_near(film.load(2, 50.0).unwrap(), [12.0, 0.0, RIDING]);
-    assert_eq!(film.load(1, 41.0), None);
-    let content =
-        [5.0, 15.0, 35.0, 50.0].map(|seconds| film.value(&film.thing("infeed").content, seconds));
+    let recording = recorded(LINE);
+    assert_near(recording.load(1, 35.0).unwrap(), [12.0, 0.0, RIDING]);
+    assert_near(recording.load(2, 35.0).unwrap(), [9.75, 0.0, RIDING]);
+    assert_near(recording.load(3, 35.0).unwrap(), [8.75, 0.0, RIDING]);
+    assert_near(recording.load(3, 40.0).unwrap(), [9.25, 0.0, RIDING]);
+    assert_near(recording.load(3, 50.0).unwrap(), [9.75, 0.0, RIDING]);
+    assert_near(recording.load(2, 50.0).unwrap(), [12.0, 0.0, RIDING]);
+    assert_eq!(recording.load(1, 41.0), None);
+    let content = [5.0, 15.0, 35.0, 50.0]
+        .map(|seconds| recording.value(&recording.thing("infeed").content, seconds));
     assert_eq!(content, [1, 1, 2, 1]);
 }
 
 #[test]
 fn a_server_changes_its_state_at_the_frame_of_the_event() {
-    let film = film(LINE);
+    let recording = recorded(LINE);
     assert_eq!(
-        film.thing("press.server[0]").states.steps(),
+        recording.thing("press.server[0]").states.steps(),
         [(0, State::Idle), (285, State::Working)]
     );
 }
 
 #[test]
 fn a_server_shows_that_it_is_blocked_or_down() {
-    let film = film(
+    let recording = recorded(
         "source parts { limit: 2 }
         station first { time: 2 s }
         station second { time: 10 s }
@@ -69,8 +69,9 @@ fn a_server_shows_that_it_is_blocked_or_down() {
         parts -> first -> second -> out
         run { duration: 20 s }",
     );
-    let states =
-        |name| [1.0, 5.0, 8.0, 16.0].map(|seconds| film.value(&film.thing(name).states, seconds));
+    let states = |name| {
+        [1.0, 5.0, 8.0, 16.0].map(|seconds| recording.value(&recording.thing(name).states, seconds))
+    };
     assert_eq!(
         states("first.server[0]"),
         [State::Working, State::Blocked, State::Blocked, State::Idle]
@@ -84,7 +85,7 @@ fn a_server_shows_that_it_is_blocked_or_down() {
 #[test]
 fn a_vehicle_drives_round_a_corner_with_its_load() {
     // It loads until 4 s, and then drives 10 m east and 10 m north at 1 m/s.
-    let film = film(
+    let recording = recorded(
         "load Crate { length: 50 cm, width: 40 cm, height: 30 cm }
         node dock { at: (0, 0) m }
         node bend { at: (10, 0) m }
@@ -96,20 +97,26 @@ fn a_vehicle_drives_round_a_corner_with_its_load() {
         parts -> out { by: cart }
         run { duration: 30 s }",
     );
-    let cart = |seconds| film.thing("cart").placement.at(film.frame(seconds));
+    let cart = |seconds| {
+        recording
+            .thing("cart")
+            .placement
+            .at(recording.frame(seconds))
+    };
     assert_near(cart(3.0).position(), [0.0; 3]);
     assert_near(cart(9.0).position(), [5.0, 0.0, 0.0]);
     assert_near(cart(20.0).position(), [10.0, 6.0, 0.0]);
     assert_near(cart(20.0).forward(), [0.0, 1.0, 0.0]);
     assert_near(cart(29.0).position(), [10.0, 10.0, 0.0]);
-    assert_near(film.load(1, 20.0).unwrap(), [10.0, 6.0, 0.42 + 0.15]);
-    let states = [3.0, 9.0, 29.0].map(|seconds| film.value(&film.thing("cart").states, seconds));
+    assert_near(recording.load(1, 20.0).unwrap(), [10.0, 6.0, 0.42 + 0.15]);
+    let states =
+        [3.0, 9.0, 29.0].map(|seconds| recording.value(&recording.thing("cart").states, seconds));
     assert_eq!(states, [State::Handling, State::Working, State::Idle]);
 }
 
 #[test]
 fn a_load_has_its_own_shape_and_color_and_follows_the_path_of_a_belt() {
-    let film = film(
+    let recording = recorded(
         "load Ball { length: 40 cm, shape: sphere(20 cm), color: \"red\" }
         source parts { limit: 1, load: Ball }
         belt bend { path: [(1, 1), (5, 1), (5, 7)] m, speed: 1 m/s }
@@ -117,22 +124,22 @@ fn a_load_has_its_own_shape_and_color_and_follows_the_path_of_a_belt() {
         parts -> bend -> out
         run { duration: 10 s }",
     );
-    let (_, look) = film.swarms[0]
+    let (_, look) = recording.instance_sets[0]
         .looks
         .iter()
         .find(|(name, _)| name == "Ball")
         .unwrap();
     assert_eq!(
-        (&film.shapes[look.shape], look.color),
+        (&recording.shapes[look.shape], look.color),
         (&Shape::Sphere { radius: 0.2 }, [255, 0, 0])
     );
-    assert_near(film.load(1, 2.0).unwrap(), [3.2, 1.0, 1.0]);
-    assert_near(film.load(1, 7.0).unwrap(), [5.0, 4.2, 1.0]);
+    assert_near(recording.load(1, 2.0).unwrap(), [3.2, 1.0, 1.0]);
+    assert_near(recording.load(1, 7.0).unwrap(), [5.0, 4.2, 1.0]);
 }
 
 #[test]
 fn a_load_that_is_not_diverted_goes_round_a_loop() {
-    let film = film(
+    let recording = recorded(
         "load Tote { length: 50 cm, height: 30 cm }
         source parts { limit: 1, load: Tote }
         belt ring { path: [(0, 0), (6, 0), (6, 4), (0, 4), (0, 0)] m, closed: true, speed: 1 m/s }
@@ -149,21 +156,21 @@ fn a_load_that_is_not_diverted_goes_round_a_loop() {
         (22.0, [2.25, 0.0]),
         (32.0, [3.75, 4.0]),
     ] {
-        assert_near(film.load(1, seconds).unwrap(), [x, y, RIDING]);
+        assert_near(recording.load(1, seconds).unwrap(), [x, y, RIDING]);
     }
-    assert_eq!(film.load(1, 34.0), None);
+    assert_eq!(recording.load(1, 34.0), None);
 }
 
 #[test]
 fn piled_loads_keep_apart_and_are_all_counted() {
-    let film = film(
+    let recording = recorded(
         "load Cube { length: 50 cm, width: 50 cm, height: 50 cm }
         buffer rack { initial: 500, load: Cube, dwell: 1 h, at: (0, 0) m }
         sink out
         rack -> out
         run { duration: 1 s }",
     );
-    let places: Vec<_> = (1..=500).filter_map(|id| film.load(id, 0.5)).collect();
+    let places: Vec<_> = (1..=500).filter_map(|id| recording.load(id, 0.5)).collect();
     assert!((10..500).contains(&places.len()));
     for (number, place) in places.iter().enumerate() {
         assert!(
@@ -176,12 +183,12 @@ fn piled_loads_keep_apart_and_are_all_counted() {
                 .all(|other| (*other - *place).abs().max_element() > 0.499)
         );
     }
-    assert_eq!(film.value(&film.thing("rack").content, 0.5), 500);
+    assert_eq!(recording.value(&recording.thing("rack").content, 0.5), 500);
 }
 
 #[test]
-fn a_person_walks_the_path_to_the_work_though_the_film_starts_on_the_way() {
-    let film = film(
+fn a_person_walks_the_path_to_the_work_though_the_recording_starts_on_the_way() {
+    let recording = recorded(
         "node office { at: (0, 0) m }
         node bay { at: (20, 0) m }
         path aisle { through: [office, bay] }
@@ -192,8 +199,8 @@ fn a_person_walks_the_path_to_the_work_though_the_film_starts_on_the_way() {
         parts -> press -> out
         run { duration: 18 s, record: 2 s..18 s }",
     );
-    let fitter = film.thing("fitter");
-    let at = |seconds| fitter.placement.at(film.frame(seconds)).position();
+    let fitter = recording.thing("fitter");
+    let at = |seconds| fitter.placement.at(recording.frame(seconds)).position();
     assert_near(at(6.0), [12.0, 0.0, 0.0]);
     assert!(
         at(15.0).distance([20.0, 3.0, 0.0].into()) < 1.0,
@@ -201,7 +208,7 @@ fn a_person_walks_the_path_to_the_work_though_the_film_starts_on_the_way() {
         at(15.0)
     );
     assert_eq!(
-        [6.0, 15.0].map(|seconds| film.value(&fitter.states, seconds)),
+        [6.0, 15.0].map(|seconds| recording.value(&fitter.states, seconds)),
         [State::Travelling, State::Working]
     );
 }

@@ -1,11 +1,14 @@
+//! Loads follow the rigs that hold them, and recording changes no pose.
+
 use diorama_engine::{Observers, Plan, Simulation, simulate};
 use diorama_ir::Time;
 use glam::DVec3;
 
 use super::scene::in_world;
-use super::{assert_near, film, model};
-use crate::Role;
+use super::{assert_near, model, recorded};
+use crate::ThingKind;
 
+/// A line with one load, for a station named `robot`.
 const LINE: &str = "
     load Carton { length: 40 cm, width: 40 cm, height: 20 cm }
     source cartons { arrivals: [0 s], load: Carton, at: (-3, 0) m }
@@ -15,7 +18,7 @@ const LINE: &str = "
 
 #[test]
 fn a_load_hangs_at_the_end_of_the_bone_that_holds_it() {
-    let film = film(&format!(
+    let recording = recorded(&format!(
         "{LINE}
         station robot {{ time: 8 s, holder: arm.bones[1], at: (0, 0) m }}
         rig arm {{ joints: [(0, 0, 0), (0, 0, 2), (2, 0, 2)] m }}
@@ -23,29 +26,34 @@ fn a_load_hangs_at_the_end_of_the_bone_that_holds_it() {
     ));
     for seconds in [0.5, 4.0, 7.9] {
         assert_near(
-            film.load(1, seconds).unwrap(),
+            recording.load(1, seconds).unwrap(),
             [2.0, seconds / 2.0 - 2.0, 1.0],
         );
         assert_near(
-            in_world(&film, "arm.bones[1]", seconds).point(DVec3::X * 2.0),
+            in_world(&recording, "arm.bones[1]", seconds).point(DVec3::X * 2.0),
             [2.0, seconds / 2.0 - 2.0, 1.0],
         );
         assert_near(
-            film.swarms[0].members[0].track.at(film.frame(seconds)).up(),
+            recording.instance_sets[0].members[0]
+                .track
+                .at(recording.frame(seconds))
+                .up(),
             [0.0, 0.0, 1.0],
         );
     }
-    assert!(matches!(film.thing("robot").role, Role::Group));
+    assert!(matches!(recording.thing("robot").kind, ThingKind::Group));
 }
 
 #[test]
 fn a_load_turns_with_the_object_that_holds_it() {
-    let film = film(&format!(
+    let recording = recorded(&format!(
         "{LINE}
         station robot {{ time: 8 s, holder: spit, at: (0, 0) m }}
         object spit {{ at: (0, 0, 1) m, turn: (robot.progress * 180 deg, 0, 90 deg) }}"
     ));
-    let load = film.swarms[0].members[0].track.at(film.frame(4.0));
+    let load = recording.instance_sets[0].members[0]
+        .track
+        .at(recording.frame(4.0));
     assert_near(load.position(), [0.0, 0.0, 1.0]);
     assert_near(load.forward(), [0.0, 1.0, 0.0]);
     assert_near(load.up(), [1.0, 0.0, 0.0]);
@@ -53,7 +61,7 @@ fn a_load_turns_with_the_object_that_holds_it() {
 
 #[test]
 fn the_legs_of_a_walker_join_its_hips_to_its_feet() {
-    let film = film(
+    let recording = recorded(
         "object hill { shape: loft([[(x, -5 m, x / 4), (x, 5 m, x / 4)] for x in [-5, 5] m]) }
         object leader { at: rotate((1, 0) m, now * 45 deg/s) }
         walker bug {
@@ -63,14 +71,18 @@ fn the_legs_of_a_walker_join_its_hips_to_its_feet() {
         run { duration: 4 s, fps: 10 }",
     );
     for seconds in (0..=40).map(|frame| f64::from(frame) / 10.0) {
-        let mut joint = in_world(&film, "bug", seconds).point(DVec3::Y * 0.1);
-        for (place, length) in [0.4, 0.3, 0.3].into_iter().enumerate() {
-            let link = in_world(&film, &format!("bug.legs[0].bones[{place}].link"), seconds);
+        let mut joint = in_world(&recording, "bug", seconds).point(DVec3::Y * 0.1);
+        for (index, length) in [0.4, 0.3, 0.3].into_iter().enumerate() {
+            let link = in_world(
+                &recording,
+                &format!("bug.legs[0].bones[{place}].link"),
+                seconds,
+            );
             assert_near(link.point(DVec3::NEG_Z * length / 2.0), joint.into());
             joint = link.point(DVec3::Z * length / 2.0);
         }
         assert_near(
-            in_world(&film, "bug.feet[0]", seconds).position(),
+            in_world(&recording, "bug.feet[0]", seconds).position(),
             joint.into(),
         );
     }
@@ -91,16 +103,16 @@ fn probes_and_pauses_change_no_pose() {
         "{text}\nreport top = highest(tail.tip.z + arm.tip.z + hunter.body.position.x)"
     ));
     let plan = Plan::new(&probed);
-    let mut watched = Simulation::new(&plan, 0, Observers::default());
+    let mut paused = Simulation::new(&plan, 0, Observers::default());
     for look in 0..20 {
-        watched
+        paused
             .run_until(Time::from_seconds(f64::from(look) * 0.097))
             .unwrap();
-        watched.placements().unwrap();
+        paused.placements().unwrap();
     }
-    watched.run_until(Time::NEVER).unwrap();
+    paused.run_until(Time::NEVER).unwrap();
     assert_eq!(
-        format!("{:?}", watched.outcome().unwrap().reports[0]),
+        format!("{:?}", paused.outcome().unwrap().reports[0]),
         format!("{:?}", plain.reports[0])
     );
 }

@@ -1,15 +1,17 @@
+//! Objects, lamps and cameras are where their formulas put them.
+
 use diorama_geometry::Placement;
 use glam::DVec3;
 
-use super::{assert_near, film, model};
-use crate::{Purpose, Recording, Role, record};
+use super::{assert_near, model, recorded};
+use crate::{Purpose, Recording, ThingKind, record};
 
-pub fn in_world(film: &Recording, name: &str, seconds: f64) -> Placement {
-    let chain = std::iter::successors(Some(film.thing(name)), |thing| {
-        Some(&film.things[thing.parent?])
+pub fn in_world(recording: &Recording, name: &str, seconds: f64) -> Placement {
+    let chain = std::iter::successors(Some(recording.thing(name)), |thing| {
+        Some(&recording.things[thing.parent?])
     });
     chain.fold(Placement::IDENTITY, |inner, thing| {
-        thing.placement.at(film.frame(seconds)) * inner
+        thing.placement.at(recording.frame(seconds)) * inner
     })
 }
 
@@ -19,14 +21,17 @@ fn a_child_goes_round_with_a_parent_that_is_declared_after_it() {
         object arm { turn: 90 deg/s * now }
         run { duration: 4 s, fps: 20 }";
     for (purpose, slack) in [(Purpose::Export, 1e-6), (Purpose::Replay, 0.01)] {
-        let film = record(&model(text), purpose).unwrap();
+        let recording = record(&model(text), purpose).unwrap();
         assert_eq!(
-            (film.frames, film.thing("hand").placement.keys().len()),
+            (
+                recording.frames,
+                recording.thing("hand").placement.keys().len()
+            ),
             (81, 1)
         );
         for seconds in (0..=80).map(|frame| f64::from(frame) / 20.0) {
             let (sin, cos) = libm::sincos(seconds * std::f64::consts::FRAC_PI_2);
-            let found = in_world(&film, "hand", seconds).position();
+            let found = in_world(&recording, "hand", seconds).position();
             assert!(
                 found.distance(2.0 * DVec3::new(cos, sin, 0.0)) < slack,
                 "{found} at {seconds} s"
@@ -37,38 +42,45 @@ fn a_child_goes_round_with_a_parent_that_is_declared_after_it() {
 
 #[test]
 fn a_scene_with_no_run_is_one_frame_in_which_like_shapes_are_shared() {
-    let film = film(
+    let recording = recorded(
         "object stack { color: \"red\" }
         for i in 0..3 { object crate[i] { parent: stack, shape: box(1 m), at: (0, 0, i * 1 m) } }
         object ball { parent: stack, shape: sphere(1 m), color: \"#0000ff\" }
         lamp light { output: 500 lm, size: (2, 1) m }
         camera eye { at: (0, -5, 1) m, target: crate[1], fov: 1 rad }",
     );
-    assert_eq!((film.frames, film.shapes.len()), (1, 2));
-    assert!(matches!(film.thing("crate[2]").role, Role::Solid(look) if look.color == [255, 0, 0]));
-    assert!(matches!(film.thing("ball").role, Role::Solid(look) if look.color == [0, 0, 255]));
+    assert_eq!((recording.frames, recording.shapes.len()), (1, 2));
+    assert!(
+        matches!(recording.thing("crate[2]").kind, ThingKind::Solid(look) if look.color == [255, 0, 0])
+    );
+    assert!(
+        matches!(recording.thing("ball").kind, ThingKind::Solid(look) if look.color == [0, 0, 255])
+    );
     assert!(matches!(
-        film.thing("light").role,
-        Role::Lamp {
+        recording.thing("light").kind,
+        ThingKind::Lamp {
             lumens: 500.0,
             size: Some([2.0, 1.0]),
             ..
         }
     ));
-    assert!(matches!(film.thing("eye").role, Role::Camera { fov: 1.0 }));
-    assert_near(in_world(&film, "eye", 0.0).forward(), [0.0, 1.0, 0.0]);
+    assert!(matches!(
+        recording.thing("eye").kind,
+        ThingKind::Camera { fov: 1.0 }
+    ));
+    assert_near(in_world(&recording, "eye", 0.0).forward(), [0.0, 1.0, 0.0]);
 }
 
 #[test]
 fn a_thing_that_reads_the_flow_jumps_at_its_events() {
-    let film = film(
+    let recording = recorded(
         "source parts { arrivals: [0, 0] s }; station press { time: 10 s, queue: 5, at: (4, 0) m }; sink done
         parts -> press -> done
         object gauge { parent: press, at: (0, 0, press.content * 1 m) }
         object flag { at: (steps(at: [0, 4] s, values: [0, 8] m), 0) }
         run { duration: 30 s, fps: 10, record: 2 s..25 s }",
     );
-    assert_eq!(film.frames, 231);
+    assert_eq!(recording.frames, 231);
     for (seconds, flag, loads) in [
         (3.9, 0.0, 2.0),
         (4.0, 8.0, 2.0),
@@ -77,11 +89,11 @@ fn a_thing_that_reads_the_flow_jumps_at_its_events() {
         (20.0, 8.0, 0.0),
     ] {
         assert_near(
-            in_world(&film, "flag", seconds).position(),
+            in_world(&recording, "flag", seconds).position(),
             [flag, 0.0, 0.0],
         );
         assert_near(
-            in_world(&film, "gauge", seconds).position(),
+            in_world(&recording, "gauge", seconds).position(),
             [4.0, 0.0, loads],
         );
     }
@@ -89,18 +101,18 @@ fn a_thing_that_reads_the_flow_jumps_at_its_events() {
 
 #[test]
 fn what_grows_from_nothing_or_through_a_mirror_keeps_its_turn() {
-    let film = film(
+    let recording = recorded(
         "object sprout { turn: 90 deg, scale: now / 2 s }
         object page { scale: (1 - now / 0.95 s, 1, 1) }
         run { duration: 2 s, fps: 10 }",
     );
     for seconds in (0..=20).map(|frame| f64::from(frame) / 10.0) {
         assert_near(
-            in_world(&film, "sprout", seconds).point(DVec3::X),
+            in_world(&recording, "sprout", seconds).point(DVec3::X),
             [0.0, seconds / 2.0, 0.0],
         );
         assert_near(
-            in_world(&film, "page", seconds).point(DVec3::ONE),
+            in_world(&recording, "page", seconds).point(DVec3::ONE),
             [1.0 - seconds / 0.95, 1.0, 1.0],
         );
     }

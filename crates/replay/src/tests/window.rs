@@ -1,31 +1,34 @@
-//! Which part of a run is filmed.
+//! Which part of a run is recorded.
 
-use super::{film, model};
+use super::{model, recorded};
 use crate::{Purpose, State, record};
 
+/// A line that always has loads moving.
 const LINE: &str =
     "source parts { every: 1 s }\nbelt infeed { length: 60 m, speed: 1 m/s }\nsink out
     parts -> infeed -> out\n";
 
 #[test]
-fn a_short_run_is_filmed_whole() {
-    let film = film(&format!("{LINE}run {{ warmup: 2 s, duration: 8 s }}"));
+fn a_short_run_is_recorded_whole() {
+    let recording = recorded(&format!("{LINE}run {{ warmup: 2 s, duration: 8 s }}"));
     assert_eq!(
-        (film.start, film.frames, film.excerpt),
+        (recording.start, recording.frames, recording.excerpt),
         (0.0, 10 * 30 + 1, None)
     );
 }
 
 #[test]
-fn a_long_run_is_filmed_from_the_end_of_its_warm_up_and_says_so() {
-    let film = record(
+fn a_long_run_is_recorded_from_the_end_of_its_warm_up_and_says_so() {
+    let recording = record(
         &model(&format!("{LINE}run {{ warmup: 10 min, duration: 1 day }}")),
         Purpose::Export,
     )
     .unwrap();
-    let end = diorama_ir::Time::from_seconds(film.start + f64::from(film.frames - 1) / film.fps);
-    assert!(film.start == 600.0 && end.seconds() < 86_400.0);
-    let excerpt = film.excerpt.unwrap();
+    let end = diorama_ir::Time::from_seconds(
+        recording.start + f64::from(recording.frames - 1) / recording.fps,
+    );
+    assert!(recording.start == 600.0 && end.seconds() < 86_400.0);
+    let excerpt = recording.excerpt.unwrap();
     assert!(
         excerpt.contains(&format!("10 min to {end}")) && excerpt.contains("`record`"),
         "{excerpt}"
@@ -34,32 +37,34 @@ fn a_long_run_is_filmed_from_the_end_of_its_warm_up_and_says_so() {
 
 #[test]
 fn record_and_fps_choose_the_frames() {
-    let film = film(&format!(
+    let recording = recorded(&format!(
         "{LINE}run {{ duration: 1 h, record: 10 s..20 s, fps: 12 }}"
     ));
     assert_eq!(
-        (film.start, film.fps, film.frames),
+        (recording.start, recording.fps, recording.frames),
         (10.0, 12.0, 10 * 12 + 1)
     );
     assert!(
-        (film.load(1, 15.0).unwrap().x - film.thing("infeed").placement.at(0).position().x - 15.25)
+        (recording.load(1, 15.0).unwrap().x
+            - recording.thing("infeed").placement.at(0).position().x
+            - 15.25)
             .abs()
             < 1e-6
     );
     assert_eq!(
-        film.excerpt.as_deref(),
+        recording.excerpt.as_deref(),
         Some("This shows 10 s to 20 s of a run of 1 h.")
     );
 }
 
 #[test]
 fn a_run_that_ends_just_after_a_frame_has_one_state_at_each_frame() {
-    let film = film(
+    let recording = recorded(
         "source parts { limit: 1 }\nstation press { time: 1.01 s }\nsink out\nparts -> press -> out",
     );
-    assert_eq!(film.frames, 31);
+    assert_eq!(recording.frames, 31);
     assert_eq!(
-        film.thing("press.server[0]").states.steps(),
+        recording.thing("press.server[0]").states.steps(),
         [(0, State::Working), (30, State::Idle)]
     );
 }
@@ -92,7 +97,7 @@ fn a_window_after_the_last_load_has_gone_is_refused() {
 
 #[test]
 fn a_window_with_too_many_keys_is_refused_with_one_that_fits() {
-    let filmed = |until: &str| {
+    let record_until = |until: &str| {
         let text = "source parts { every: 1 s, batch: 40 }\nbuffer stock { dwell: 0.5 s }\nsink out\nparts -> stock -> out";
         record(
             &model(&format!(
@@ -101,7 +106,7 @@ fn a_window_with_too_many_keys_is_refused_with_one_that_fits() {
             Purpose::Export,
         )
     };
-    let refusal = filmed("1 day").unwrap_err();
+    let refusal = record_until("1 day").unwrap_err();
     let fitting = refusal
         .message
         .strip_prefix("`record` asks for more than a film can hold, which is from 0 s to about ");
@@ -113,11 +118,13 @@ fn a_window_with_too_many_keys_is_refused_with_one_that_fits() {
         .parse()
         .unwrap();
     assert_eq!(
-        filmed(&format!("{minutes} min - 1 s")).unwrap().frames,
+        record_until(&format!("{minutes} min - 1 s"))
+            .unwrap()
+            .frames,
         (minutes * 60 - 1) * 2 + 1
     );
     assert_eq!(
-        filmed(&format!("{} min", minutes + 1)).unwrap_err(),
+        record_until(&format!("{} min", minutes + 1)).unwrap_err(),
         refusal
     );
 }

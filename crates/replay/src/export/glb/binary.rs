@@ -1,19 +1,26 @@
-//! The buffer of a GLB file, and the container around it.
+//! The binary buffer of a GLB file, and the container around it.
 
 use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
+use super::push;
 use crate::export::too_large;
 
+/// glTF's `componentType` of an `f32`.
 const FLOAT: u32 = 5126;
+/// glTF's `componentType` of a `u32`.
 const UNSIGNED_INT: u32 = 5125;
-const VERTEX_TARGET: u32 = 34962;
-const INDEX_TARGET: u32 = 34963;
-/// A reader fills in every weight of every key, and their number grows with the square of the frames.
+/// glTF's `target` of a buffer view with vertex attributes.
+const ARRAY_BUFFER: u32 = 34962;
+/// glTF's `target` of a buffer view with vertex indices.
+const ELEMENT_ARRAY_BUFFER: u32 = 34963;
+/// The most morph weights in one channel. A reader fills in every weight of every key, and their
+/// number grows with the square of the frames.
 const MAX_WEIGHTS: usize = 10_002 * 10_000;
 
-/// Each method adds an accessor, and gives its number.
+/// The file's one buffer, with the views and accessors that describe it. Each public method adds an
+/// accessor, and gives its index.
 #[derive(Default)]
 pub struct Binary {
     pub bytes: Vec<u8>,
@@ -22,38 +29,36 @@ pub struct Binary {
 }
 
 impl Binary {
+    /// Adds a vertex attribute, such as positions or normals.
     pub fn vertices(&mut self, vectors: &[[f32; 3]]) -> io::Result<usize> {
-        let accessor = self.bounded(vectors)?;
-        self.aim(VERTEX_TARGET);
+        let accessor = self.bounded_floats(vectors)?;
+        self.set_last_target(ARRAY_BUFFER);
         Ok(accessor)
     }
 
+    /// Adds the vertex indices of triangles.
     pub fn indices(&mut self, triangles: &[[u32; 3]]) -> usize {
-        let words = triangles
-            .as_flattened()
-            .iter()
-            .map(|index| index.to_le_bytes());
-        let accessor = self.add(words, UNSIGNED_INT, "SCALAR", 3 * triangles.len());
-        self.aim(INDEX_TARGET);
-        accessor
+        let indices = triangles.as_flattened();
+        let view = self.view(indices.iter().map(|index| index.to_le_bytes()));
+        self.set_last_target(ELEMENT_ARRAY_BUFFER);
+        self.accessor(view, UNSIGNED_INT, "SCALAR", indices.len())
     }
 
-    /// With its least and greatest values, which positions and times must state.
-    pub fn bounded<const N: usize>(&mut self, items: &[[f32; N]]) -> io::Result<usize> {
+    /// Adds floats with their least and greatest values, which positions and times must state.
+    pub fn bounded_floats<const N: usize>(&mut self, items: &[[f32; N]]) -> io::Result<usize> {
         let accessor = self.floats(items)?;
-        for (key, pick) in [("min", f32::min as fn(f32, f32) -> f32), ("max", f32::max)] {
-            let extreme = |axis: usize| {
-                items
-                    .iter()
-                    .map(|item| item[axis])
-                    .reduce(pick)
-                    .map(f64::from)
-            };
-            self.accessors[accessor][key] = (0..N).map(extreme).collect();
-        }
+        let extremes = |pick: fn(f32, f32) -> f32| -> Value {
+            (0..N)
+                .map(|axis| items.iter().map(|item| item[axis]).reduce(pick))
+                .map(|extreme| extreme.map(f64::from))
+                .collect()
+        };
+        self.accessors[accessor]["min"] = extremes(f32::min);
+        self.accessors[accessor]["max"] = extremes(f32::max);
         Ok(accessor)
     }
 
+    /// Adds scalars or vectors, which must be finite.
     pub fn floats<const N: usize>(&mut self, items: &[[f32; N]]) -> io::Result<usize> {
         let numbers = items.as_flattened();
         if !numbers.iter().all(|number| number.is_finite()) {
@@ -64,77 +69,70 @@ impl Binary {
         } else {
             format!("VEC{N}")
         };
-        Ok(self.add(
-            numbers.iter().map(|number| number.to_le_bytes()),
-            FLOAT,
-            &kind,
-            items.len(),
-        ))
+        let view = self.view(numbers.iter().map(|number| number.to_le_bytes()));
+        Ok(self.accessor(view, FLOAT, &kind, items.len()))
     }
 
-    /// Numbers that are all 0, but 1 at some rising places.
-    pub fn ones_at(&mut self, places: &[usize], count: usize) -> io::Result<usize> {
+    /// Adds a sparse accessor of `count` weights, which are 1 at these rising indices and else 0.
+    pub fn sparse_weights(&mut self, ones: &[usize], count: usize) -> io::Result<usize> {
         if count > MAX_WEIGHTS {
             return Err(io::Error::other(
                 "a cloth moves for at most 10,000 frames in a GLB file; `record` a shorter time",
             ));
         }
-        let indices = self.view(places.iter().map(|&place| (place as u32).to_le_bytes()));
-        let values = self.view(places.iter().map(|_| 1_f32.to_le_bytes()));
-        let indices = json!({ "bufferView": indices, "componentType": UNSIGNED_INT });
-        let sparse = json!({ "count": places.len(), "indices": indices, "values": { "bufferView": values } });
-        self.accessors.push(
-            json!({ "componentType": FLOAT, "type": "SCALAR", "count": count, "sparse": sparse }),
-        );
-        Ok(self.accessors.len() - 1)
+        let indices = self.view(ones.iter().map(|&index| (index as u32).to_le_bytes()));
+        let values = self.view(ones.iter().map(|_| 1_f32.to_le_bytes()));
+        let accessor = json!({
+            "componentType": FLOAT,
+            "type": "SCALAR",
+            "count": count,
+            "sparse": {
+                "count": ones.len(),
+                "indices": { "bufferView": indices, "componentType": UNSIGNED_INT },
+                "values": { "bufferView": values },
+            },
+        });
+        Ok(push(&mut self.accessors, accessor))
     }
 
-    fn add(
-        &mut self,
-        words: impl Iterator<Item = [u8; 4]>,
-        component: u32,
-        kind: &str,
-        count: usize,
-    ) -> usize {
-        let view = self.view(words);
-        self.accessors.push(
-            json!({ "bufferView": view, "componentType": component, "type": kind, "count": count }),
-        );
-        self.accessors.len() - 1
+    fn accessor(&mut self, view: usize, component: u32, kind: &str, count: usize) -> usize {
+        let accessor =
+            json!({ "bufferView": view, "componentType": component, "type": kind, "count": count });
+        push(&mut self.accessors, accessor)
     }
 
+    /// Appends words to the buffer, and gives the index of a new view of them.
     fn view(&mut self, words: impl Iterator<Item = [u8; 4]>) -> usize {
         let start = self.bytes.len();
         self.bytes.extend(words.flatten());
-        self.views.push(
-            json!({ "buffer": 0, "byteOffset": start, "byteLength": self.bytes.len() - start }),
-        );
-        self.views.len() - 1
+        let length = self.bytes.len() - start;
+        let view = json!({ "buffer": 0, "byteOffset": start, "byteLength": length });
+        push(&mut self.views, view)
     }
 
     /// Says what the last view is for.
-    fn aim(&mut self, target: u32) {
+    fn set_last_target(&mut self, target: u32) {
         if let Some(view) = self.views.last_mut() {
             view["target"] = target.into();
         }
     }
 }
 
+/// Writes the GLB container: a header, a chunk of JSON, and a chunk for the buffer if there is one.
 pub fn write_container(document: &Value, buffer: &[u8], out: &mut dyn Write) -> io::Result<()> {
+    const VERSION: u32 = 2;
+    const FILE_HEADER: usize = 12;
+    const CHUNK_HEADER: usize = 8;
     let mut text = serde_json::to_vec(document)?;
     text.resize(text.len().next_multiple_of(4), b' ');
-    let chunks = [(b"JSON", &text[..]), (b"BIN\0", buffer)]
-        .into_iter()
-        .filter(|(_, bytes)| !bytes.is_empty());
-    let length = u32::try_from(
-        12 + chunks
-            .clone()
-            .map(|(_, bytes)| 8 + bytes.len())
-            .sum::<usize>(),
-    );
-    let length = length
+    let mut chunks = vec![(b"JSON", text.as_slice())];
+    if !buffer.is_empty() {
+        chunks.push((b"BIN\0", buffer));
+    }
+    let chunk_lengths = chunks.iter().map(|(_, bytes)| CHUNK_HEADER + bytes.len());
+    let length = u32::try_from(FILE_HEADER + chunk_lengths.sum::<usize>())
         .map_err(|_| io::Error::other("a GLB file holds at most 4 GiB; `record` a shorter time"))?;
-    out.write_all([*b"glTF", 2_u32.to_le_bytes(), length.to_le_bytes()].as_flattened())?;
+    out.write_all([*b"glTF", VERSION.to_le_bytes(), length.to_le_bytes()].as_flattened())?;
     for (kind, bytes) in chunks {
         out.write_all([(bytes.len() as u32).to_le_bytes(), *kind].as_flattened())?;
         out.write_all(bytes)?;

@@ -1,4 +1,4 @@
-//! A film as binary glTF 2.0. Its one root node turns Z up into the format's Y up.
+//! Writes a recording as binary glTF 2.0. Its one root node turns Z up into the format's Y up.
 
 mod binary;
 mod morph;
@@ -15,26 +15,32 @@ use serde_json::{Value, json};
 
 use self::binary::{Binary, write_container};
 use self::motion::{Animation, Motion};
-use super::MAKER;
-use crate::{Color, InstanceSet, Look, Member, Recording, Role, Thing};
+use super::GENERATOR;
+use crate::{Color, InstanceSet, Look, Member, Recording, Thing, ThingKind};
 
+/// The name of the glTF extension for lights.
 const LIGHTS: &str = "KHR_lights_punctual";
+/// The index of the root node.
 const ROOT: usize = 0;
 
-pub fn glb(film: &Recording, out: &mut dyn Write) -> io::Result<()> {
-    let mut writer = Writer::new(film);
+/// Writes a recording as a GLB file with one animation.
+pub fn glb(recording: &Recording, out: &mut dyn Write) -> io::Result<()> {
+    let mut writer = Writer::new(recording);
+    // For each thing, the node that its children stand in.
     let mut nodes = Vec::new();
-    for thing in &film.things {
-        nodes.push(writer.thing(thing, thing.parent.map_or(ROOT, |parent| nodes[parent]))?);
+    for thing in &recording.things {
+        let parent = thing.parent.map_or(ROOT, |parent| nodes[parent]);
+        nodes.push(writer.add_thing(thing, parent)?);
     }
-    film.swarms
-        .iter()
-        .try_for_each(|swarm| writer.swarm(swarm))?;
+    for set in &recording.instance_sets {
+        writer.add_instance_set(set)?;
+    }
     writer.finish(out)
 }
 
-struct Writer<'f> {
-    film: &'f Recording,
+/// A glTF document in the making. Its items refer to each other by their indices in these lists.
+struct Writer<'r> {
+    recording: &'r Recording,
     binary: Binary,
     animation: Animation,
     nodes: Vec<Value>,
@@ -42,20 +48,21 @@ struct Writer<'f> {
     materials: Vec<Value>,
     cameras: Vec<Value>,
     lights: Vec<Value>,
+    /// The primitive of each shape, without a material.
     primitive_of: HashMap<usize, Value>,
     material_of: HashMap<Color, usize>,
+    /// The mesh of each shape and colour.
     mesh_of: HashMap<(usize, Color), usize>,
 }
 
-impl<'f> Writer<'f> {
-    fn new(film: &'f Recording) -> Writer<'f> {
+impl<'r> Writer<'r> {
+    fn new(recording: &'r Recording) -> Writer<'r> {
+        let root = json!({ "name": "World", "rotation": [-FRAC_1_SQRT_2, 0, 0, FRAC_1_SQRT_2] });
         Writer {
-            film,
+            recording,
             binary: Binary::default(),
-            animation: Animation::new(film),
-            nodes: vec![
-                json!({ "name": "World", "rotation": [-FRAC_1_SQRT_2, 0, 0, FRAC_1_SQRT_2] }),
-            ],
+            animation: Animation::new(recording),
+            nodes: vec![root],
             meshes: Vec::new(),
             materials: Vec::new(),
             cameras: Vec::new(),
@@ -66,129 +73,132 @@ impl<'f> Writer<'f> {
         }
     }
 
-    /// Gives the node in which the thing's children stand.
-    fn thing(&mut self, thing: &Thing, parent: usize) -> io::Result<usize> {
+    /// Adds a thing, and gives the node in which its children stand.
+    fn add_thing(&mut self, thing: &Thing, parent: usize) -> io::Result<usize> {
         let name = &thing.name;
-        let keys = thing.placement.keys();
-        let mut outer = Vec::new();
-        let mut inner = Vec::new();
-        for (frame, placement) in keys {
-            let (pose, turn) = placement.pose_after_turn();
-            outer.push((*frame, pose));
-            inner.push((
-                *frame,
-                Pose {
-                    turn,
-                    ..Pose::IDENTITY
-                },
-            ));
-        }
-        let mut node = self.moving_node(
-            parent,
-            name,
-            &Motion {
-                keys: outer,
-                pops: false,
-            },
-        )?;
-        // A node cannot shear, but two can.
-        if keys.iter().any(|(_, placement)| placement.shears()) {
-            node = self.moving_node(
-                node,
-                &format!("{name} shear"),
-                &Motion {
-                    keys: inner,
-                    pops: false,
-                },
-            )?;
-        }
-        match thing.role {
-            Role::Group => {}
-            Role::Solid(look) => {
-                if let Some(warp) = self.film.warp(look.shape) {
-                    let primitive = morph::primitive(
-                        &self.film.shapes[look.shape].mesh(),
-                        warp,
-                        &mut self.binary,
-                    )?;
+        let node = self.add_transform(thing, parent)?;
+        match thing.kind {
+            ThingKind::Group => {}
+            ThingKind::Solid(look) => {
+                if let Some(animation) = self.recording.vertex_animation(look.shape) {
+                    let mesh = self.recording.shapes[look.shape].mesh();
+                    let primitive = morph::primitive(&mesh, animation, &mut self.binary)?;
                     self.primitive_of.insert(look.shape, primitive);
-                    self.animation.morph(warp, node, &mut self.binary)?;
+                    self.animation
+                        .add_morph(animation, node, &mut self.binary)?;
                 }
                 self.nodes[node]["mesh"] = self.mesh(look)?.into();
             }
-            Role::Lamp {
+            ThingKind::Lamp {
                 lumens,
                 color,
                 size,
                 ..
             } => {
+                // The intensity is in candelas. glTF has no area light, so a panel is a wide spot.
                 let mut light = match size {
                     None => json!({ "type": "point", "intensity": lumens / (4.0 * PI) }),
-                    Some(_) => {
-                        json!({ "type": "spot", "intensity": lumens / PI, "spot": { "outerConeAngle": FRAC_PI_2 } })
-                    }
+                    Some(_) => json!({
+                        "type": "spot",
+                        "intensity": lumens / PI,
+                        "spot": { "outerConeAngle": FRAC_PI_2 },
+                    }),
                 };
                 light["name"] = json!(name);
                 light["color"] = json!(linear(color));
-                self.nodes[node]["extensions"][LIGHTS]["light"] =
-                    push(&mut self.lights, light).into();
+                let light = push(&mut self.lights, light);
+                self.nodes[node]["extensions"][LIGHTS]["light"] = light.into();
             }
-            Role::Camera { fov } => {
-                let camera = json!({ "name": name, "type": "perspective", "perspective": { "yfov": fov, "znear": 0.05 } });
+            ThingKind::Camera { fov } => {
+                let camera = json!({
+                    "name": name,
+                    "type": "perspective",
+                    "perspective": { "yfov": fov, "znear": 0.05 },
+                });
                 let camera = push(&mut self.cameras, camera);
                 // A camera of glTF looks along its −Z, with its +Y up.
-                self.node(
-                    node,
-                    json!({ "name": format!("{name} lens"), "camera": camera, "rotation": [0.5, -0.5, -0.5, 0.5] }),
-                );
+                let lens = json!({
+                    "name": format!("{name} lens"),
+                    "camera": camera,
+                    "rotation": [0.5, -0.5, -0.5, 0.5],
+                });
+                self.add_node(node, lens);
             }
         }
         Ok(node)
     }
 
-    /// Members that look alike and are never there together share a node, so a long run needs no more than a short one.
-    fn swarm(&mut self, swarm: &InstanceSet) -> io::Result<()> {
-        let group = self.node(ROOT, json!({ "name": swarm.name }));
-        let mut by_look = vec![Vec::new(); swarm.looks.len()];
-        for member in swarm.members.iter() {
+    /// Adds the node that moves as a thing does. One node cannot shear, so a thing that does gets a
+    /// second, turned node inside the first. This gives the inner one.
+    fn add_transform(&mut self, thing: &Thing, parent: usize) -> io::Result<usize> {
+        let keys = thing.placement.keys();
+        let mut outer = Vec::new();
+        let mut inner = Vec::new();
+        for (frame, placement) in keys {
+            let (pose, turn) = placement.pose_after_turn();
+            let turned = Pose {
+                turn,
+                ..Pose::IDENTITY
+            };
+            outer.push((*frame, pose));
+            inner.push((*frame, turned));
+        }
+        let node = self.add_moving_node(parent, &thing.name, &Motion::new(outer))?;
+        if keys.iter().any(|(_, placement)| placement.shears()) {
+            let name = format!("{} shear", thing.name);
+            return self.add_moving_node(node, &name, &Motion::new(inner));
+        }
+        Ok(node)
+    }
+
+    /// Adds an instance set. Members that look alike and are never there together share a node, so
+    /// a long run needs no more nodes than a short one.
+    fn add_instance_set(&mut self, set: &InstanceSet) -> io::Result<()> {
+        let group = self.add_node(ROOT, json!({ "name": set.name }));
+        let mut by_look = vec![Vec::new(); set.looks.len()];
+        for member in &set.members {
             by_look[member.look].push(member);
         }
-        for ((name, look), members) in swarm.looks.iter().zip(by_look) {
-            for (place, members) in in_turns(members).iter().enumerate() {
-                let motion = Motion::of_members(members, self.film.frames);
-                let node = self.moving_node(group, &format!("{name}[{place}]"), &motion)?;
+        for ((name, look), members) in set.looks.iter().zip(by_look) {
+            for (number, members) in share_nodes(members).iter().enumerate() {
+                let motion = Motion::of_members(members, self.recording.frames);
+                let node = self.add_moving_node(group, &format!("{name}[{number}]"), &motion)?;
                 self.nodes[node]["mesh"] = self.mesh(*look)?.into();
             }
         }
         Ok(())
     }
 
-    fn moving_node(&mut self, parent: usize, name: &str, motion: &Motion) -> io::Result<usize> {
-        let node = self.node(parent, json!({ "name": name }));
+    fn add_moving_node(&mut self, parent: usize, name: &str, motion: &Motion) -> io::Result<usize> {
+        let index = self.add_node(parent, json!({ "name": name }));
         self.animation
-            .play(motion, node, &mut self.nodes[node], &mut self.binary)?;
-        Ok(node)
+            .add_motion(motion, index, &mut self.nodes[index], &mut self.binary)?;
+        Ok(index)
     }
 
-    fn node(&mut self, parent: usize, node: Value) -> usize {
-        let number = push(&mut self.nodes, node);
+    fn add_node(&mut self, parent: usize, node: Value) -> usize {
+        let index = push(&mut self.nodes, node);
         match &mut self.nodes[parent]["children"] {
-            Value::Array(children) => children.push(number.into()),
-            none => *none = json!([number]),
+            Value::Array(children) => children.push(index.into()),
+            missing => *missing = json!([index]),
         }
-        number
+        index
     }
 
+    /// The index of the mesh with this look, which is added if it is new.
     fn mesh(&mut self, Look { shape, color }: Look) -> io::Result<usize> {
         if let Some(&mesh) = self.mesh_of.get(&(shape, color)) {
             return Ok(mesh);
         }
         if !self.primitive_of.contains_key(&shape) {
-            let shaded = self.film.shapes[shape].mesh().shaded();
+            let shaded = self.recording.shapes[shape].mesh().shaded();
             let points = self.binary.vertices(&shaded.points)?;
             let normals = self.binary.vertices(&shaded.normals)?;
             let indices = self.binary.indices(&shaded.triangles);
-            let primitive = json!({ "attributes": { "POSITION": points, "NORMAL": normals }, "indices": indices });
+            let primitive = json!({
+                "attributes": { "POSITION": points, "NORMAL": normals },
+                "indices": indices,
+            });
             self.primitive_of.insert(shape, primitive);
         }
         let mut primitive = self.primitive_of[&shape].clone();
@@ -203,44 +213,43 @@ impl<'f> Writer<'f> {
     }
 
     fn finish(self, out: &mut dyn Write) -> io::Result<()> {
-        let Binary {
-            bytes,
-            views,
-            accessors,
-        } = self.binary;
+        let extras = json!({ "start": self.recording.start, "fps": self.recording.fps });
         let mut document = json!({
-            "asset": { "version": "2.0", "generator": MAKER },
+            "asset": { "version": "2.0", "generator": GENERATOR },
             "scene": 0,
-            "scenes": [{ "nodes": [ROOT], "extras": { "start": self.film.start, "fps": self.film.fps } }],
+            "scenes": [{ "nodes": [ROOT], "extras": extras }],
         });
         if !self.lights.is_empty() {
             document["extensionsUsed"] = json!([LIGHTS]);
             document["extensions"][LIGHTS]["lights"] = self.lights.into();
         }
-        let lists = [
+        let bytes = self.binary.bytes;
+        let buffer = (!bytes.is_empty()).then(|| json!({ "byteLength": bytes.len() }));
+        for (key, list) in [
             ("nodes", self.nodes),
             ("meshes", self.meshes),
             ("materials", self.materials),
             ("cameras", self.cameras),
             ("animations", Vec::from_iter(self.animation.finish())),
-            ("accessors", accessors),
-            ("bufferViews", views),
-            (
-                "buffers",
-                Vec::from_iter((!bytes.is_empty()).then(|| json!({ "byteLength": bytes.len() }))),
-            ),
-        ];
-        // The format forbids an empty list.
-        for (key, list) in lists.into_iter().filter(|(_, list)| !list.is_empty()) {
-            document[key] = Value::Array(list);
+            ("accessors", self.binary.accessors),
+            ("bufferViews", self.binary.views),
+            ("buffers", Vec::from_iter(buffer)),
+        ] {
+            // The format forbids an empty list.
+            if !list.is_empty() {
+                document[key] = Value::Array(list);
+            }
         }
         write_container(&document, &bytes, out)
     }
 }
 
-/// The fewest lists in which each member comes only after the one before has had a frame to vanish in.
-fn in_turns(members: Vec<&Member>) -> Vec<Vec<&Member>> {
+/// Divides members into the fewest lists in which each comes only after the one before has had a
+/// frame to vanish in. This is greedy interval partitioning, which is optimal because the members
+/// come in the order of their first frames.
+fn share_nodes(members: Vec<&Member>) -> Vec<Vec<&Member>> {
     let mut lists = Vec::new();
+    // The last frame and the index of each list, with the earliest on top.
     let mut ends = BinaryHeap::new();
     for member in members {
         let list = match ends.peek() {
@@ -256,17 +265,23 @@ fn in_turns(members: Vec<&Member>) -> Vec<Vec<&Member>> {
     lists
 }
 
+/// Appends an item, and gives its index.
 fn push<T>(list: &mut Vec<T>, item: T) -> usize {
     list.push(item);
     list.len() - 1
 }
 
+/// A matt material of this colour, named by its hex code.
 fn material(color: Color) -> Value {
     let [red, green, blue] = linear(color);
     let [r, g, b] = color;
     json!({
         "name": format!("#{r:02x}{g:02x}{b:02x}"),
-        "pbrMetallicRoughness": { "baseColorFactor": [red, green, blue, 1], "metallicFactor": 0, "roughnessFactor": 0.7 },
+        "pbrMetallicRoughness": {
+            "baseColorFactor": [red, green, blue, 1],
+            "metallicFactor": 0,
+            "roughnessFactor": 0.7,
+        },
         "doubleSided": true,
     })
 }

@@ -1,4 +1,5 @@
-//! A mesh whose points move, as a morph target for each key. The animation gives one at a time its full weight.
+//! Writes a mesh whose points move, with a morph target for each key. At each key the animation
+//! gives one target its full weight.
 
 use std::io;
 
@@ -8,35 +9,38 @@ use serde_json::{Value, json};
 
 use super::binary::Binary;
 use crate::VertexAnimation;
-use crate::export::single;
+use crate::export::to_f32;
 
-/// The first key is the mesh itself, so key k is target k − 1.
-pub fn primitive(mesh: &Mesh, warp: &VertexAnimation, binary: &mut Binary) -> io::Result<Value> {
-    let first_normals = mesh.smooth_normals(mesh.points());
-    let mut vertices = |vectors: &mut dyn Iterator<Item = DVec3>| {
-        binary.vertices(&vectors.map(single).collect::<io::Result<Vec<_>>>()?)
-    };
-    let points = vertices(&mut mesh.points().iter().copied())?;
-    let attributes =
-        json!({ "POSITION": points, "NORMAL": vertices(&mut first_normals.iter().copied())? });
+/// The glTF primitive of such a mesh. The first key is the mesh itself, so key k is target k − 1.
+pub fn primitive(
+    mesh: &Mesh,
+    animation: &VertexAnimation,
+    binary: &mut Binary,
+) -> io::Result<Value> {
+    let first_points = mesh.points();
+    let first_normals = mesh.smooth_normals(first_points);
+    let attributes = add_attributes(first_points, &first_normals, binary)?;
     let mut targets = Vec::new();
-    for (_, points) in &warp.keys[1..] {
-        let normals = mesh.smooth_normals(points);
-        let moves = vertices(
-            &mut points
-                .iter()
-                .zip(mesh.points())
-                .map(|(now, first)| *now - *first),
-        )?;
-        let turns = vertices(
-            &mut normals
-                .iter()
-                .zip(&first_normals)
-                .map(|(now, first)| *now - *first),
-        )?;
-        targets.push(json!({ "POSITION": moves, "NORMAL": turns }));
+    for (_, points) in &animation.keys[1..] {
+        let point_changes = changes(first_points, points);
+        let normal_changes = changes(&first_normals, &mesh.smooth_normals(points));
+        targets.push(add_attributes(&point_changes, &normal_changes, binary)?);
     }
-    Ok(
-        json!({ "attributes": attributes, "targets": targets, "indices": binary.indices(mesh.triangles()) }),
-    )
+    let indices = binary.indices(mesh.triangles());
+    Ok(json!({ "attributes": attributes, "targets": targets, "indices": indices }))
+}
+
+fn changes(from: &[DVec3], to: &[DVec3]) -> Vec<DVec3> {
+    from.iter().zip(to).map(|(from, to)| *to - *from).collect()
+}
+
+/// Adds positions and normals to the buffer, and gives the object that names their accessors.
+fn add_attributes(points: &[DVec3], normals: &[DVec3], binary: &mut Binary) -> io::Result<Value> {
+    let mut add = |vectors: &[DVec3]| {
+        let vectors: io::Result<Vec<_>> = vectors.iter().copied().map(to_f32).collect();
+        binary.vertices(&vectors?)
+    };
+    let points = add(points)?;
+    let normals = add(normals)?;
+    Ok(json!({ "POSITION": points, "NORMAL": normals }))
 }

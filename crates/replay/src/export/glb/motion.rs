@@ -1,4 +1,4 @@
-//! A node's poses over time, as its own transform and as channels of the one animation.
+//! Writes a node's poses over time, as its own transform and as channels of the one animation.
 
 use std::io;
 
@@ -7,9 +7,77 @@ use glam::{DQuat, DVec3};
 use serde_json::{Value, json};
 
 use super::binary::Binary;
-use crate::export::single;
+use crate::export::to_f32;
 use crate::{Member, Recording, VertexAnimation};
 
+/// How a value goes from one key to the next.
+#[derive(Clone, Copy)]
+enum Interpolation {
+    Linear,
+    Step,
+}
+
+/// The poses of a node over time.
+pub struct Motion {
+    /// One or more poses at rising frames.
+    keys: Vec<(u32, Pose)>,
+    scale_interpolation: Interpolation,
+}
+
+impl Motion {
+    /// The motion of a node that is always there.
+    pub fn new(keys: Vec<(u32, Pose)>) -> Motion {
+        Motion {
+            keys,
+            scale_interpolation: Interpolation::Linear,
+        }
+    }
+
+    /// The motion of a node that shows these members in turn. glTF cannot add or remove a node, so
+    /// a scale of zero hides it. The scale jumps, unless some member changes its size.
+    pub fn of_members(members: &[&Member], frames: u32) -> Motion {
+        let hidden = |pose: Pose| Pose {
+            scale: DVec3::ZERO,
+            ..pose
+        };
+        let mut keys = Vec::new();
+        let mut scale_interpolation = Interpolation::Step;
+        for Member { track, .. } in members.iter().copied() {
+            let first_pose = track.at(track.first_frame()).pose();
+            if let Some(before) = track.first_frame().checked_sub(1) {
+                keys.push((before, hidden(first_pose)));
+            }
+            let slack = 1e-6 * first_pose.scale.length();
+            for (frame, placement) in track.keys() {
+                let pose = placement.pose();
+                if !pose.scale.abs_diff_eq(first_pose.scale, slack) {
+                    scale_interpolation = Interpolation::Linear;
+                }
+                keys.push((*frame, pose));
+            }
+            let after = track.last_frame() + 1;
+            if after < frames {
+                keys.push((after, hidden(track.at(track.last_frame()).pose())));
+            }
+        }
+        Motion {
+            keys,
+            scale_interpolation,
+        }
+    }
+}
+
+/// One part of a node's transform at each key of its motion.
+struct Property<const N: usize> {
+    /// Its name in glTF.
+    path: &'static str,
+    values: Vec<[f32; N]>,
+    /// The value of a node that does not state it.
+    default: [f32; N],
+    interpolation: Interpolation,
+}
+
+/// The file's one animation, which plays the whole recording.
 pub struct Animation {
     fps: f64,
     last_frame: u32,
@@ -17,182 +85,87 @@ pub struct Animation {
     samplers: Vec<Value>,
 }
 
-/// Poses at rising frames, at least one.
-pub struct Motion {
-    pub keys: Vec<(u32, Pose)>,
-    /// Whether the scale jumps from key to key.
-    pub pops: bool,
-}
-
-impl Motion {
-    /// Of a node that shows these members in turn. glTF cannot add or remove a node, so a scale of zero hides it.
-    pub fn of_members(members: &[&Member], frames: u32) -> Motion {
-        let mut keys = Vec::<(u32, Pose)>::new();
-        let mut pops = true;
-        let hidden = |pose: Pose| Pose {
-            scale: DVec3::ZERO,
-            ..pose
-        };
-        for member in members {
-            let track = &member.track;
-            let [first, last] = [track.first_frame(), track.last_frame()]
-                .map(|frame| (frame, track.at(frame).pose()));
-            keys.extend(
-                first
-                    .0
-                    .checked_sub(1)
-                    .map(|before| (before, hidden(first.1))),
-            );
-            for (frame, placement) in track.keys() {
-                let pose = placement.pose();
-                pops &= pose
-                    .scale
-                    .abs_diff_eq(first.1.scale, 1e-6 * first.1.scale.length());
-                keys.push((*frame, pose));
-            }
-            keys.extend((last.0 + 1 < frames).then_some((last.0 + 1, hidden(last.1))));
-        }
-        Motion { keys, pops }
-    }
-}
-
 impl Animation {
-    pub fn new(film: &Recording) -> Animation {
+    pub fn new(recording: &Recording) -> Animation {
         Animation {
-            fps: film.fps,
-            last_frame: film.frames - 1,
+            fps: recording.fps,
+            last_frame: recording.frames - 1,
             channels: Vec::new(),
             samplers: Vec::new(),
         }
     }
 
-    /// Gives the node of this number its first pose, and a channel for each part of it that changes.
-    pub fn play(
+    /// Gives the node with this index its first pose, and a channel for each part that changes.
+    pub fn add_motion(
         &mut self,
         motion: &Motion,
-        number: usize,
+        index: usize,
         node: &mut Value,
         binary: &mut Binary,
     ) -> io::Result<()> {
-        let poses = motion.keys.iter().map(|(_, pose)| pose);
-        let places = poses
-            .clone()
-            .map(|pose| single(pose.at))
-            .collect::<io::Result<Vec<_>>>()?;
-        let scales = poses
-            .clone()
-            .map(|pose| single(pose.scale))
-            .collect::<io::Result<Vec<_>>>()?;
-        // Of the two quaternions of a turn, the one nearer the last, as not every player takes the shortest way.
-        let turns = poses.scan(DQuat::IDENTITY, |last, pose| {
-            *last = if pose.turn.dot(*last) < 0.0 {
+        let mut translation = Property {
+            path: "translation",
+            values: Vec::new(),
+            default: [0.0; 3],
+            interpolation: Interpolation::Linear,
+        };
+        let mut rotation = Property {
+            path: "rotation",
+            values: Vec::new(),
+            default: [0.0, 0.0, 0.0, 1.0],
+            interpolation: Interpolation::Linear,
+        };
+        let mut scale = Property {
+            path: "scale",
+            values: Vec::new(),
+            default: [1.0; 3],
+            interpolation: motion.scale_interpolation,
+        };
+        let mut turn = DQuat::IDENTITY;
+        for (_, pose) in &motion.keys {
+            // Of a turn's two quaternions it takes the one nearer the last, since not every player
+            // goes the shortest way.
+            turn = if pose.turn.dot(turn) < 0.0 {
                 -pose.turn
             } else {
                 pose.turn
             };
-            Some(last.as_quat().to_array())
-        });
-        let mut target = Target {
-            animation: self,
-            motion,
-            number,
-            node,
-            binary,
-        };
-        target.channel("translation", &places, [0.0; 3], "LINEAR")?;
-        target.channel(
-            "rotation",
-            &turns.collect::<Vec<_>>(),
-            [0.0, 0.0, 0.0, 1.0],
-            "LINEAR",
-        )?;
-        target.channel(
-            "scale",
-            &scales,
-            [1.0; 3],
-            if motion.pops { "STEP" } else { "LINEAR" },
-        )
+            translation.values.push(to_f32(pose.at)?);
+            rotation.values.push(turn.as_quat().to_array());
+            scale.values.push(to_f32(pose.scale)?);
+        }
+        self.add_property(&translation, motion, index, node, binary)?;
+        self.add_property(&rotation, motion, index, node, binary)?;
+        self.add_property(&scale, motion, index, node, binary)
     }
 
-    /// Gives the node of this number a channel for the weights of its mesh's targets.
-    pub fn morph(
+    fn add_property<const N: usize>(
         &mut self,
-        warp: &VertexAnimation,
-        number: usize,
+        property: &Property<N>,
+        motion: &Motion,
+        index: usize,
+        node: &mut Value,
         binary: &mut Binary,
     ) -> io::Result<()> {
-        let targets = warp.keys.len() - 1;
-        let keys = warp
-            .keys
-            .iter()
-            .map(|(frame, _)| *frame)
-            .zip(0..)
-            .chain([(self.last_frame, targets)]);
-        let mut keys: Vec<([f32; 1], usize)> = keys
-            .map(|(at, key)| ([(f64::from(at) / self.fps) as f32], key))
-            .collect();
-        keys.dedup_by_key(|(time, _)| *time);
-        let full = keys
-            .iter()
-            .enumerate()
-            .filter_map(|(row, (_, key))| Some(row * targets + key.checked_sub(1)?));
-        let output = binary.ones_at(&full.collect::<Vec<_>>(), keys.len() * targets)?;
-        let input = binary.bounded(&keys.iter().map(|(time, _)| *time).collect::<Vec<_>>())?;
-        self.channels.push(json!({ "sampler": self.samplers.len(), "target": { "node": number, "path": "weights" } }));
-        self.samplers
-            .push(json!({ "input": input, "output": output, "interpolation": "LINEAR" }));
-        Ok(())
-    }
-
-    pub fn finish(self) -> Option<Value> {
-        let Animation {
-            channels, samplers, ..
-        } = self;
-        (!channels.is_empty())
-            .then(|| json!({ "name": "run", "channels": channels, "samplers": samplers }))
-    }
-}
-
-struct Target<'t> {
-    animation: &'t mut Animation,
-    motion: &'t Motion,
-    number: usize,
-    node: &'t mut Value,
-    binary: &'t mut Binary,
-}
-
-impl Target<'_> {
-    fn channel<const N: usize>(
-        &mut self,
-        path: &str,
-        values: &[[f32; N]],
-        default: [f32; N],
-        way: &str,
-    ) -> io::Result<()> {
-        if values[0] != default {
-            self.node[path] = values[0].to_vec().into();
+        let Property { path, values, .. } = property;
+        if values[0] != property.default {
+            node[*path] = values[0].to_vec().into();
         }
         if values.iter().all(|value| *value == values[0]) {
             return Ok(());
         }
-        let Animation {
-            fps,
-            last_frame,
-            channels,
-            samplers,
-        } = self.animation;
-        let frames = self.motion.keys.iter().map(|(frame, _)| *frame);
-        // Held to the last frame, so that the animation lasts as long as the film.
-        let held = frames
-            .zip(values)
-            .chain(values.last().map(|last| (*last_frame, last)));
+        let frames = motion.keys.iter().map(|(frame, _)| *frame);
+        // The last value is held, so that the animation lasts as long as the recording.
+        let held = values.last().map(|last| (self.last_frame, last));
         let mut times = Vec::<[f32; 1]>::new();
         let mut kept = Vec::new();
-        for (frame, value) in held {
-            let time = [(f64::from(frame) / *fps) as f32];
+        for (frame, value) in frames.zip(values).chain(held) {
+            // Times must rise strictly, in single precision too.
+            let time = self.time(frame);
             if times.last().is_some_and(|last| *last >= time) {
                 continue;
             }
+            // A run of equal values needs only its two ends.
             if kept.ends_with(&[*value; 2]) {
                 times.pop();
                 kept.pop();
@@ -200,12 +173,72 @@ impl Target<'_> {
             times.push(time);
             kept.push(*value);
         }
-        let input = self.binary.bounded(&times)?;
-        let output = self.binary.floats(&kept)?;
-        channels.push(
-            json!({ "sampler": samplers.len(), "target": { "node": self.number, "path": path } }),
-        );
-        samplers.push(json!({ "input": input, "output": output, "interpolation": way }));
+        let input = binary.bounded_floats(&times)?;
+        let output = binary.floats(&kept)?;
+        self.add_channel(index, path, input, output, property.interpolation);
         Ok(())
+    }
+
+    /// Gives the node with this index a channel for the weights of its mesh's morph targets.
+    pub fn add_morph(
+        &mut self,
+        animation: &VertexAnimation,
+        index: usize,
+        binary: &mut Binary,
+    ) -> io::Result<()> {
+        let targets = animation.keys.len() - 1;
+        // A row is a time, and the key that is shown then. The last key is held to the end.
+        let mut rows: Vec<([f32; 1], usize)> = Vec::new();
+        for (key, (frame, _)) in animation.keys.iter().enumerate() {
+            rows.push((self.time(*frame), key));
+        }
+        rows.push((self.time(self.last_frame), targets));
+        rows.dedup_by_key(|(time, _)| *time);
+
+        let mut times = Vec::new();
+        let mut ones = Vec::new();
+        for (row, &(time, key)) in rows.iter().enumerate() {
+            times.push(time);
+            if let Some(target) = key.checked_sub(1) {
+                ones.push(row * targets + target);
+            }
+        }
+        let output = binary.sparse_weights(&ones, rows.len() * targets)?;
+        let input = binary.bounded_floats(&times)?;
+        self.add_channel(index, "weights", input, output, Interpolation::Linear);
+        Ok(())
+    }
+
+    /// The seconds at a frame, as an item of an accessor.
+    fn time(&self, frame: u32) -> [f32; 1] {
+        [(f64::from(frame) / self.fps) as f32]
+    }
+
+    /// Adds a channel and its sampler. `input` and `output` are the accessors of times and values.
+    fn add_channel(
+        &mut self,
+        node: usize,
+        path: &str,
+        input: usize,
+        output: usize,
+        interpolation: Interpolation,
+    ) {
+        let interpolation = match interpolation {
+            Interpolation::Linear => "LINEAR",
+            Interpolation::Step => "STEP",
+        };
+        let sampler = self.samplers.len();
+        self.channels
+            .push(json!({ "sampler": sampler, "target": { "node": node, "path": path } }));
+        self.samplers
+            .push(json!({ "input": input, "output": output, "interpolation": interpolation }));
+    }
+
+    /// The animation as glTF, or `None` if nothing moves.
+    pub fn finish(self) -> Option<Value> {
+        if self.channels.is_empty() {
+            return None;
+        }
+        Some(json!({ "name": "run", "channels": self.channels, "samplers": self.samplers }))
     }
 }

@@ -1,401 +1,276 @@
-//! A film as a USD stage, in text. A time code is a frame, counted from the start of the run.
+//! Writes a recording as a USD stage, in text. A time code is a frame, counted from the start of
+//! the run.
+//!
+//! Each prim also gets its name in the model, and digests of its transform and its look. When the
+//! stage is read back, those tell what another program has changed.
 
+mod instancer;
+mod layer_text;
 mod mesh;
 mod names;
-mod page;
-mod swarm;
+mod transform;
 
+use std::collections::HashSet;
 use std::f64::consts::PI;
 
-use diorama_geometry::{Placement, Pose};
+use diorama_geometry::Placement;
 use diorama_import::color;
-use diorama_import::usd::schema::CAMERA_AXES;
-use diorama_import::usd::schema::digest::{self, Digest};
+use diorama_import::usd::schema::digest;
 use diorama_import::usd::schema::{
-    DIGEST, FORMAT, FORMAT_KEY, LIGHT_UNITS, LOOK, LUMENS, MOTION, NAME, NAMES, OWN_SHAPE, SWARMS,
+    DIGEST, FORMAT, FORMAT_KEY, LIGHT_UNITS, LOOK, LUMENS, MIN_AREA, NAME, NAMES, OWN_SHAPE,
+    SWARMS, Surface,
 };
-use diorama_import::usd::schema::{MIN_AREA, Surface};
 use diorama_ir::PrimContent;
-use glam::{DMat4, DQuat, DVec3};
+use glam::DQuat;
 
+use self::layer_text::{LayerText, float, list, quoted, tuple};
 use self::mesh::Meshes;
-use self::page::{Page, quoted, tuple};
-use crate::{Recording, Role, Thing};
+use crate::{Color, Recording, ThingKind};
 
-/// The height of the film in a camera, in the unit of its focal length.
+/// The height of a camera's sensor, in the unit of its focal length.
 const APERTURE: f64 = 0.24;
 
-/// `edited` names the things that an earlier stage has changed. They get no digests, so they count as changed again.
-pub fn write(film: &Recording, edited: &[String]) -> String {
-    let mut writer = Writer::new(film, edited);
-    writer.head();
-    writer
-        .page
-        .open("def Xform \"World\"", &["kind = \"group\"".to_owned()]);
-    let names = page::list(
-        film.things
-            .iter()
-            .map(|thing| format!("\"{}\"", names::encoded(&thing.name))),
-    );
-    writer
-        .page
-        .line(format_args!("custom uniform string[] {NAMES} = {names}"));
-    if !film.swarms.is_empty() {
-        let names = page::list(
-            film.swarms
-                .iter()
-                .map(|swarm| format!("\"{}\"", names::encoded(&swarm.name))),
-        );
-        writer
-            .page
-            .line(format_args!("custom uniform string[] {SWARMS} = {names}"));
-    }
-    writer.below(None, Placement::IDENTITY);
-    writer.page.close();
-    writer.meshes.write_shared(&mut writer.page);
-    writer.page.into_text()
+/// The text of a `.usda` file with the recording.
+///
+/// `edited` names the things that an earlier stage has changed. They get no digests, so they count
+/// as changed again.
+pub fn usd(recording: &Recording, edited: &[String]) -> String {
+    let mut writer = Writer::new(recording, edited);
+    writer.write_header();
+    writer.write_world();
+    writer.meshes.write_shared(&mut writer.text);
+    writer.text.finish()
 }
 
-struct Writer<'f> {
-    film: &'f Recording,
-    edited: std::collections::HashSet<&'f str>,
-    page: Page,
-    meshes: Meshes<'f>,
-    /// Of each shape.
-    digests: Vec<String>,
-    /// The things in each thing, and last those in the world.
+/// A stage in the making.
+struct Writer<'r> {
+    recording: &'r Recording,
+    edited: HashSet<&'r str>,
+    text: LayerText,
+    meshes: Meshes<'r>,
+    /// The children of each thing, and last the things that have no parent.
     children: Vec<Vec<usize>>,
 }
 
-/// The type, the name and the samples of a transform op.
-type Op = (&'static str, &'static str, Vec<(f64, Vec<f64>)>);
-
-impl<'f> Writer<'f> {
-    fn new(film: &'f Recording, edited: &'f [String]) -> Writer<'f> {
-        let mut children = vec![Vec::new(); film.things.len() + 1];
-        for (place, thing) in film.things.iter().enumerate() {
-            children[thing.parent.unwrap_or(film.things.len())].push(place);
+impl<'r> Writer<'r> {
+    fn new(recording: &'r Recording, edited: &'r [String]) -> Writer<'r> {
+        let world = recording.things.len();
+        let mut children = vec![Vec::new(); world + 1];
+        for (index, thing) in recording.things.iter().enumerate() {
+            children[thing.parent.unwrap_or(world)].push(index);
         }
-        let edited = edited.iter().map(String::as_str).collect();
-        let digests = film
-            .shapes
-            .iter()
-            .map(|shape| digest::of_content(&PrimContent::Solid(shape.clone())))
-            .collect();
         Writer {
-            film,
-            edited,
-            digests,
-            page: Page::default(),
-            meshes: Meshes::new(film),
+            recording,
+            edited: edited.iter().map(String::as_str).collect(),
+            text: LayerText::default(),
+            meshes: Meshes::new(recording),
             children,
         }
     }
 
-    fn head(&mut self) {
-        let Recording { fps, frames, .. } = self.film;
-        self.page.line("#usda 1.0");
-        self.page.enter("(");
-        self.page.line(format_args!(
-            "customLayerData = {{ int {FORMAT_KEY} = {FORMAT} }}"
-        ));
-        self.page.line("defaultPrim = \"World\"");
-        if let Some(excerpt) = &self.film.excerpt {
-            self.page.line(format_args!("doc = {}", quoted(excerpt)));
+    fn write_header(&mut self) {
+        let recording = self.recording;
+        let fps = recording.fps;
+        let start = time_code(recording, 0);
+        let end = time_code(recording, recording.frames.saturating_sub(1));
+        let text = &mut self.text;
+        text.line("#usda 1.0");
+        text.enter("(");
+        text.assign(
+            "customLayerData",
+            format_args!("{{ int {FORMAT_KEY} = {FORMAT} }}"),
+        );
+        text.assign("defaultPrim", quoted("World"));
+        if let Some(excerpt) = &recording.excerpt {
+            text.assign("doc", quoted(excerpt));
         }
-        self.page.line("metersPerUnit = 1");
-        self.page.line("upAxis = \"Z\"");
-        self.page
-            .line(format_args!("startTimeCode = {}", time_code(self.film, 0)));
-        self.page.line(format_args!(
-            "endTimeCode = {}",
-            time_code(self.film, frames.saturating_sub(1))
-        ));
-        self.page.line(format_args!("framesPerSecond = {fps}"));
-        self.page.line(format_args!("timeCodesPerSecond = {fps}"));
-        self.page.leave(")");
+        text.assign("metersPerUnit", 1);
+        text.assign("upAxis", quoted("Z"));
+        text.assign("startTimeCode", start);
+        text.assign("endTimeCode", end);
+        text.assign("framesPerSecond", fps);
+        text.assign("timeCodesPerSecond", fps);
+        text.leave(")");
     }
 
-    /// `around` is where the parent starts in the world.
-    fn below(&mut self, parent: Option<usize>, around: Placement) {
-        let film = self.film;
-        let things = std::mem::take(&mut self.children[parent.unwrap_or(film.things.len())]);
-        let swarms = if parent.is_none() {
-            film.swarms.as_slice()
+    /// Writes the root prim, which lists the names of all that is in it, and then all that.
+    fn write_world(&mut self) {
+        let recording = self.recording;
+        let metadata = ["kind = \"group\"".to_owned()];
+        self.text.open_prim("def Xform \"World\"", &metadata);
+        let things = recording.things.iter();
+        let thing_names = list(things.map(|thing| names::literal(&thing.name)));
+        self.text.custom("string[]", NAMES, thing_names);
+        if !recording.instance_sets.is_empty() {
+            let sets = recording.instance_sets.iter();
+            let set_names = list(sets.map(|set| names::literal(&set.name)));
+            self.text.custom("string[]", SWARMS, set_names);
+        }
+        self.write_children(None, Placement::IDENTITY);
+        self.text.close_prim();
+    }
+
+    /// Writes the children of a thing, or with `None` the things and instance sets of the world.
+    /// `parent_in_world` is the parent's placement at frame 0.
+    fn write_children(&mut self, parent: Option<usize>, parent_in_world: Placement) {
+        let recording = self.recording;
+        let things = std::mem::take(&mut self.children[parent.unwrap_or(recording.things.len())]);
+        let sets = if parent.is_none() {
+            recording.instance_sets.as_slice()
         } else {
             &[]
         };
-        let prefix = parent.map_or("", |parent| &film.things[parent].name);
-        let labels = things
+        let parent_name = parent.map_or("", |parent| &recording.things[parent].name);
+        let mut labels: Vec<&str> = things
             .iter()
-            .map(|&thing| names::label(&film.things[thing].name, prefix));
-        let labels: Vec<&str> = labels
-            .chain(swarms.iter().map(|swarm| swarm.name.as_str()))
+            .map(|&thing| names::label(&recording.things[thing].name, parent_name))
             .collect();
+        labels.extend(sets.iter().map(|set| set.name.as_str()));
         let identifiers = names::identifiers(&labels);
         for ((&thing, label), identifier) in things.iter().zip(&labels).zip(&identifiers) {
-            self.thing(thing, label, identifier, around);
+            self.write_thing(thing, label, identifier, parent_in_world);
         }
-        for (swarm, identifier) in swarms.iter().zip(&identifiers[things.len()..]) {
-            swarm::write(
-                &mut self.page,
-                &self.meshes,
-                &self.digests,
-                film,
-                swarm,
-                identifier,
-            );
+        for (set, identifier) in sets.iter().zip(&identifiers[things.len()..]) {
+            instancer::write(&mut self.text, &self.meshes, recording, set, identifier);
         }
     }
 
-    fn thing(&mut self, place: usize, label: &str, identifier: &str, around: Placement) {
-        let thing = &self.film.things[place];
-        let world = around * thing.placement.at(0);
-        let has_parts = !self.children[place].is_empty();
+    fn write_thing(
+        &mut self,
+        index: usize,
+        label: &str,
+        identifier: &str,
+        parent_in_world: Placement,
+    ) {
+        let thing = &self.recording.things[index];
+        let in_world = parent_in_world * thing.placement.at(0);
+        let has_children = !self.children[index].is_empty();
         let metadata = names::metadata(label, identifier);
-        let open = |page: &mut Page, kind| {
-            page.open(format_args!("def {kind} \"{identifier}\""), &metadata)
+        let open = |text: &mut LayerText, prim_type: &str| {
+            text.open_prim(format_args!("def {prim_type} \"{identifier}\""), &metadata);
         };
-        match thing.role {
-            Role::Solid(look) if !has_parts => {
-                self.meshes.open(&mut self.page, identifier, metadata, look)
+        match thing.kind {
+            ThingKind::Solid(look) if !has_children => {
+                self.meshes
+                    .open_prim(&mut self.text, identifier, metadata, look);
             }
-            Role::Solid(_) | Role::Group => open(&mut self.page, "Xform"),
-            Role::Lamp {
+            ThingKind::Solid(_) | ThingKind::Group => open(&mut self.text, "Xform"),
+            ThingKind::Lamp {
                 lumens,
                 color,
                 radius,
                 size,
             } => {
-                open(
-                    &mut self.page,
-                    if size.is_some() {
-                        "RectLight"
-                    } else {
-                        "SphereLight"
-                    },
-                );
+                let prim_type = if size.is_some() {
+                    "RectLight"
+                } else {
+                    "SphereLight"
+                };
+                open(&mut self.text, prim_type);
                 let surface = size.map_or(Surface::Sphere { radius }, Surface::Rectangle);
-                let area = Some(surface.area(&world))
-                    .filter(|&area| area >= MIN_AREA && !self.is_resized(place));
-                self.lamp(lumens, color, surface, area);
+                let area = surface.area(&in_world);
+                let has_fixed_area = area >= MIN_AREA && !self.is_resized(index);
+                self.write_lamp(lumens, color, surface, has_fixed_area.then_some(area));
             }
-            Role::Camera { fov } => {
-                open(&mut self.page, "Camera");
-                self.camera(fov);
+            ThingKind::Camera { fov } => {
+                open(&mut self.text, "Camera");
+                self.write_camera(fov);
             }
         }
-        self.page.line(format_args!(
-            "custom uniform string {NAME} = \"{}\"",
-            names::encoded(&thing.name)
-        ));
-        self.transform(thing);
+        self.text
+            .custom("string", NAME, names::literal(&thing.name));
+        let transform_digest = transform::write(&mut self.text, self.recording, thing);
         if !self.edited.contains(thing.name.as_str()) {
-            self.look(&thing.role);
+            let look_digests = self.look_digests(&thing.kind);
+            let look_digests = list(look_digests.iter().map(|digest| quoted(digest)));
+            self.text
+                .custom("string", DIGEST, quoted(&transform_digest.text()));
+            self.text.custom("string[]", LOOK, look_digests);
         }
-        if let (Role::Solid(look), true) = (&thing.role, has_parts) {
+        // USD has no mesh inside a mesh, so a solid with children has its shape in a child too.
+        if has_children && let ThingKind::Solid(look) = thing.kind {
             self.meshes
-                .open(&mut self.page, OWN_SHAPE, Vec::new(), *look);
-            self.page.close();
+                .open_prim(&mut self.text, OWN_SHAPE, Vec::new(), look);
+            self.text.close_prim();
         }
-        self.below(Some(place), world);
-        self.page.close();
+        self.write_children(Some(index), in_world);
+        self.text.close_prim();
     }
 
-    fn look(&mut self, role: &Role) {
-        let digests = match *role {
-            Role::Group => vec![digest::of_content(&PrimContent::Nothing)],
-            Role::Solid(look) => vec![
-                self.digests[look.shape].clone(),
-                digest::of_color(look.color),
-            ],
-            Role::Lamp {
+    /// The digests of a thing's content and, if it has one, of its colour.
+    fn look_digests(&self, kind: &ThingKind) -> Vec<String> {
+        match *kind {
+            ThingKind::Group => vec![digest::of_content(&PrimContent::Nothing)],
+            ThingKind::Solid(look) => self.meshes.digests(look).into(),
+            ThingKind::Lamp {
                 lumens,
                 color,
                 radius,
                 size,
             } => {
-                vec![
-                    digest::of_content(&PrimContent::Light {
-                        lumens,
-                        radius,
-                        size,
-                    }),
-                    digest::of_color(color),
-                ]
+                let light = PrimContent::Light {
+                    lumens,
+                    radius,
+                    size,
+                };
+                vec![digest::of_content(&light), digest::of_color(color)]
             }
-            Role::Camera { fov } => vec![digest::of_content(&PrimContent::Camera { fov })],
-        };
-        self.page.line(format_args!(
-            "custom uniform string[] {LOOK} = {}",
-            page::list(digests.iter().map(|it| quoted(it)))
-        ));
+            ThingKind::Camera { fov } => vec![digest::of_content(&PrimContent::Camera { fov })],
+        }
     }
 
-    /// Whether a thing grows or shrinks, itself or with one that it is in.
-    fn is_resized(&self, place: usize) -> bool {
-        let things = &self.film.things;
-        std::iter::successors(Some(place), |&inner| things[inner].parent).any(|place| {
-            let scales = || {
-                things[place]
-                    .placement
-                    .keys()
-                    .iter()
-                    .map(|(_, key)| key.pose().scale)
-            };
-            scales()
-                .zip(scales().skip(1))
-                .any(|(one, next)| !one.abs_diff_eq(next, 1e-9))
+    /// Whether a thing or one of its ancestors ever grows or shrinks.
+    fn is_resized(&self, index: usize) -> bool {
+        let things = &self.recording.things;
+        let mut lineage = std::iter::successors(Some(index), |&child| things[child].parent);
+        lineage.any(|index| {
+            let keys = things[index].placement.keys().iter();
+            let scales = keys.map(|(_, placement)| placement.pose().scale);
+            let mut pairs = scales.clone().zip(scales.skip(1));
+            pairs.any(|(one, next)| !one.abs_diff_eq(next, 1e-9))
         })
     }
 
-    /// The intensity is in nits. A lamp with no one `area` in the world is normalized, so that it keeps its lumens.
-    fn lamp(&mut self, lumens: f64, color: [u8; 3], surface: Surface, area: Option<f64>) {
+    /// Writes a lamp's attributes, with its intensity in nits. One that has no fixed `area` in the
+    /// world is normalized, so that it keeps its lumens.
+    fn write_lamp(&mut self, lumens: f64, color: Color, surface: Surface, area: Option<f64>) {
+        let text = &mut self.text;
         if area.is_none() {
-            self.page.line("bool inputs:normalize = 1");
+            text.assign("bool inputs:normalize", 1);
         }
-        let mut input = |name: &str, value: f64| {
-            self.page.line(format_args!(
-                "float inputs:{name} = {}",
-                page::single(value)
-            ))
-        };
-        input("intensity", lumens / (PI * area.unwrap_or(1.0)));
+        let nits = lumens / (PI * area.unwrap_or(1.0));
+        text.assign("float inputs:intensity", float(nits));
         match surface {
             Surface::Rectangle([width, height]) => {
-                input("width", width);
-                input("height", height);
+                text.assign("float inputs:width", float(width));
+                text.assign("float inputs:height", float(height));
             }
             Surface::Sphere { radius }
             | Surface::Disk { radius }
-            | Surface::Tube { radius, .. } => input("radius", radius),
+            | Surface::Tube { radius, .. } => text.assign("float inputs:radius", float(radius)),
         }
-        self.page.line(format_args!(
-            "color3f inputs:color = {}",
-            tuple(color::linear(color))
-        ));
-        self.page
-            .line(format_args!("custom double {LUMENS} = {lumens}"));
-        self.page.line(format_args!(
-            "custom uniform token {LIGHT_UNITS} = \"nits\""
-        ));
+        text.assign("color3f inputs:color", tuple(color::linear(color)));
+        text.assign(format_args!("custom double {LUMENS}"), lumens);
+        text.custom("token", LIGHT_UNITS, quoted("nits"));
     }
 
-    fn camera(&mut self, fov: f64) {
-        self.page.line("float2 clippingRange = (0.05, 10000)");
-        self.page.line(format_args!(
-            "float focalLength = {}",
-            page::single(APERTURE / 2.0 / libm::tan(fov / 2.0))
-        ));
-        self.page.line(format_args!(
-            "float horizontalAperture = {}",
-            page::single(APERTURE * 16.0 / 9.0)
-        ));
-        self.page
-            .line(format_args!("float verticalAperture = {APERTURE}"));
-    }
-
-    fn transform(&mut self, thing: &Thing) {
-        let ops = self.ops(thing);
-        let mut digest = Digest::default();
-        for (kind, name, samples) in &ops {
-            digest.add_op(
-                name,
-                samples
-                    .iter()
-                    .map(|(code, numbers)| (*code, numbers.as_slice())),
-            );
-            let written = |numbers: &Vec<f64>| match numbers.as_chunks::<4>() {
-                (rows @ [_, _, _, _], _) => tuple(rows.iter().map(tuple)).to_string(),
-                _ => tuple(numbers).to_string(),
-            };
-            self.page.attribute(
-                kind,
-                name,
-                samples
-                    .iter()
-                    .map(|(code, numbers)| (*code, written(numbers)))
-                    .collect(),
-            );
-        }
-        let order = page::list(ops.iter().map(|(_, name, _)| quoted(name)));
-        self.page
-            .line(format_args!("uniform token[] xformOpOrder = {order}"));
-        if !self.edited.contains(thing.name.as_str()) {
-            self.page.line(format_args!(
-                "custom uniform string {DIGEST} = \"{}\"",
-                digest.text()
-            ));
-        }
-    }
-
-    /// What turns is written as a move, a turn and a scale, because a matrix would shrink on its way between samples.
-    fn ops(&self, thing: &Thing) -> Vec<Op> {
-        let axes = |thing: Option<&Thing>| match thing.map(|thing| &thing.role) {
-            Some(Role::Camera { .. }) => Placement(glam::DAffine3::from_mat3(CAMERA_AXES)),
-            _ => Placement::IDENTITY,
-        };
-        let outer = axes(thing.parent.map(|parent| &self.film.things[parent]));
-        let inner = axes(Some(thing)).inverse().unwrap_or(Placement::IDENTITY);
-        let keys = thing
-            .placement
-            .keys()
-            .iter()
-            .map(|&(frame, it)| (time_code(self.film, frame), outer * it * inner));
-        let keys: Vec<(f64, Placement)> = keys.collect();
-        let op = |kind, name, numbers: Vec<Vec<f64>>| match numbers.as_slice() {
-            [first, later @ ..] if later.iter().all(|next| next == first) => {
-                (kind, name, vec![(0.0, first.clone())])
-            }
-            _ => (
-                kind,
-                name,
-                keys.iter().map(|(code, _)| *code).zip(numbers).collect(),
-            ),
-        };
-        let turns = keys
-            .windows(2)
-            .any(|pair| pair[0].1.0.matrix3 != pair[1].1.0.matrix3);
-        if !turns || keys.iter().any(|(_, placement)| placement.shears()) {
-            let matrices = keys.iter().map(|(_, it)| {
-                DMat4::from(it.0)
-                    .to_cols_array()
-                    .map(|entry| entry + 0.0)
-                    .into()
-            });
-            return vec![op("matrix4d", "xformOp:transform", matrices.collect())];
-        }
-        let poses: Vec<Pose> = keys.iter().map(|(_, placement)| placement.pose()).collect();
-        let vectors = |part: fn(&Pose) -> DVec3| {
-            poses
-                .iter()
-                .map(|pose| (part(pose) + 0.0).to_array().into())
-                .collect()
-        };
-        vec![
-            op("double3", "xformOp:translate", vectors(|pose| pose.at)),
-            op(
-                "quatd",
-                "xformOp:orient",
-                poses
-                    .iter()
-                    .map(|pose| real_first(pose.turn).into())
-                    .collect(),
-            ),
-            // Rounded, so that a size that does not change is written once.
-            op(
-                "double3",
-                "xformOp:scale",
-                vectors(|pose| (pose.scale * 1e12).round() / 1e12),
-            ),
-        ]
+    /// Writes the attributes of a 16:9 camera with this vertical angle of view.
+    fn write_camera(&mut self, fov: f64) {
+        let focal_length = APERTURE / 2.0 / libm::tan(fov / 2.0);
+        let text = &mut self.text;
+        text.assign("float2 clippingRange", "(0.05, 10000)");
+        text.assign("float focalLength", float(focal_length));
+        text.assign("float horizontalAperture", float(APERTURE * 16.0 / 9.0));
+        text.assign("float verticalAperture", APERTURE);
     }
 }
 
-fn time_code(film: &Recording, frame: u32) -> f64 {
-    (film.start * film.fps * 1e6).round() / 1e6 + f64::from(frame)
+/// The time code of a frame. That of frame 0 is rounded to a millionth.
+fn time_code(recording: &Recording, frame: u32) -> f64 {
+    (recording.start * recording.fps * 1e6).round() / 1e6 + f64::from(frame)
 }
 
+/// The parts of a quaternion in USD's order, with no −0.
 fn real_first(turn: DQuat) -> [f64; 4] {
     [turn.w, turn.x, turn.y, turn.z].map(|part| part + 0.0)
 }

@@ -1,49 +1,52 @@
-//! From a model's names to those of prims.
+//! Makes the names of prims from those in a model.
 
 use std::collections::{HashMap, HashSet};
-use std::fmt::Display;
 
+use diorama_import::usd::schema::OWN_SHAPE;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
-use super::OWN_SHAPE;
-use super::page::quoted;
+use super::layer_text::quoted;
 
-/// What a full name adds to that of the parent.
+/// The part that a full name adds to that of its parent: `press` for `left.press` in `left`.
 pub fn label<'n>(name: &'n str, parent: &str) -> &'n str {
-    let rest = name
-        .strip_prefix(parent)
-        .filter(|rest| rest.starts_with(['.', '/', '[']));
-    rest.map_or(name, |rest| rest.trim_start_matches(['.', '/']))
+    match name.strip_prefix(parent) {
+        Some(rest) if rest.starts_with(['.', '/', '[']) => rest.trim_start_matches(['.', '/']),
+        _ => name,
+    }
 }
 
-/// Distinct identifiers in ASCII, which every release of USD takes. A label that is one already stays as it is.
+/// A distinct identifier for each of the labels of siblings. They are in ASCII, which every release
+/// of USD takes. A label that is an identifier already keeps it, and a clash gets `_2`, `_3`…
 pub fn identifiers(labels: &[&str]) -> Vec<String> {
-    let plain: Vec<String> = labels.iter().map(|label| identifier(label)).collect();
+    let mut identifiers: Vec<String> = labels.iter().map(|label| identifier(label)).collect();
     let mut taken = HashSet::from([OWN_SHAPE.to_owned()]);
-    let stays: Vec<bool> = labels
-        .iter()
-        .zip(&plain)
-        .map(|(label, it)| label == it && taken.insert(it.clone()))
-        .collect();
-    let mut tries: HashMap<String, usize> = HashMap::new();
-    let distinct = |(plain, stays): (String, bool)| {
-        let tried = tries.entry(plain.clone()).or_insert(1);
-        let mut name = plain.clone();
-        while !stays && !taken.insert(name.clone()) {
-            *tried += 1;
-            name = format!("{plain}_{tried}");
+    let mut unsettled = Vec::new();
+    for (label, identifier) in labels.iter().zip(&mut identifiers) {
+        let keeps_label = *label == identifier.as_str() && taken.insert(identifier.clone());
+        if !keeps_label {
+            unsettled.push(identifier);
         }
-        name
-    };
-    plain.into_iter().zip(stays).map(distinct).collect()
+    }
+    // The last suffix that each stem has had, so that many clashes do not take quadratic time.
+    let mut last_suffixes: HashMap<String, usize> = HashMap::new();
+    for identifier in unsettled {
+        let stem = identifier.clone();
+        let suffix = last_suffixes.entry(stem.clone()).or_insert(1);
+        while !taken.insert(identifier.clone()) {
+            *suffix += 1;
+            *identifier = format!("{stem}_{suffix}");
+        }
+    }
+    identifiers
 }
 
+/// The ASCII words of a label joined by `_`, with one more in front where an identifier needs it.
 fn identifier(label: &str) -> String {
-    let words = label.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
-    let joined = words
+    let words: Vec<&str> = label
+        .split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_')
         .filter(|word| !word.is_empty())
-        .collect::<Vec<_>>()
-        .join("_");
+        .collect();
+    let joined = words.join("_");
     if joined.starts_with(|first: char| !first.is_ascii_digit()) {
         joined
     } else {
@@ -51,16 +54,16 @@ fn identifier(label: &str) -> String {
     }
 }
 
-/// Other programs show a prim by its label.
+/// The metadata that makes other programs show a prim by its label.
 pub fn metadata(label: &str, identifier: &str) -> Vec<String> {
-    (label != identifier)
-        .then(|| format!("displayName = {}", quoted(label)))
-        .into_iter()
-        .collect()
+    if label == identifier {
+        return Vec::new();
+    }
+    vec![format!("displayName = {}", quoted(label))]
 }
 
-/// With nothing that a string would have to escape.
-pub fn encoded(name: &str) -> impl Display {
+/// A model's name as a string literal. It is percent-encoded, so it has nothing to escape.
+pub fn literal(name: &str) -> String {
     const ESCAPED: &AsciiSet = &CONTROLS.add(b'"').add(b'\'').add(b'\\').add(b'%');
-    utf8_percent_encode(name, ESCAPED)
+    format!("\"{}\"", utf8_percent_encode(name, ESCAPED))
 }

@@ -2,14 +2,16 @@
 
 use std::fmt::{self, Display, Write};
 
+/// The text of a `.usda` file in the making.
 #[derive(Default)]
-pub struct Page {
+pub struct LayerText {
     text: String,
+    /// The level of indentation.
     depth: usize,
 }
 
-impl Page {
-    pub fn into_text(self) -> String {
+impl LayerText {
+    pub fn finish(self) -> String {
         self.text
     }
 
@@ -18,18 +20,30 @@ impl Page {
         _ = writeln!(self.text, "{:indent$}{line}", "", indent = 4 * self.depth);
     }
 
+    /// Writes the line `declaration = value`.
+    pub fn assign(&mut self, declaration: impl Display, value: impl Display) {
+        self.line(format_args!("{declaration} = {value}"));
+    }
+
+    /// Writes an attribute of Diorama's own, which does not vary with time.
+    pub fn custom(&mut self, type_name: &str, name: &str, value: impl Display) {
+        self.assign(format_args!("custom uniform {type_name} {name}"), value);
+    }
+
+    /// Writes a line, and indents those after it.
     pub fn enter(&mut self, line: impl Display) {
         self.line(line);
         self.depth += 1;
     }
 
+    /// Ends an indented block with this line.
     pub fn leave(&mut self, line: &str) {
         self.depth -= 1;
         self.line(line);
     }
 
-    /// Starts a prim.
-    pub fn open(&mut self, heading: impl Display, metadata: &[String]) {
+    /// Starts a prim, after an empty line unless it is the first thing in its parent.
+    pub fn open_prim(&mut self, heading: impl Display, metadata: &[String]) {
         if !self.text.ends_with("{\n") {
             self.text.push('\n');
         }
@@ -37,7 +51,7 @@ impl Page {
             self.line(heading);
         } else {
             self.enter(format_args!("{heading} ("));
-            for entry in metadata.iter() {
+            for entry in metadata {
                 self.line(entry);
             }
             self.leave(")");
@@ -45,16 +59,17 @@ impl Page {
         self.enter("{");
     }
 
-    pub fn close(&mut self) {
+    pub fn close_prim(&mut self) {
         self.leave("}");
     }
 
-    /// A single sample is written as the value for all time.
-    pub fn attribute(&mut self, kind: &str, name: &str, samples: Vec<(f64, String)>) {
+    /// Writes an attribute from its values at time codes. A single one is the value for all time.
+    pub fn attribute(&mut self, type_name: &str, name: &str, samples: Vec<(f64, String)>) {
         if let [(_, value)] = samples.as_slice() {
-            return self.line(format_args!("{kind} {name} = {value}"));
+            self.assign(format_args!("{type_name} {name}"), value);
+            return;
         }
-        self.enter(format_args!("{kind} {name}.timeSamples = {{"));
+        self.enter(format_args!("{type_name} {name}.timeSamples = {{"));
         for (code, value) in samples {
             self.line(format_args!("{code}: {value},"));
         }
@@ -62,10 +77,12 @@ impl Page {
     }
 }
 
+/// The items as `(a, b, c)`.
 pub fn tuple<T: Display>(items: impl IntoIterator<Item = T, IntoIter: Clone>) -> impl Display {
     enclosed(['(', ')'], items.into_iter())
 }
 
+/// The items as `[a, b, c]`.
 pub fn list<T: Display>(items: impl IntoIterator<Item = T, IntoIter: Clone>) -> impl Display {
     enclosed(['[', ']'], items.into_iter())
 }
@@ -76,24 +93,25 @@ fn enclosed<T: Display>(
 ) -> impl Display {
     fmt::from_fn(move |f| {
         f.write_char(open)?;
-        for (place, item) in items.clone().enumerate() {
-            write!(f, "{}{item}", if place == 0 { "" } else { ", " })?;
+        for (index, item) in items.clone().enumerate() {
+            write!(f, "{}{item}", if index == 0 { "" } else { ", " })?;
         }
         f.write_char(close)
     })
 }
 
-/// As a finite `float`, and never −0.
-pub fn single(number: f64) -> f32 {
+/// A number as USD's `float`, which is finite and never −0.
+pub fn float(number: f64) -> f32 {
     (number as f32).clamp(f32::MIN, f32::MAX) + 0.0
 }
 
+/// A text as a string literal.
 pub fn quoted(text: &str) -> String {
     let mut quoted = String::from('"');
     for letter in text.chars() {
         match letter {
             '"' | '\\' => quoted.extend(['\\', letter]),
-            // In octal, whose escapes end after three digits.
+            // An octal escape ends after three digits, whatever follows.
             _ if letter.is_ascii_control() => quoted += &format!("\\{:03o}", u32::from(letter)),
             _ => quoted.push(letter),
         }
