@@ -1,97 +1,90 @@
-//! Says in plain words what limits the output.
+//! Says in plain words what limits the output. The study has already named the bottleneck.
 
 use diorama_base::diagnostic::joined;
-use diorama_study::{Figure, StudyResult};
+use diorama_study::{Figure, Figures, StudyResult};
 
-/// A model keeps up with its arrivals if it gets rid of this share of them,
-const KEEPS_UP: f64 = 0.97;
-/// and its bottleneck has this share of its time on shift to spare.
-const SPARE: f64 = 0.02;
-/// A bottleneck that stands for more than this share of its time on shift is held up by something else.
-const HELD_UP: f64 = 0.5;
-/// One that is blocked for more than this share does not limit the output alone.
-const BLOCKED: f64 = 0.15;
-/// Another candidate is named if it is the bottleneck for this share of the time.
-const RIVAL: f64 = 0.15;
+/// The share of its arrivals that a model must get rid of, to count as keeping up with them.
+const KEEPS_UP_SHARE: f64 = 0.97;
+/// The share of its time on shift that the bottleneck must then have to spare, for the arrivals to
+/// be what limits the output.
+const SPARE_SHARE: f64 = 0.02;
+/// The share of its time on shift that a bottleneck may stand and still limit the output by itself.
+const MAX_STANDING_SHARE: f64 = 0.5;
+/// The share of the time blocked above which what comes after an element limits the output too.
+const MAX_BLOCKED_SHARE: f64 = 0.15;
+/// The share of the time as the bottleneck from which another element is named as well.
+const MIN_RIVAL_SHARE: f64 = 0.15;
 
-/// Nothing, for a model in which nothing ever worked, and that has no jam.
-pub(super) fn sentences(findings: &StudyResult) -> Option<Vec<String>> {
-    let sentences: Vec<_> = of_bottleneck(findings)
-        .into_iter()
-        .flatten()
-        .chain(of_jam(findings))
-        .collect();
-    (!sentences.is_empty()).then_some(sentences)
+/// The sentences about the bottleneck, and about a jam of bodies. There may be none.
+pub fn sentences(study: &StudyResult) -> Vec<String> {
+    let mut sentences = describe_bottleneck(study).unwrap_or_default();
+    sentences.extend(describe_jam(&study.results.elements));
+    sentences
 }
 
-/// Names the inlet that held loads back most.
-fn of_jam(findings: &StudyResult) -> Option<String> {
-    let takes_loads = |own: &Figure| {
-        own.at("kind").and_then(Figure::text) == Some("inlet") && own.mean_at("wip.max") > 0.0
-    };
-    let inlets = findings
-        .results
-        .elements
+/// Names the inlet that held loads back most, if it did so often.
+fn describe_jam(elements: &Figures) -> Option<String> {
+    let is_fed_inlet =
+        |results: &Figure| kind_of(results) == Some("inlet") && results.mean_at("wip.max") > 0.0;
+    let (name, blocked) = elements
         .iter()
-        .filter(|(_, own)| takes_loads(own));
-    let (name, blocked) = inlets
-        .map(|(name, own)| (name, own.mean_at("blocked")))
-        .max_by(|a, b| a.1.total_cmp(&b.1))?;
-    (blocked > BLOCKED).then(|| {
-        format!(
-            "Bodies back up to `{name}`, which has no room {} of the time.",
-            percent(blocked)
-        )
-    })
+        .filter(|(_, results)| is_fed_inlet(results))
+        .map(|(name, results)| (name, results.mean_at("blocked")))
+        .max_by(|(_, a), (_, b)| a.total_cmp(b))?;
+    let share = percent(blocked);
+    (blocked > MAX_BLOCKED_SHARE)
+        .then(|| format!("Bodies back up to `{name}`, which has no room {share} of the time."))
 }
 
-fn of_bottleneck(findings: &StudyResult) -> Option<Vec<String>> {
-    let elements = &findings.results.elements;
+/// The sentences about the bottleneck, or `None` if nothing ever worked.
+fn describe_bottleneck(study: &StudyResult) -> Option<Vec<String>> {
+    let elements = &study.results.elements;
     let total = elements.get("total")?;
     let name = total.at("bottleneck")?.text()?;
-    let left = total.mean_at("done") + total.mean_at("packed");
-    let keeps_up = findings.is_paced && left >= KEEPS_UP * total.mean_at("created");
-    let Some(own) = elements.get(name).filter(|own| own.at("idle").is_some()) else {
-        return Some(vec![of_other_kind(
-            name,
-            elements.get(name),
-            total.mean_at("bottleneck_saturation"),
-            keeps_up,
-        )]);
+    let finished = total.mean_at("done") + total.mean_at("packed");
+    let keeps_up = study.is_paced && finished >= KEEPS_UP_SHARE * total.mean_at("created");
+    let results = elements.get(name);
+    // Only what has servers or vehicles has its time counted by state.
+    let Some(results) = results.filter(|results| results.at("idle").is_some()) else {
+        let kind = results.and_then(kind_of);
+        let saturation = total.mean_at("bottleneck_saturation");
+        return Some(vec![describe_saturation(name, kind, saturation, keeps_up)]);
     };
-    let on_shift = (1.0 - own.mean_at("off_shift")).max(f64::MIN_POSITIVE);
-    let is_fleet = own.at("trips").is_some();
-    let blocked = if is_fleet {
+
+    let on_shift = (1.0 - results.mean_at("off_shift")).max(f64::MIN_POSITIVE);
+    let idle = results.mean_at("idle");
+    let blocked = if is_fleet(results) {
         0.0
     } else {
-        own.mean_at("blocked")
+        results.mean_at("blocked")
     };
-    let standing = (own.mean_at("idle") + own.mean_at("waiting") + blocked) / on_shift;
-
-    let time = time_spent(own);
-    if keeps_up && own.mean_at("idle") / on_shift >= SPARE {
+    let standing = idle + results.mean_at("waiting") + blocked;
+    let time = time_spent(results);
+    if keeps_up && idle / on_shift >= SPARE_SHARE {
         return Some(vec![format!(
             "The arrivals limit the output. The nearest bottleneck is `{name}`, which {time}."
         )]);
     }
-    let verdict = if standing > HELD_UP {
+    let verdict = if standing / on_shift > MAX_STANDING_SHARE {
         format!(
             "Nothing limits the output by itself. The nearest bottleneck is `{name}`, which {time}."
         )
-    } else if blocked / on_shift > BLOCKED {
+    } else if blocked / on_shift > MAX_BLOCKED_SHARE {
         format!(
             "The bottleneck is `{name}`, but what comes after it limits the output too: it {time}."
         )
     } else {
         format!("The bottleneck is `{name}`, which limits the output: it {time}.")
     };
-    Some([verdict].into_iter().chain(rivals(total, name)).collect())
+    let mut sentences = vec![verdict];
+    sentences.extend(describe_rivals(total, name));
+    Some(sentences)
 }
 
-/// The finding for a belt, a buffer, a resource, a gate, a path or a node.
-fn of_other_kind(name: &str, own: Option<&Figure>, saturation: f64, keeps_up: bool) -> String {
+/// The sentence for a bottleneck with no servers, which goes by the share of its capacity that is
+/// used. A path or a node has no results, and so no `kind`.
+fn describe_saturation(name: &str, kind: Option<&str>, saturation: f64, keeps_up: bool) -> String {
     let share = percent(saturation);
-    let kind = own.and_then(|own| own.at("kind")?.text());
     let (state, remedy) = match kind {
         Some("buffer") => (
             format!("has loads dwelling in {share} of its places"),
@@ -106,14 +99,18 @@ fn of_other_kind(name: &str, own: Option<&Figure>, saturation: f64, keeps_up: bo
             format!("has a load waiting at it {share} of the time"),
             "Letting more through",
         ),
-        _ => (
+        None | Some("path" | "node") => (
             format!("is taken up by vehicles {share} of the time"),
             "A higher `capacity`",
         ),
+        Some(_) => (
+            format!("is used to {share} of its capacity"),
+            "More capacity",
+        ),
     };
-    if keeps_up && saturation <= 1.0 - SPARE {
+    if keeps_up && saturation <= 1.0 - SPARE_SHARE {
         format!("The arrivals limit the output. The nearest bottleneck is `{name}`, which {state}.")
-    } else if saturation < 1.0 - HELD_UP && kind != Some("gate") {
+    } else if saturation < 1.0 - MAX_STANDING_SHARE && kind != Some("gate") {
         format!(
             "Nothing limits the output by itself. The nearest bottleneck is `{name}`, which {state}."
         )
@@ -124,48 +121,63 @@ fn of_other_kind(name: &str, own: Option<&Figure>, saturation: f64, keeps_up: bo
     }
 }
 
-/// `is working 60 % and down 40 % of the time`
+/// A phrase such as `is working 60 % and down 40 % of the time`, without the rare states.
 fn time_spent(results: &Figure) -> String {
-    let working = if results.at("trips").is_some() {
+    const MIN_SHARE: f64 = 0.05;
+    let working = if is_fleet(results) {
         "in use"
     } else {
         "working"
     };
-    let states = [
-        ("utilization", working),
+    let mut phrases = vec![format!(
+        "{working} {}",
+        percent(results.mean_at("utilization"))
+    )];
+    for (path, state) in [
         ("in_setup", "setting up"),
         ("down", "down"),
         ("waiting", "waiting for a resource"),
         ("blocked", "blocked"),
         ("idle", "idle"),
         ("off_shift", "off shift"),
-    ];
-    let notable = states
-        .iter()
-        .filter(|(path, _)| *path == "utilization" || results.mean_at(path) >= 0.05);
-    let phrases = notable.map(|(path, word)| format!("{word} {}", percent(results.mean_at(path))));
+    ] {
+        let share = results.mean_at(path);
+        if share >= MIN_SHARE {
+            phrases.push(format!("{state} {}", percent(share)));
+        }
+    }
     format!("is {} of the time", joined(phrases, "and"))
 }
 
-fn rivals(total: &Figure, bottleneck: &str) -> Option<String> {
-    let shares = total.at("bottleneck_shares")?.fields()?;
-    let shares = shares
+/// The sentence about a shifting bottleneck, if other elements are it for much of the time.
+fn describe_rivals(total: &Figure, bottleneck: &str) -> Option<String> {
+    let mut shares: Vec<(&str, f64)> = total
+        .at("bottleneck_shares")?
+        .fields()?
         .iter()
-        .filter_map(|(name, share)| Some((name, share.estimate()?.mean)));
-    let mut shares: Vec<_> = shares
-        .filter(|(name, share)| *share >= RIVAL || &***name == bottleneck)
+        .filter_map(|(name, share)| Some((&**name, share.estimate()?.mean)))
+        .filter(|&(name, share)| share >= MIN_RIVAL_SHARE || name == bottleneck)
         .collect();
-    shares.sort_by(|a, b| b.1.total_cmp(&a.1));
+    shares.sort_by(|(_, a), (_, b)| b.total_cmp(a));
+    // Where saturation has overruled the active periods, their shares would only mislead.
+    if shares.len() < 2 || shares[0].0 != bottleneck {
+        return None;
+    }
     let phrases = shares
         .iter()
         .map(|(name, share)| format!("`{name}` for {}", percent(*share)));
-    // Where saturation has overruled the active periods, their shares would only mislead.
-    (shares.len() > 1 && &**shares[0].0 == bottleneck).then(|| {
-        format!(
-            "The bottleneck moves, though: it is {} of the time.",
-            joined(phrases, "and")
-        )
-    })
+    Some(format!(
+        "The bottleneck moves, though: it is {} of the time.",
+        joined(phrases, "and")
+    ))
+}
+
+fn kind_of(results: &Figure) -> Option<&str> {
+    results.at("kind")?.text()
+}
+
+fn is_fleet(results: &Figure) -> bool {
+    results.at("trips").is_some()
 }
 
 fn percent(share: f64) -> String {

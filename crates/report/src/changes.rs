@@ -1,4 +1,4 @@
-//! What `diorama diff` prints: one line a change.
+//! What `diorama diff` prints: a line for each change between a model and a USD stage.
 
 use std::collections::HashSet;
 
@@ -6,87 +6,92 @@ use diorama_base::units::{Dimension, show, show_number};
 use diorama_geometry::{Placement, Shape};
 use diorama_import::usd::changes::{Change, Kind, changed_points};
 use diorama_ir::PrimContent;
+use glam::DVec3;
 
-use super::text::counted;
+use crate::text::counted;
 
-/// `exported` has the names of all that the stage had when it was exported.
+/// The lines for some changes. `exported` has the names of all that the stage had when it was
+/// exported, which tell a change to the stage from one to the model.
 pub fn render(changes: &[Change], exported: &HashSet<String>) -> String {
-    let line = |Change { name, kind }: &Change| {
-        let what = match kind {
-            Kind::Moved {
-                from,
-                to,
-                seconds: None,
-            } => moved(from, to),
-            Kind::Moved {
-                from,
-                to,
-                seconds: Some(seconds),
-            } => {
-                format!(
-                    "{}, first at {}",
-                    moved(from, to),
-                    show(*seconds, Dimension::TIME)
-                )
-            }
-            Kind::Reshaped {
-                from: Some(from),
-                to: Some(to),
-            } => reshaped(from, to),
-            Kind::Reshaped { from: None, .. } => "shape added".to_owned(),
-            Kind::Reshaped { to: None, .. } => "shape removed".to_owned(),
-            Kind::Reanimated => "points changed after the first frame".to_owned(),
-            Kind::Recolored { from, to } => {
-                format!("color changed from {} to {}", hex(*from), hex(*to))
-            }
-            Kind::Adjusted { from, to } => {
-                format!("changed from {} to {}", described(from), described(to))
-            }
-            Kind::Hidden => "hidden".to_owned(),
-            Kind::Retimed => "shown at other times".to_owned(),
-            Kind::Missing if exported.contains(name) => "removed".to_owned(),
-            Kind::Missing => "in the model, but not in the stage".to_owned(),
-            Kind::Added if exported.contains(name) => {
-                "in the stage, but no longer in the model".to_owned()
-            }
-            Kind::Added => "added".to_owned(),
-        };
-        format!("{}: {what}\n", name.replace(char::is_control, " "))
-    };
-    changes.iter().map(line).collect()
+    let mut text = String::new();
+    for change in changes {
+        let name = change.name.replace(char::is_control, " ");
+        text += &format!("{name}: {}\n", describe_change(change, exported));
+    }
+    text
 }
 
-fn moved(from: &Placement, to: &Placement) -> String {
+fn describe_change(change: &Change, exported: &HashSet<String>) -> String {
+    let was_exported = exported.contains(&change.name);
+    match &change.kind {
+        Kind::Moved { from, to, seconds } => {
+            let mut text = describe_move(from, to);
+            if let Some(seconds) = seconds {
+                text += &format!(", first at {}", show(*seconds, Dimension::TIME));
+            }
+            text
+        }
+        Kind::Reshaped {
+            from: Some(from),
+            to: Some(to),
+        } => describe_reshaping(from, to),
+        Kind::Reshaped { from: None, .. } => "shape added".to_owned(),
+        Kind::Reshaped { to: None, .. } => "shape removed".to_owned(),
+        Kind::Reanimated => "points changed after the first frame".to_owned(),
+        Kind::Recolored { from, to } => {
+            format!("color changed from {} to {}", hex(*from), hex(*to))
+        }
+        Kind::Adjusted { from, to } => {
+            let from = describe_content(from);
+            let to = describe_content(to);
+            format!("changed from {from} to {to}")
+        }
+        Kind::Hidden => "hidden".to_owned(),
+        Kind::Retimed => "shown at other times".to_owned(),
+        Kind::Missing if was_exported => "removed".to_owned(),
+        Kind::Missing => "in the model, but not in the stage".to_owned(),
+        Kind::Added if was_exported => "in the stage, but no longer in the model".to_owned(),
+        Kind::Added => "added".to_owned(),
+    }
+}
+
+/// Says how a placement has changed, as in `moved by (1, 0, 0) m, turned by 90 deg`.
+fn describe_move(from: &Placement, to: &Placement) -> String {
+    const TOLERANCE: f64 = 1e-8;
     let before = from.pose();
     let after = to.pose();
-    let vector = |vector: glam::DVec3| {
-        let [x, y, z] = vector
-            .to_array()
-            .map(|part| show_number((part * 1e9).round() / 1e9 + 0.0, 6));
-        format!("({x}, {y}, {z})")
-    };
+    let mut text = "moved".to_owned();
+    if !before.at.abs_diff_eq(after.at, TOLERANCE) {
+        text += &format!(" by {} m", vector_text(after.at - before.at));
+    }
     let turn = after.turn * before.turn.inverse();
     let angle = 2.0 * libm::atan2(turn.xyz().length(), turn.w.abs());
-    let details = [
-        (!before.at.abs_diff_eq(after.at, 1e-8))
-            .then(|| format!(" by {} m", vector(after.at - before.at))),
-        (angle > 1e-8).then(|| format!(", turned by {} deg", show_number(angle.to_degrees(), 6))),
-        (!before.scale.abs_diff_eq(after.scale, 1e-8))
-            .then(|| format!(", scaled to {}", vector(after.scale))),
-    ];
-    details
-        .into_iter()
-        .flatten()
-        .fold("moved".to_owned(), |line, detail| line + &detail)
+    if angle > TOLERANCE {
+        text += &format!(", turned by {} deg", show_number(angle.to_degrees(), 6));
+    }
+    if !before.scale.abs_diff_eq(after.scale, TOLERANCE) {
+        text += &format!(", scaled to {}", vector_text(after.scale));
+    }
+    text
 }
 
-fn reshaped(from: &Shape, to: &Shape) -> String {
+/// A vector without its rounding errors, and with no −0.
+fn vector_text(vector: DVec3) -> String {
+    let [x, y, z] = vector
+        .to_array()
+        .map(|part| show_number((part * 1e9).round() / 1e9 + 0.0, 6));
+    format!("({x}, {y}, {z})")
+}
+
+fn describe_reshaping(from: &Shape, to: &Shape) -> String {
     let from = from.mesh();
     let to = to.mesh();
     let before = from.points().len();
     let after = to.points().len();
+    if before != after {
+        return format!("points changed, from {before} to {after} of them");
+    }
     match changed_points(from.points(), to.points()) {
-        _ if before != after => format!("points changed, from {before} to {after} of them"),
         0 => "faces changed".to_owned(),
         changed => format!("{changed} of {} changed", counted(before, "point")),
     }
@@ -96,7 +101,7 @@ fn hex([red, green, blue]: [u8; 3]) -> String {
     format!("#{red:02x}{green:02x}{blue:02x}")
 }
 
-fn described(content: &PrimContent) -> String {
+fn describe_content(content: &PrimContent) -> String {
     let length = |metres| show(metres, Dimension::LENGTH);
     match *content {
         PrimContent::Nothing => "a group".to_owned(),
@@ -106,9 +111,10 @@ fn described(content: &PrimContent) -> String {
             radius,
             size,
         } => {
-            let size = size.map_or(format!("a radius of {}", length(radius)), |size| {
-                size.map(length).join(" by ")
-            });
+            let size = match size {
+                Some(sides) => sides.map(length).join(" by "),
+                None => format!("a radius of {}", length(radius)),
+            };
             format!("a lamp of {} lm and {size}", show_number(lumens, 6))
         }
         PrimContent::Camera { fov } => {

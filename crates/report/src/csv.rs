@@ -1,4 +1,4 @@
-//! Results and traces for a spreadsheet. Numbers are those of the JSON.
+//! Results and traces as CSV, for a spreadsheet. The numbers of results are those of the JSON.
 
 use std::borrow::Cow;
 use std::io::{self, Write};
@@ -6,236 +6,242 @@ use std::io::{self, Write};
 use diorama_base::units::Unit;
 use diorama_engine::TraceRow;
 use diorama_ir::{Model, Time};
-use diorama_study::{Figure, Figures, Ranking, StudyResult, Sweep};
+use diorama_study::{Estimate, Figure, Figures, Ranking, StudyResult, Sweep};
 use indexmap::{IndexMap, IndexSet};
 
-use super::json::{factor, goal_name, number, result_name};
-use super::sweep_table::is_literal;
+use crate::json::{factor, goal_name, number, result_name};
+use crate::sweep_table::measured_sides;
 
-/// A row for each param, result and report.
-pub fn run(findings: &StudyResult) -> String {
-    let mut rows =
-        vec![["element", "kind", "result", "value", "half_width", "unit"].map(String::from)];
+/// A run as CSV, with a row for each result, report and param.
+pub fn run(study: &StudyResult) -> String {
+    let headings = ["element", "kind", "result", "value", "half_width", "unit"];
+    let mut rows = vec![headings.map(String::from)];
     let mut add = |element: &str, kind: &str, leaves: Vec<Leaf>| {
-        for Leaf {
-            path,
-            value,
-            half_width,
-            unit,
-        } in leaves
-        {
+        for leaf in leaves {
             rows.push([
-                inert(element).into(),
+                escape_formula(element).into(),
                 kind.to_owned(),
-                inert(&path).into(),
-                value,
-                half_width,
-                unit,
+                escape_formula(&leaf.path).into(),
+                leaf.value,
+                leaf.half_width,
+                leaf.unit,
             ]);
         }
     };
-    for (element, results) in &findings.results.elements {
+    for (element, results) in &study.results.elements {
         let kind = results.at("kind").and_then(Figure::text).unwrap_or("total");
-        let leaves = results
-            .fields()
-            .map(|fields| leaves(fields, ""))
-            .unwrap_or_default();
-        add(
-            element,
-            kind,
-            leaves
-                .into_iter()
-                .filter(|leaf| leaf.path != "kind")
-                .collect(),
-        );
+        add(element, kind, element_leaves(results, ""));
     }
-    add("", "report", leaves(&findings.results.reports, ""));
-    add("", "param", param_leaves(&findings.params));
-    written(rows)
+    add("", "report", leaves(&study.results.reports, ""));
+    add("", "param", param_leaves(&study.params));
+    to_text(rows)
 }
 
-/// A row for each variant.
+/// A sweep as CSV, with a row for each variant.
 pub fn sweep(sweep: &Sweep, ranking: &Ranking) -> String {
-    let mut rows = Vec::new();
-    for (place, (variant, standing)) in sweep.variants.iter().zip(&ranking.standings).enumerate() {
-        let mut row = IndexMap::new();
-        row.extend(
-            param_leaves(&variant.varied)
-                .into_iter()
-                .map(|leaf| ((0, leaf.path), leaf.value)),
-        );
-        let mut measured = Vec::new();
-        for (path, figure) in [
-            ("goal", &standing.goal),
-            ("difference", &standing.difference),
-        ] {
-            flatten(path.to_owned(), goal_name(sweep), figure, &mut measured);
+    let rows: Vec<VariantRow> = (0..sweep.variants.len())
+        .map(|index| VariantRow::new(sweep, ranking, index))
+        .collect();
+    // Variants may differ in their elements, so the columns are those of any of them.
+    let mut columns: IndexSet<&Column> = rows.iter().flat_map(|row| row.cells.keys()).collect();
+    columns.sort_by(|(a, _), (b, _)| a.cmp(b));
+    let mut lines = vec![headings(&columns)];
+    for row in &rows {
+        let cell = |column: &&Column| row.cells.get(*column).cloned().unwrap_or_default();
+        lines.push(columns.iter().map(cell).collect());
+    }
+    to_text(lines)
+}
+
+/// The groups of a sweep's columns, from left to right.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Group {
+    Params,
+    /// The goal, the constraint, and how the variant ranks.
+    Standing,
+    Reports,
+    Results,
+}
+
+/// The group and the name of a sweep's column.
+type Column = (Group, String);
+
+/// The cells of one variant.
+#[derive(Default)]
+struct VariantRow {
+    cells: IndexMap<Column, String>,
+}
+
+impl VariantRow {
+    fn new(sweep: &Sweep, ranking: &Ranking, index: usize) -> VariantRow {
+        let variant = &sweep.variants[index];
+        let standing = &ranking.standings[index];
+        let mut row = VariantRow::default();
+        for leaf in param_leaves(&variant.varied) {
+            row.cells.insert((Group::Params, leaf.path), leaf.value);
         }
-        add_measured(&mut row, 1, measured);
-        let marks = [
-            ("feasible", variant.is_feasible()),
-            ("tied", standing.tied),
-            ("best", ranking.best == Some(place)),
-        ];
-        row.extend(marks.map(|(name, mark)| ((1, name.to_owned()), mark.to_string())));
-        row.insert(
-            (1, "error".to_owned()),
-            inert(variant.error().unwrap_or_default()).into(),
+
+        let mut goals = Vec::new();
+        let goal_name = goal_name(sweep);
+        flatten("goal".into(), goal_name, &standing.goal, &mut goals);
+        flatten(
+            "difference".into(),
+            goal_name,
+            &standing.difference,
+            &mut goals,
         );
-        row.insert(
-            (1, "undecided".to_owned()),
-            variant.is_undecided().to_string(),
-        );
+        row.add_measured(Group::Standing, goals);
+        for (name, value) in [
+            ("feasible", variant.is_feasible().to_string()),
+            ("tied", standing.tied.to_string()),
+            ("best", (ranking.best == Some(index)).to_string()),
+            (
+                "error",
+                escape_formula(variant.error().unwrap_or_default()).into(),
+            ),
+            ("undecided", variant.is_undecided().to_string()),
+        ] {
+            row.cells.insert((Group::Standing, name.to_owned()), value);
+        }
         let mut sides = Vec::new();
-        for (text, side) in variant
-            .run()
-            .into_iter()
-            .flat_map(|run| &run.sides)
-            .filter(|(text, _)| !is_literal(text))
-        {
+        for (text, side) in measured_sides(variant) {
             flatten(format!("sides.{text}"), result_name(text), side, &mut sides);
         }
-        add_measured(&mut row, 1, sides);
+        row.add_measured(Group::Standing, sides);
+
         if let Some(results) = variant.results() {
-            add_measured(&mut row, 2, leaves(&results.reports, ""));
+            row.add_measured(Group::Reports, leaves(&results.reports, ""));
             for (element, figures) in &results.elements {
-                let leaves = figures
-                    .fields()
-                    .map(|fields| leaves(fields, &format!("{element}.")))
-                    .unwrap_or_default();
-                let kind = format!("{element}.kind");
-                add_measured(
-                    &mut row,
-                    3,
-                    leaves
-                        .into_iter()
-                        .filter(|leaf| leaf.path != kind)
-                        .collect(),
+                row.add_measured(
+                    Group::Results,
+                    element_leaves(figures, &format!("{element}.")),
                 );
             }
         }
-        rows.push(row);
+        row
     }
-    // Variants may differ in their elements.
-    let mut columns: IndexSet<&Column> = rows.iter().flat_map(IndexMap::keys).collect();
-    columns.sort_by(|a, b| a.0.cmp(&b.0));
-    let cells = |row: &Row| {
-        columns
-            .iter()
-            .map(|column| row.get(*column).cloned().unwrap_or_default())
-            .collect()
-    };
-    written(
-        [headings(&columns)]
-            .into_iter()
-            .chain(rows.iter().map(cells)),
-    )
-}
 
-/// Its group (params, standing, reports, results) and its name.
-type Column = (usize, String);
-type Row = IndexMap<Column, String>;
-
-fn add_measured(row: &mut Row, group: usize, leaves: Vec<Leaf>) {
-    for Leaf {
-        path,
-        value,
-        half_width,
-        ..
-    } in leaves
-    {
-        let beside = (!half_width.is_empty() || group == 1)
-            .then(|| ((group, format!("{path}.half_width")), half_width));
-        row.extend([((group, path), value)].into_iter().chain(beside));
+    /// Adds values, each with its half-width if it has one. The standing always has those columns.
+    fn add_measured(&mut self, group: Group, leaves: Vec<Leaf>) {
+        for leaf in leaves {
+            self.cells.insert((group, leaf.path.clone()), leaf.value);
+            if !leaf.half_width.is_empty() || group == Group::Standing {
+                let name = format!("{}.half_width", leaf.path);
+                self.cells.insert((group, name), leaf.half_width);
+            }
+        }
     }
 }
 
-/// A param or report that bears the name of a standing column, such as `goal`, says which it is.
+/// The heading of each column. A param or a report with the name of a column of the standing, such
+/// as `goal`, says which it is.
 fn headings(columns: &IndexSet<&Column>) -> Vec<String> {
-    let heading = |(group, name): &Column| match (group, columns.contains(&(1, name.clone()))) {
-        (0, true) => format!("params.{name}"),
-        (2, true) => format!("reports.{name}"),
-        _ => inert(name).into(),
+    let heading = |(group, name): &Column| {
+        let clashes = columns.contains(&(Group::Standing, name.clone()));
+        match group {
+            Group::Params if clashes => format!("params.{name}"),
+            Group::Reports if clashes => format!("reports.{name}"),
+            _ => escape_formula(name).into(),
+        }
     };
     columns.iter().map(|column| heading(column)).collect()
 }
 
-/// One number or text, as cells.
+/// One number or text in a figure, as cells.
+#[derive(Default)]
 struct Leaf {
+    /// Its full name, such as `each[0].loaded`.
     path: String,
     value: String,
     half_width: String,
     unit: String,
 }
 
+/// The leaves of some figures, with a prefix before each path.
 fn leaves(figures: &Figures, prefix: &str) -> Vec<Leaf> {
     let mut leaves = Vec::new();
-    for (name, figure) in figures.iter() {
+    for (name, figure) in figures {
         flatten(format!("{prefix}{name}"), name, figure, &mut leaves);
     }
     leaves
 }
 
-/// A param is in SI whatever its name.
+/// The leaves of an element's results, without its `kind`.
+fn element_leaves(results: &Figure, prefix: &str) -> Vec<Leaf> {
+    let Some(fields) = results.fields() else {
+        return Vec::new();
+    };
+    let kind = format!("{prefix}kind");
+    let mut leaves = leaves(fields, prefix);
+    leaves.retain(|leaf| leaf.path != kind);
+    leaves
+}
+
+/// The leaves of params, which are in SI whatever their names.
 fn param_leaves(params: &Figures) -> Vec<Leaf> {
     let mut leaves = Vec::new();
-    for (name, figure) in params.iter() {
+    for (name, figure) in params {
         flatten(name.to_string(), "", figure, &mut leaves);
     }
     leaves
 }
 
+/// Adds the leaves of the figure at `path`. Its `name` decides its unit, as in [`factor`].
 fn flatten(path: String, name: &str, figure: &Figure, leaves: &mut Vec<Leaf>) {
-    let (mut half_width, mut unit) = Default::default();
-    let value = match figure {
-        Figure::List(items) => {
-            return (0..)
-                .zip(items)
-                .for_each(|(place, item)| flatten(format!("{path}[{place}]"), name, item, leaves));
-        }
-        Figure::Record(fields) => {
-            return fields
-                .iter()
-                .for_each(|(name, field)| flatten(format!("{path}.{name}"), name, field, leaves));
-        }
-        Figure::Missing => String::new(),
-        Figure::Text(text) => inert(text).into(),
-        Figure::Truth(truth) => truth.to_string(),
-        Figure::Number(estimate) => {
-            let factor = factor(name, estimate);
-            let si = Unit::si(estimate.scale.dimension());
-            unit = match si.text() {
-                _ if factor != 1.0 => "1/h".to_owned(),
-                text if text.starts_with('/') => format!("1{text}"),
-                text => text.to_owned(),
-            };
-            half_width = estimate
-                .half_width
-                .map(|width| number(width * factor).to_string())
-                .unwrap_or_default();
-            number(estimate.mean * factor).to_string()
-        }
-    };
-    leaves.push(Leaf {
+    let text_leaf = |path: String, value: String| Leaf {
         path,
         value,
-        half_width,
-        unit,
-    });
+        ..Leaf::default()
+    };
+    match figure {
+        Figure::List(items) => {
+            for (index, item) in items.iter().enumerate() {
+                flatten(format!("{path}[{index}]"), name, item, leaves);
+            }
+        }
+        Figure::Record(fields) => {
+            for (name, field) in fields {
+                flatten(format!("{path}.{name}"), name, field, leaves);
+            }
+        }
+        Figure::Missing => leaves.push(text_leaf(path, String::new())),
+        Figure::Text(text) => leaves.push(text_leaf(path, escape_formula(text).into())),
+        Figure::Truth(truth) => leaves.push(text_leaf(path, truth.to_string())),
+        Figure::Number(estimate) => leaves.push(number_leaf(path, name, estimate)),
+    }
 }
 
-/// Text that a spreadsheet will not take for a formula.
-fn inert(text: &str) -> Cow<'_, str> {
-    let is_live =
+fn number_leaf(path: String, name: &str, estimate: &Estimate) -> Leaf {
+    let factor = factor(name, estimate);
+    let cell = |si: f64| number(si * factor).to_string();
+    let si = Unit::si(estimate.scale.dimension());
+    let unit = if factor != 1.0 {
+        "1/h".to_owned()
+    } else if si.text().starts_with('/') {
+        format!("1{}", si.text())
+    } else {
+        si.text().to_owned()
+    };
+    Leaf {
+        path,
+        value: cell(estimate.mean),
+        half_width: estimate.half_width.map(cell).unwrap_or_default(),
+        unit,
+    }
+}
+
+/// A text that a spreadsheet will not take for a formula, which prevents CSV injection.
+fn escape_formula(text: &str) -> Cow<'_, str> {
+    let may_be_formula =
         text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
-    if is_live {
+    if may_be_formula {
         format!("'{text}").into()
     } else {
         text.into()
     }
 }
 
-fn written<R: IntoIterator<Item = String>>(rows: impl IntoIterator<Item = R>) -> String {
+fn to_text<R: IntoIterator<Item = String>>(rows: Vec<R>) -> String {
     let mut writer = csv::Writer::from_writer(Vec::new());
     for row in rows {
         // Writing rows of one length to memory cannot fail.
@@ -244,47 +250,48 @@ fn written<R: IntoIterator<Item = String>>(rows: impl IntoIterator<Item = R>) ->
     String::from_utf8(writer.into_inner().unwrap_or_default()).unwrap_or_default()
 }
 
-/// Writes a row for each event.
+/// The writer of a trace, with a row for each event.
 pub struct Trace<'a, W: Write> {
     model: &'a Model,
     writer: csv::Writer<W>,
-    written: csv::Result<()>,
+    /// The first error, after which nothing more is written. The engine's observer cannot fail, so
+    /// it is kept for [`Trace::finish`].
+    status: csv::Result<()>,
 }
 
 impl<'a, W: Write> Trace<'a, W> {
+    /// Starts a trace with its headings.
     pub fn new(model: &'a Model, output: W) -> Self {
         let mut writer = csv::WriterBuilder::new()
             .buffer_capacity(1 << 16)
             .from_writer(output);
-        let written = writer.write_record(["time", "load", "type", "element", "event"]);
+        let status = writer.write_record(["time", "load", "type", "element", "event"]);
         Trace {
             model,
             writer,
-            written,
+            status,
         }
     }
 
+    /// Writes the row of one event.
     pub fn record(&mut self, row: TraceRow) {
-        if self.written.is_ok() {
-            let load = row.load.map(|(id, _)| id.to_string()).unwrap_or_default();
-            let load_type = row.load.map_or("", |(_, load_type)| {
-                &self.model.load_types[load_type.index()].name
-            });
-            // Names start with a letter, so none can be taken for a formula.
-            let element = &self.model.elements[row.element.index()].name;
-            self.written = self.writer.write_record([
-                &*seconds(row.time),
-                &load,
-                load_type,
-                element,
-                row.event.name(),
-            ]);
+        if self.status.is_err() {
+            return;
         }
+        let time = exact_seconds(row.time);
+        let load = row.load.map(|(id, _)| id.to_string()).unwrap_or_default();
+        let load_type = row.load.map_or("", |(_, load_type)| {
+            &self.model.load_types[load_type.index()].name
+        });
+        // Names start with a letter, so none can be taken for a formula.
+        let element = &self.model.elements[row.element.index()].name;
+        let cells = [time.as_str(), &load, load_type, element, row.event.name()];
+        self.status = self.writer.write_record(cells);
     }
 
-    /// How the writing went.
+    /// Flushes the trace, or gives the first error that there has been.
     pub fn finish(mut self) -> io::Result<()> {
-        match self.written.map_err(csv::Error::into_kind) {
+        match self.status.map_err(csv::Error::into_kind) {
             Ok(()) => self.writer.flush(),
             Err(csv::ErrorKind::Io(error)) => Err(error),
             Err(_) => Err(io::ErrorKind::InvalidData.into()),
@@ -292,8 +299,8 @@ impl<'a, W: Write> Trace<'a, W> {
     }
 }
 
-/// Exact, to the nanosecond.
-fn seconds(time: Time) -> String {
+/// A time in seconds, exact to the nanosecond.
+fn exact_seconds(time: Time) -> String {
     let text = format!("{}.{:09}", time.0 / 1_000_000_000, time.0 % 1_000_000_000);
     text.trim_end_matches('0').trim_end_matches('.').to_owned()
 }

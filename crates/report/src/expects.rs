@@ -1,40 +1,38 @@
-//! How a model's `expect`s came out.
+//! Says how a model's `expect`s came out.
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::units::show;
 use diorama_study::{Figure, Verdict};
 
-use super::figures::fully;
-use super::text::{BAD, BOLD, GOOD, printable, styled};
+use crate::numbers::full_text;
+use crate::text::{BAD, BOLD, GOOD, printable, styled};
 
-/// With more than so many, those that hold are only counted.
+/// The most `expect`s that are all listed. If there are more, those that pass are only counted.
 const MAX_LISTED: usize = 20;
 
-/// For the table of a run.
-pub(super) fn block(verdicts: &[Verdict], all: bool) -> Option<String> {
-    let passed = verdicts.iter().filter(|verdict| verdict.passed).count();
-    let mut text = format!(
-        "{}: {passed} of {} passed\n",
-        styled(BOLD, "Expect"),
-        verdicts.len()
-    );
+/// The block of a run's table, if there are `expect`s. With `show_all`, each one is listed.
+pub(crate) fn block(verdicts: &[Verdict], show_all: bool) -> Option<String> {
+    if verdicts.is_empty() {
+        return None;
+    }
+    let count = verdicts.len();
+    let passed = count_passed(verdicts);
+    let mut text = format!("{}: {passed} of {count} passed\n", styled(BOLD, "Expect"));
     for verdict in verdicts {
+        let condition = condition(verdict);
         if !verdict.passed {
-            text += &format!(
-                "{} {} (line {})\n",
-                styled(BAD, "✗"),
-                condition(verdict),
-                verdict.line
-            );
-            text.extend(sides(verdict).iter().map(|side| format!("    {side}\n")));
-        } else if all || verdicts.len() <= MAX_LISTED {
-            text += &format!("{} {}\n", styled(GOOD, "✓"), condition(verdict));
+            text += &format!("{} {condition} (line {})\n", styled(BAD, "✗"), verdict.line);
+            for side in sides(verdict) {
+                text += &format!("    {side}\n");
+            }
+        } else if show_all || count <= MAX_LISTED {
+            text += &format!("{} {condition}\n", styled(GOOD, "✓"));
         }
     }
-    (!verdicts.is_empty()).then_some(text)
+    Some(text)
 }
 
-/// Each one that failed, pointing at its source.
+/// An error for each `expect` that failed, which points at its source.
 pub fn failures(verdicts: &[Verdict]) -> Vec<Diagnostic> {
     let failure = |verdict: &Verdict| {
         let sides = sides(verdict);
@@ -53,32 +51,35 @@ pub fn failures(verdicts: &[Verdict]) -> Vec<Diagnostic> {
         .collect()
 }
 
-pub(super) fn condition(verdict: &Verdict) -> String {
+pub(crate) fn count_passed(verdicts: &[Verdict]) -> usize {
+    verdicts.iter().filter(|verdict| verdict.passed).count()
+}
+
+/// The text of an `expect`, on one line.
+pub(crate) fn condition(verdict: &Verdict) -> String {
     on_one_line(&verdict.text)
 }
 
-pub(super) fn sides(verdict: &Verdict) -> Vec<String> {
-    let side = |(text, figure): &(String, Figure)| {
+/// Phrases that give the value of each side of the comparisons in a failed `expect`.
+pub(crate) fn sides(verdict: &Verdict) -> Vec<String> {
+    let mut phrases = Vec::new();
+    for (text, figure) in &verdict.sides {
         let text = on_one_line(text);
-        let value = fully(figure);
-        match figure {
-            Figure::Missing => Some(format!(
+        let value = full_text(figure);
+        // A side that is its own value is left out, since `550/h is 550/h` says nothing.
+        if *figure == Figure::Missing {
+            phrases.push(format!(
                 "{text} has no value: it is blank, or nothing was observed"
-            )),
-            // `550/h is 550/h` says nothing.
-            _ if text.trim_matches('"') == value => None,
-            _ => Some(format!("{text} is {value}")),
+            ));
+        } else if text.trim_matches('"') != value {
+            phrases.push(format!("{text} is {value}"));
         }
-    };
-    verdict
-        .sides
-        .iter()
-        .filter_map(side)
-        .chain(hidden_difference(verdict))
-        .collect()
+    }
+    phrases.extend(hidden_difference(verdict));
+    phrases
 }
 
-/// For two numbers that are shown alike.
+/// A phrase with the difference of two sides that are not equal but are shown alike.
 fn hidden_difference(verdict: &Verdict) -> Option<String> {
     let [(_, Figure::Number(left)), (_, Figure::Number(right))] = &verdict.sides[..] else {
         return None;
@@ -89,5 +90,6 @@ fn hidden_difference(verdict: &Verdict) -> Option<String> {
 }
 
 fn on_one_line(text: &str) -> String {
-    printable(&text.lines().map(str::trim).collect::<Vec<_>>().join(" "))
+    let lines: Vec<&str> = text.lines().map(str::trim).collect();
+    printable(&lines.join(" "))
 }

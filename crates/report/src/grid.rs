@@ -1,18 +1,21 @@
-//! Tables of text and numbers, for a terminal and for the HTML report.
+//! Tables of text and numbers. They are laid out here for a terminal, and in `html` for a page.
 
 use diorama_study::{Estimate, Figure};
 use unicode_width::UnicodeWidthStr;
 
-use super::figures::{NOTHING, Reading, fully};
-use super::text::{BAD, BOLD, FAINT, GOOD, NOTABLE, styled};
+use crate::numbers::{NO_VALUE, NumberText, full_text};
+use crate::text::{BAD, BOLD, FAINT, GOOD, NOTABLE, styled};
 
+/// The space between two columns.
 const GUTTER: &str = "  ";
 
+/// One cell of a table.
 pub enum Cell {
     Text(String, Tone),
-    Number(Reading),
+    Number(NumberText),
 }
 
+/// The emphasis of a text, which becomes a colour in a terminal and a class in HTML.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Tone {
     Plain,
@@ -28,53 +31,63 @@ impl Cell {
         Cell::Text(text.into(), Tone::Plain)
     }
 
-    /// Empty where there is no such figure.
-    pub fn of(figure: Option<&Figure>, read: impl FnOnce(&Estimate) -> Reading) -> Cell {
+    /// The cell of a figure, which is empty if there is none. `format` gives the text of a number.
+    pub fn of(figure: Option<&Figure>, format: impl FnOnce(&Estimate) -> NumberText) -> Cell {
         match figure {
             None => Cell::plain(""),
-            Some(Figure::Number(estimate)) => Cell::Number(read(estimate)),
-            Some(Figure::Missing) => Cell::Number(Reading {
-                number: NOTHING.to_owned(),
+            Some(Figure::Number(estimate)) => Cell::Number(format(estimate)),
+            Some(Figure::Missing) => Cell::Number(NumberText {
+                number: NO_VALUE.to_owned(),
                 half_width: None,
                 unit: String::new(),
             }),
-            Some(other) => Cell::plain(fully(other)),
+            Some(other) => Cell::plain(full_text(other)),
+        }
+    }
+
+    /// The cell as text, for a column of figures that gain nothing from being lined up.
+    pub fn unaligned(self) -> Cell {
+        match self {
+            Cell::Number(number) => Cell::plain(number.to_string()),
+            Cell::Text(..) => self,
         }
     }
 }
 
-/// All its columns have the same number of cells.
+/// A table, as columns that all have the same number of cells.
 #[derive(Default)]
 pub struct Grid {
     pub columns: Vec<Column>,
 }
 
+/// One column of a table.
 pub struct Column {
     pub heading: String,
     pub cells: Vec<Cell>,
 }
 
 impl Grid {
-    pub fn push(&mut self, heading: &str, cells: impl IntoIterator<Item = Cell>) {
+    pub fn add_column(&mut self, heading: &str, cells: impl IntoIterator<Item = Cell>) {
         self.columns.push(Column {
             heading: heading.to_owned(),
             cells: cells.into_iter().collect(),
         });
     }
 
-    pub fn rows(&self) -> usize {
+    pub fn row_count(&self) -> usize {
         self.columns.first().map_or(0, |column| column.cells.len())
     }
 
-    /// With ANSI colours. Where no column has a heading, there is no line for them.
+    /// The table for a terminal. If no column has a heading, there is no line for the headings.
     pub fn render(&self) -> String {
         let columns: Vec<Vec<String>> = self.columns.iter().map(Column::lines).collect();
-        let line = |row: usize| {
-            let cells: Vec<&str> = columns.iter().map(|column| column[row].as_str()).collect();
+        let line = |index: usize| {
+            let cells: Vec<&str> = columns.iter().map(|lines| lines[index].as_str()).collect();
             format!("{}\n", cells.join(GUTTER).trim_end())
         };
-        let is_bare = self.columns.iter().all(|column| column.heading.is_empty());
-        (usize::from(is_bare)..=self.rows()).map(line).collect()
+        let has_headings = self.columns.iter().any(|column| !column.heading.is_empty());
+        let first_line = if has_headings { 0 } else { 1 };
+        (first_line..=self.row_count()).map(line).collect()
     }
 }
 
@@ -85,48 +98,83 @@ impl Column {
             .any(|cell| matches!(cell, Cell::Number(_)))
     }
 
-    /// The heading and the cells, all of one width. Numbers, intervals and units each line up.
+    /// The heading and the cells for a terminal, all of one width.
     fn lines(&self) -> Vec<String> {
-        let mut numbers = 0;
-        let mut intervals = 0;
-        let mut units = 0;
-        let mut texts = self.heading.width();
+        let widths = Widths::of(self);
+        let mut lines = vec![widths.pad_text(&self.heading, Tone::Strong)];
         for cell in &self.cells {
+            lines.push(match cell {
+                Cell::Text(text, tone) => widths.pad_text(text, *tone),
+                Cell::Number(number) => widths.pad_number(number),
+            });
+        }
+        lines
+    }
+}
+
+/// The greatest width of each part of a column's cells, so that numbers, half-widths and units each
+/// line up.
+#[derive(Default)]
+struct Widths {
+    text: usize,
+    number: usize,
+    half_width: usize,
+    unit: usize,
+}
+
+impl Widths {
+    fn of(column: &Column) -> Widths {
+        let mut widths = Widths {
+            text: column.heading.width(),
+            ..Widths::default()
+        };
+        for cell in &column.cells {
             match cell {
-                Cell::Text(text, _) => texts = texts.max(text.width()),
-                Cell::Number(reading) => {
-                    numbers = numbers.max(reading.number.width());
-                    intervals = intervals.max(reading.half_width.as_deref().map_or(0, str::width));
-                    units = units.max(reading.unit.width());
+                Cell::Text(text, _) => widths.text = widths.text.max(text.width()),
+                Cell::Number(text) => {
+                    let half_width = text.half_width.as_deref().map_or(0, str::width);
+                    widths.number = widths.number.max(text.number.width());
+                    widths.half_width = widths.half_width.max(half_width);
+                    widths.unit = widths.unit.max(text.unit.width());
                 }
             }
         }
-        let sign = if intervals > 0 { " ± ".width() } else { 0 };
-        let width = texts.max(numbers + sign + intervals + units);
-        let text = |text: &str, tone: Tone| match numbers {
-            0 => toned(tone, text) + &spaces(width - text.width()),
-            _ => spaces(width - text.width()) + &toned(tone, text),
+        widths
+    }
+
+    /// The width of all that follows a number: the sign `±`, the half-width and the unit.
+    fn suffix(&self) -> usize {
+        let sign = if self.half_width > 0 {
+            " ± ".width()
+        } else {
+            0
         };
-        let line = |cell: &Cell| match cell {
-            Cell::Text(own, tone) => text(own, *tone),
-            Cell::Number(Reading {
-                number,
-                half_width,
-                unit,
-            }) => {
-                let interval = half_width
-                    .as_ref()
-                    .map(|width| format!(" ± {width:>intervals$}"))
-                    .unwrap_or_default();
-                let before = spaces(width - units - sign - intervals - number.width());
-                let after = spaces(sign + intervals + units - interval.width() - unit.width());
-                format!("{before}{number}{}{unit}{after}", styled(FAINT, &interval))
-            }
+        sign + self.half_width + self.unit
+    }
+
+    fn total(&self) -> usize {
+        self.text.max(self.number + self.suffix())
+    }
+
+    /// A text at the left, or at the right in a column that has numbers.
+    fn pad_text(&self, text: &str, tone: Tone) -> String {
+        let padding = spaces(self.total() - text.width());
+        if self.number == 0 {
+            toned(tone, text) + &padding
+        } else {
+            padding + &toned(tone, text)
+        }
+    }
+
+    fn pad_number(&self, text: &NumberText) -> String {
+        let NumberText { number, unit, .. } = text;
+        let interval = match &text.half_width {
+            Some(half_width) => format!(" ± {half_width:>width$}", width = self.half_width),
+            None => String::new(),
         };
-        [text(&self.heading, Tone::Strong)]
-            .into_iter()
-            .chain(self.cells.iter().map(line))
-            .collect()
+        let before = spaces(self.total() - self.suffix() - number.width());
+        let after = spaces(self.suffix() - interval.width() - unit.width());
+        format!("{before}{number}{}{unit}{after}", styled(FAINT, &interval))
     }
 }
 

@@ -1,35 +1,33 @@
-//! Says in plain words that the work in process keeps growing.
+//! Says in plain words that the work in process keeps growing, so that there is no steady state.
 
 use diorama_base::diagnostic::joined;
 use diorama_base::units::Dimension;
 use diorama_study::{Growth, StudyResult};
 
-use super::figures::brief_quantity;
+use crate::numbers::brief_quantity;
 
-/// Nothing, unless it does.
-pub(super) fn sentences(findings: &StudyResult) -> Vec<String> {
-    let Some(growth) = &findings.results.growth else {
+/// The sentences that say so, or none if it does not grow.
+pub fn sentences(study: &StudyResult) -> Vec<String> {
+    let Some(growth) = &study.results.growth else {
         return Vec::new();
     };
+    let arrivals = rate(growth.arrivals);
+    let departures = rate(growth.departures);
     let mut sentences = vec![
         format!("The work in process keeps growing{}.", piles(growth)),
-        format!(
-            "{} come, and only {} leave.",
-            rate(growth.arrivals),
-            rate(growth.departures)
-        ),
+        format!("{arrivals} come, and only {departures} leave."),
     ];
-    if let Some(unfinished) = findings.unfinished {
-        let when = if findings.results.run.replications > 1 {
+    if let Some(unfinished) = study.unfinished {
+        let run = if study.results.run.replications > 1 {
             "The first replication"
         } else {
             "The run"
         };
-        let [mean, oldest] = [unfinished.mean_age, unfinished.greatest_age]
-            .map(|age| brief_quantity(age, Dimension::TIME));
         let count = brief_quantity(unfinished.count.into(), Dimension::NONE);
+        let mean = brief_quantity(unfinished.mean_age, Dimension::TIME);
+        let oldest = brief_quantity(unfinished.greatest_age, Dimension::TIME);
         sentences.push(format!(
-            "{when} ends with {count} unfinished, {mean} old on average and {oldest} at most."
+            "{run} ends with {count} unfinished, {mean} old on average and {oldest} at most."
         ));
     }
     sentences.push(
@@ -40,6 +38,7 @@ pub(super) fn sentences(findings: &StudyResult) -> Vec<String> {
     sentences
 }
 
+/// The clause that says where loads pile up, which is empty if that is not known.
 fn piles(growth: &Growth) -> String {
     if growth.piles.is_empty() {
         return String::new();

@@ -1,71 +1,72 @@
-//! The few figures that sum a run up, and which loads they are about.
+//! Chooses the few figures that sum a run up, and which loads they are about.
 
 use diorama_base::units::Dimension;
 use diorama_study::{Figure, Results};
 use indexmap::IndexMap;
 
-use super::figures::{brief_quantity, briefly};
-use super::text::printable;
+use crate::numbers::{brief_quantity, brief_text};
+use crate::text::printable;
 
-/// Where loads are packed, the headline has so many carried types, and so many that come on their own.
+/// The most types of carried load in the headline of a model that packs loads.
 const MAX_CARRIED: usize = 2;
+/// The most types there that only come on their own, such as the carriers.
 const MAX_CARRIERS: usize = 2;
 
-/// The loads that a throughput and a lead time are of.
+/// The loads that a headline's throughput and lead time are about.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Subject<'a> {
-    /// All that reach a sink, where none is carried there.
+pub enum LoadGroup<'a> {
+    /// All that reach a sink, in a model in which none is carried there.
     All,
-    /// Those of one type that reach a sink, carried or not.
+    /// Those of the type with this name that reach a sink, carried or not.
     Type(&'a str),
-    /// In a model with no sink, those that pass this element.
+    /// Those that pass the element with this name, in a closed loop, which has no sink.
     Passing(&'a str),
 }
 
-impl<'a> Subject<'a> {
-    /// Those of a run. Carried types come before their carriers.
-    pub fn all_of(results: &'a Results) -> Vec<Subject<'a>> {
+impl<'a> LoadGroup<'a> {
+    /// The one or more groups in the headline of a run. Carried types come before their carriers.
+    pub fn of_run(results: &'a Results) -> Vec<LoadGroup<'a>> {
         if let Some(closed) = &results.closed {
-            return vec![Subject::Passing(&closed.element)];
+            return vec![LoadGroup::Passing(&closed.element)];
         }
         let (mut carried, mut alone): (Vec<_>, Vec<_>) =
-            deliveries(results).partition(|it| it.carried > 0.0);
+            deliveries(results).partition(|delivery| delivery.carried > 0.0);
         if carried.is_empty() {
-            return vec![Subject::All];
+            return vec![LoadGroup::All];
         }
         carried.sort_by(|a, b| b.carried.total_cmp(&a.carried));
+        carried.truncate(MAX_CARRIED);
         alone.sort_by(|a, b| b.alone.total_cmp(&a.alone));
-        let shown = carried
-            .iter()
-            .take(MAX_CARRIED)
-            .chain(alone.iter().take(MAX_CARRIERS));
-        shown.map(|delivery| Subject::Type(delivery.name)).collect()
+        alone.truncate(MAX_CARRIERS);
+        let shown = carried.iter().chain(&alone);
+        shown
+            .map(|delivery| LoadGroup::Type(delivery.name))
+            .collect()
     }
 
-    /// The one by which variants are compared. Where any packs loads, it is the type that is carried most.
-    pub fn shared_by(variants: impl Iterator<Item = &'a Results>) -> Subject<'a> {
+    /// The group by which variants are compared. If any of them packs loads, it is the type that is
+    /// carried most, or the first of several such.
+    pub fn of_variants(variants: impl Iterator<Item = &'a Results>) -> LoadGroup<'a> {
         let mut carried = IndexMap::<&str, f64>::new();
         for results in variants {
             if let Some(closed) = &results.closed {
-                return Subject::Passing(&closed.element);
+                return LoadGroup::Passing(&closed.element);
             }
             for delivery in deliveries(results).filter(|delivery| delivery.carried > 0.0) {
                 *carried.entry(delivery.name).or_default() += delivery.carried;
             }
         }
-        carried
-            .iter()
-            .rev()
-            .max_by(|a, b| a.1.total_cmp(b.1))
-            .map_or(Subject::All, |(name, _)| Subject::Type(name))
+        // `max_by` takes the last of equals.
+        let most_carried = carried.iter().rev().max_by(|(_, a), (_, b)| a.total_cmp(b));
+        most_carried.map_or(LoadGroup::All, |(name, _)| LoadGroup::Type(name))
     }
 
-    /// The record that has its `done` and `throughput`, and its `lead` if it has one.
-    pub fn record(self, results: &Results) -> Option<&Figure> {
+    /// The record with the group's `done` and `throughput`, and its `lead` if it has one.
+    fn record(self, results: &Results) -> Option<&Figure> {
         match self {
-            Subject::All => results.total(),
-            Subject::Type(name) => results.total()?.at("delivered")?.fields()?.get(name),
-            Subject::Passing(element) => results.elements.get(element),
+            LoadGroup::All => results.total(),
+            LoadGroup::Type(name) => results.total()?.at("delivered")?.fields()?.get(name),
+            LoadGroup::Passing(element) => results.elements.get(element),
         }
     }
 
@@ -73,40 +74,39 @@ impl<'a> Subject<'a> {
         self.record(results)?.at("throughput")
     }
 
-    /// The mean lead time, or in a closed loop the time for one round.
+    /// The mean lead time, or in a closed loop the cycle time.
     pub fn time(self, results: &Results) -> Option<&Figure> {
         match self {
-            Subject::Passing(_) => results
-                .closed
-                .as_ref()
-                .map(|closed| &closed.cycle_time)
-                .filter(|time| **time != Figure::Missing),
-            _ => self.record(results)?.at("lead.mean"),
+            LoadGroup::All | LoadGroup::Type(_) => self.record(results)?.at("lead.mean"),
+            LoadGroup::Passing(_) => {
+                let time = &results.closed.as_ref()?.cycle_time;
+                (*time != Figure::Missing).then_some(time)
+            }
         }
     }
 
-    /// `throughput`, `Carton throughput`, `throughput at press`
+    /// The name of its throughput: `throughput`, `Carton throughput` or `throughput at press`.
     pub fn throughput_name(self) -> String {
         match self {
-            Subject::All => "throughput".to_owned(),
-            Subject::Type(name) => format!("{} throughput", printable(name)),
-            Subject::Passing(element) => format!("throughput at {}", printable(element)),
+            LoadGroup::All => "throughput".to_owned(),
+            LoadGroup::Type(name) => format!("{} throughput", printable(name)),
+            LoadGroup::Passing(element) => format!("throughput at {}", printable(element)),
         }
     }
 
+    /// The name of its time: `lead time`, `Carton lead time` or `cycle time`.
     pub fn time_name(self) -> String {
         match self {
-            Subject::All => "lead time".to_owned(),
-            Subject::Type(name) => format!("{} lead time", printable(name)),
-            Subject::Passing(_) => "cycle time".to_owned(),
+            LoadGroup::All => "lead time".to_owned(),
+            LoadGroup::Type(name) => format!("{} lead time", printable(name)),
+            LoadGroup::Passing(_) => "cycle time".to_owned(),
         }
     }
 
-    /// One of those names, to start a line. That of a type stays as it is written.
+    /// One of those names with a capital, to start a line. A type's name stays as it is written.
     pub fn title(self, mut name: String) -> String {
-        if let Some(first) = name
-            .get_mut(..1)
-            .filter(|_| !matches!(self, Subject::Type(_)))
+        if !matches!(self, LoadGroup::Type(_))
+            && let Some(first) = name.get_mut(..1)
         {
             first.make_ascii_uppercase();
         }
@@ -114,138 +114,156 @@ impl<'a> Subject<'a> {
     }
 }
 
-/// How many loads of a type reach a sink in a replication.
+/// How many loads of one type reach a sink in a replication.
 struct Delivery<'a> {
     name: &'a str,
+    /// The number that come on their own.
     alone: f64,
+    /// The number that come in or on other loads.
     carried: f64,
 }
 
-/// Of the types that do.
+/// The deliveries of each type that reaches a sink at all.
 fn deliveries(results: &Results) -> impl Iterator<Item = Delivery<'_>> {
-    let by_type = |group: &str| results.total().and_then(|total| total.at(group)?.fields());
-    let alone = by_type("by_type");
+    let by_type = |record: &str| results.total()?.at(record)?.fields();
+    let alone_by_type = by_type("by_type");
     let delivered = by_type("delivered")
         .into_iter()
         .flatten()
-        .filter(|(_, own)| own.mean_at("done") > 0.0);
-    delivered.map(move |(name, own)| {
-        let alone = alone
+        .filter(|(_, all)| all.mean_at("done") > 0.0);
+    delivered.map(move |(name, all)| {
+        let alone = alone_by_type
             .and_then(|types| types.get(name))
-            .map_or(0.0, |own| own.mean_at("done"));
+            .map_or(0.0, |alone| alone.mean_at("done"));
         Delivery {
             name,
             alone,
-            carried: own.mean_at("done") - alone,
+            carried: all.mean_at("done") - alone,
         }
     })
 }
 
-/// Whether the headline goes by type, and leaves some out.
-pub(super) fn leaves_out_types(results: &Results) -> bool {
-    let subjects = Subject::all_of(results);
-    matches!(subjects[0], Subject::Type(_)) && subjects.len() < deliveries(results).count()
+/// Whether the headline goes by type, and leaves some types out.
+pub fn leaves_out_types(results: &Results) -> bool {
+    let groups = LoadGroup::of_run(results);
+    matches!(groups[0], LoadGroup::Type(_)) && groups.len() < deliveries(results).count()
 }
 
-pub(super) struct Headline<'a> {
+/// One figure of the headline.
+pub struct Headline<'a> {
     pub name: String,
     pub figure: Option<&'a Figure>,
+    /// A phrase with the figures behind it.
     pub detail: String,
 }
 
-/// The throughputs, the times and the work in process. Nothing, for a model with no flow.
-pub(super) fn headlines(results: &Results) -> [Vec<Headline<'_>>; 3] {
-    let Some(total) = results.total() else {
-        return Default::default();
-    };
-    let subjects = Subject::all_of(results);
-    let throughputs = subjects.iter().map(|subject| Headline {
-        name: subject.title(subject.throughput_name()),
-        figure: subject.throughput(results),
-        detail: counts(*subject, results, total) + &slow_rate(subject.throughput(results)),
-    });
-    let times = subjects
-        .iter()
-        .filter(|subject| subject.time(results).is_some())
-        .map(|subject| Headline {
-            name: subject.title(subject.time_name()),
-            figure: subject.time(results),
-            detail: spread(*subject, results),
-        });
-    let mut levels = format!(
-        "at most {}, and {} at the end",
-        briefly(total.at("wip.max")),
-        briefly(total.at("in_system"))
-    );
-    if subjects[0] != Subject::All && total.mean_at("dropped") > 0.0 {
-        levels += &format!("; {} dropped", briefly(total.at("dropped")));
-    }
-    let wip = Headline {
-        name: "Work in process".to_owned(),
-        figure: total.at("wip.mean"),
-        detail: levels,
-    };
-    [throughputs.collect(), times.collect(), vec![wip]]
+/// The figures that sum a run up. A model with no flow has none.
+#[derive(Default)]
+pub struct Headlines<'a> {
+    pub throughputs: Vec<Headline<'a>>,
+    pub times: Vec<Headline<'a>>,
+    /// The work in process.
+    pub wip: Option<Headline<'a>>,
 }
 
-fn counts(subject: Subject, results: &Results, total: &Figure) -> String {
-    let done = briefly(subject.record(results).and_then(|record| record.at("done")));
-    match subject {
-        Subject::All => {
-            let fates = ["created", "done", "packed", "dropped"].into_iter();
-            let fates = fates.filter(|path| *path == "done" || total.mean_at(path) > 0.0);
-            fates
-                .map(|path| format!("{} {path}", briefly(total.at(path))))
-                .collect::<Vec<_>>()
-                .join(", ")
+impl<'a> Headlines<'a> {
+    pub fn of(results: &'a Results) -> Headlines<'a> {
+        let mut headlines = Headlines::default();
+        let Some(total) = results.total() else {
+            return headlines;
+        };
+        let groups = LoadGroup::of_run(results);
+        for &group in &groups {
+            let throughput = group.throughput(results);
+            headlines.throughputs.push(Headline {
+                name: group.title(group.throughput_name()),
+                figure: throughput,
+                detail: count_detail(group, results, total) + &slow_rate_detail(throughput),
+            });
+            if let Some(time) = group.time(results) {
+                headlines.times.push(Headline {
+                    name: group.title(group.time_name()),
+                    figure: Some(time),
+                    detail: time_detail(group, results),
+                });
+            }
         }
-        Subject::Type(name) => match deliveries(results).find(|delivery| delivery.name == name) {
+        let max = brief_text(total.at("wip.max"));
+        let at_end = brief_text(total.at("in_system"));
+        let mut detail = format!("at most {max}, and {at_end} at the end");
+        // The throughput of all loads has the dropped ones in its own detail.
+        if groups[0] != LoadGroup::All && total.mean_at("dropped") > 0.0 {
+            detail += &format!("; {} dropped", brief_text(total.at("dropped")));
+        }
+        headlines.wip = Some(Headline {
+            name: "Work in process".to_owned(),
+            figure: total.at("wip.mean"),
+            detail,
+        });
+        headlines
+    }
+
+    /// All of them: the throughputs, the times, and the work in process.
+    pub fn into_list(self) -> Vec<Headline<'a>> {
+        let mut all = self.throughputs;
+        all.extend(self.times);
+        all.extend(self.wip);
+        all
+    }
+}
+
+/// The counts of loads behind a throughput.
+fn count_detail(group: LoadGroup, results: &Results, total: &Figure) -> String {
+    let done = brief_text(group.record(results).and_then(|record| record.at("done")));
+    match group {
+        LoadGroup::All => {
+            let counts: Vec<String> = ["created", "done", "packed", "dropped"]
+                .into_iter()
+                .filter(|path| *path == "done" || total.mean_at(path) > 0.0)
+                .map(|path| format!("{} {path}", brief_text(total.at(path))))
+                .collect();
+            counts.join(", ")
+        }
+        LoadGroup::Type(name) => match deliveries(results).find(|delivery| delivery.name == name) {
             Some(Delivery { alone: 0.0, .. }) => format!("{done} delivered, in or on other loads"),
             Some(Delivery { carried, .. }) if carried > 0.0 => {
-                format!(
-                    "{done} delivered, {} of them in or on other loads",
-                    brief_quantity(carried, Dimension::NONE)
-                )
+                let carried = brief_quantity(carried, Dimension::NONE);
+                format!("{done} delivered, {carried} of them in or on other loads")
             }
             _ => format!("{done} delivered"),
         },
-        Subject::Passing(_) => format!("{done} passed it; the model has no sink"),
+        LoadGroup::Passing(_) => format!("{done} passed it; the model has no sink"),
     }
 }
 
-/// A few loads an hour are more readily thought of by the day or the week.
-fn slow_rate(throughput: Option<&Figure>) -> String {
+/// A throughput under 2 an hour by the day or the week, as it is more readily thought of. For any
+/// other, this is empty.
+fn slow_rate_detail(throughput: Option<&Figure>) -> String {
     let per_hour = throughput
         .and_then(Figure::estimate)
         .map_or(0.0, |estimate| estimate.mean * 3600.0);
-    let (hours, span) = if per_hour < 1.0 {
-        (168.0, "week")
-    } else {
-        (24.0, "day")
-    };
     if per_hour <= 0.0 || per_hour >= 2.0 {
         return String::new();
     }
-    format!(
-        "; {} a {span}",
-        brief_quantity(per_hour * hours, Dimension::NONE)
-    )
+    let count_in = |hours: f64| brief_quantity(per_hour * hours, Dimension::NONE);
+    if per_hour < 1.0 {
+        format!("; {} a week", count_in(168.0))
+    } else {
+        format!("; {} a day", count_in(24.0))
+    }
 }
 
-fn spread(subject: Subject, results: &Results) -> String {
-    if let Subject::Passing(element) = subject {
-        return format!(
-            "the mean time in which a load comes round to `{}` again",
-            printable(element)
-        );
+/// The percentiles behind a lead time, or what a cycle time means.
+fn time_detail(group: LoadGroup, results: &Results) -> String {
+    if let LoadGroup::Passing(element) = group {
+        let element = printable(element);
+        return format!("the mean time in which a load comes round to `{element}` again");
     }
-    let Some(lead) = subject
-        .record(results)
-        .and_then(|own| own.at("lead"))
-        .filter(|lead| lead.mean_at("count") > 0.0)
-    else {
-        return "no load reached a sink".to_owned();
-    };
-    let [median, p95, max] = ["median", "p95", "max"].map(|name| briefly(lead.at(name)));
-    format!("median {median}, 95 % within {p95}, longest {max}")
+    match group.record(results).and_then(|record| record.at("lead")) {
+        Some(lead) if lead.mean_at("count") > 0.0 => {
+            let [median, p95, max] = ["median", "p95", "max"].map(|name| brief_text(lead.at(name)));
+            format!("median {median}, 95 % within {p95}, longest {max}")
+        }
+        _ => "no load reached a sink".to_owned(),
+    }
 }

@@ -1,6 +1,4 @@
-//! Results for a program, under the names that a model uses.
-
-use std::sync::Arc;
+//! Results as JSON for a program, under the names that a model uses.
 
 use diorama_base::units::Dimension;
 use diorama_study::{
@@ -9,54 +7,49 @@ use diorama_study::{
 };
 use serde_json::{Map, Value as Json, json};
 
-use super::figures::fully;
+use crate::numbers::full_text;
 
+/// The version of the JSON's layout. Users store these files, so it must stay readable.
 const FORMAT: u32 = 1;
 
-/// `warnings` are diagnostics in the shape that `check --json` gives.
-pub fn run(findings: &StudyResult, warnings: Vec<Json>) -> String {
-    let results = &findings.results;
+/// The JSON of a run. `warnings` are diagnostics in the shape that `check --json` gives.
+pub fn run(study: &StudyResult, warnings: Vec<Json>) -> String {
+    let results = &study.results;
     pretty(&object([
         ("format", FORMAT.into()),
         ("units", units()),
         ("run", settings(&results.run)),
-        ("params", params(&findings.params)),
-        ("results", record(&results.elements, Part::Mean)),
-        ("reports", record(&results.reports, Part::Mean)),
+        ("params", params(&study.params)),
+        ("results", record(&results.elements, Statistic::Mean)),
+        ("reports", record(&results.reports, Statistic::Mean)),
         ("half_widths", half_widths(Some(results))),
-        ("expects", findings.verdicts.iter().map(verdict).collect()),
+        ("expects", study.verdicts.iter().map(verdict).collect()),
         ("warnings", warnings.into()),
     ]))
 }
 
+/// The JSON of a sweep.
 pub fn sweep(sweep: &Sweep, ranking: &Ranking) -> String {
-    let goal_name = goal_name(sweep);
-    let variants = sweep.variants.iter().zip(&ranking.standings);
+    let is_complete = sweep.variants.len() == sweep.design.variant_count;
+    let ranked = sweep.variants.iter().zip(&ranking.standings);
+    let variants = ranked.map(|(one, standing)| variant(one, standing, goal_name(sweep)));
     pretty(&object([
         ("format", FORMAT.into()),
         ("units", units()),
         ("experiment", sweep.design.experiment.clone().into()),
-        (
-            "complete",
-            (sweep.variants.len() == sweep.design.variant_count).into(),
-        ),
-        (
-            "variants",
-            variants
-                .map(|(own, standing)| variant(own, standing, goal_name))
-                .collect(),
-        ),
+        ("complete", is_complete.into()),
+        ("variants", variants.collect()),
         ("best", ranking.best.into()),
     ]))
 }
 
-/// Indented, and with a line end.
+/// Any value as indented JSON, with a line end.
 pub fn pretty(value: &impl serde::Serialize) -> String {
     // Only a map whose keys are not text can fail, and Diorama has none.
     serde_json::to_string_pretty(value).unwrap_or_default() + "\n"
 }
 
-/// Unlike `json!`, this does not copy what it is given.
+/// An object with these fields. Unlike `json!`, this does not copy them.
 fn object<const N: usize>(fields: [(&str, Json); N]) -> Json {
     fields.into_iter().collect()
 }
@@ -66,9 +59,12 @@ fn units() -> Json {
 }
 
 fn settings(run: &Settings) -> Json {
-    let duration = run.duration.map(number);
-    let warmup = number(run.warmup);
-    json!({ "duration": duration, "warmup": warmup, "seed": run.seed, "replications": run.replications })
+    json!({
+        "duration": run.duration.map(number),
+        "warmup": number(run.warmup),
+        "seed": run.seed,
+        "replications": run.replications,
+    })
 }
 
 fn verdict(verdict: &Verdict) -> Json {
@@ -77,7 +73,7 @@ fn verdict(verdict: &Verdict) -> Json {
         json["sides"] = verdict
             .sides
             .iter()
-            .map(|(text, side)| json!({ "text": text, "shown": fully(side) }))
+            .map(|(text, side)| json!({ "text": text, "shown": full_text(side) }))
             .collect();
     }
     json
@@ -85,106 +81,111 @@ fn verdict(verdict: &Verdict) -> Json {
 
 fn variant(variant: &Variant, standing: &Standing, goal_name: &str) -> Json {
     let results = variant.results();
-    let mut half_widths = half_widths(results);
     let is_replicated = results.is_some_and(|results| results.run.replications > 1);
-    let half_width = |name: &str, own: &Figure| {
-        Json::from(figure(name, own, Part::HalfWidth).filter(|_| is_replicated))
+    let mean = |name: &str, value: &Figure| Json::from(figure(name, value, Statistic::Mean));
+    let half_width = |name: &str, value: &Figure| {
+        if is_replicated {
+            Json::from(figure(name, value, Statistic::HalfWidth))
+        } else {
+            Json::Null
+        }
     };
+    let mut half_widths = half_widths(results);
     half_widths["goal"] = half_width(goal_name, &standing.goal);
     half_widths["difference"] = half_width(goal_name, &standing.difference);
-    let side = |(text, own): (&Arc<str>, &Figure)| {
+
+    let mut sides = Vec::new();
+    for (text, side) in variant.run().into_iter().flat_map(|run| &run.sides) {
         let name = result_name(text);
-        json!({ "text": text, "value": figure(name, own, Part::Mean), "half_width": half_width(name, own) })
-    };
+        sides.push(json!({
+            "text": text,
+            "value": mean(name, side),
+            "half_width": half_width(name, side),
+        }));
+    }
+    let [elements, reports] = elements_and_reports(results, Statistic::Mean);
     object([
         ("params", params(&variant.params)),
         ("run", results.map(|results| settings(&results.run)).into()),
-        (
-            "results",
-            results.map_or_else(
-                || json!({}),
-                |results| record(&results.elements, Part::Mean),
-            ),
-        ),
-        (
-            "reports",
-            results.map_or_else(|| json!({}), |results| record(&results.reports, Part::Mean)),
-        ),
+        ("results", elements),
+        ("reports", reports),
         ("half_widths", half_widths),
-        ("goal", figure(goal_name, &standing.goal, Part::Mean).into()),
-        (
-            "difference",
-            figure(goal_name, &standing.difference, Part::Mean).into(),
-        ),
+        ("goal", mean(goal_name, &standing.goal)),
+        ("difference", mean(goal_name, &standing.difference)),
         ("feasible", variant.is_feasible().into()),
         ("undecided", variant.is_undecided().into()),
-        (
-            "sides",
-            variant
-                .run()
-                .into_iter()
-                .flat_map(|run| &run.sides)
-                .map(side)
-                .collect(),
-        ),
+        ("sides", sides.into()),
         ("tied", standing.tied.into()),
         ("error", variant.error().into()),
         ("warnings", variant.warnings.clone().into()),
     ])
 }
 
-/// Empty, unless there were several replications.
+/// The half-widths of the results and the reports, which are empty after just one replication.
 fn half_widths(results: Option<&Results>) -> Json {
-    let results = results.filter(|results| results.run.replications > 1);
-    let of = |figures: Option<&Figures>| {
-        figures.map_or_else(|| json!({}), |figures| record(figures, Part::HalfWidth))
-    };
-    object([
-        ("results", of(results.map(|all| &all.elements))),
-        ("reports", of(results.map(|all| &all.reports))),
-    ])
+    let replicated = results.filter(|results| results.run.replications > 1);
+    let [elements, reports] = elements_and_reports(replicated, Statistic::HalfWidth);
+    object([("results", elements), ("reports", reports)])
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Part {
+/// An object for the elements' results and one for the reports. With no results, both are empty.
+fn elements_and_reports(results: Option<&Results>, statistic: Statistic) -> [Json; 2] {
+    match results {
+        Some(results) => [&results.elements, &results.reports].map(|all| record(all, statistic)),
+        None => [json!({}), json!({})],
+    }
+}
+
+/// Which number of an estimate is written.
+#[derive(Clone, Copy)]
+enum Statistic {
     Mean,
     HalfWidth,
 }
 
+/// The params, which are in SI whatever their names.
 fn params(params: &Figures) -> Json {
     params
         .iter()
-        .map(|(name, param)| (&**name, figure("", param, Part::Mean)))
+        .map(|(name, param)| (&**name, figure("", param, Statistic::Mean)))
         .collect()
 }
 
-fn record(figures: &Figures, part: Part) -> Json {
-    let fields = figures
-        .iter()
-        .filter_map(|(name, own)| Some((name.to_string(), figure(name, own, part)?)));
-    Json::Object(fields.collect::<Map<_, _>>())
+fn record(figures: &Figures, statistic: Statistic) -> Json {
+    let mut fields = Map::new();
+    for (name, value) in figures {
+        if let Some(json) = figure(name, value, statistic) {
+            fields.insert(name.to_string(), json);
+        }
+    }
+    Json::Object(fields)
 }
 
-/// Text and truth have no half-width.
-fn figure(name: &str, own: &Figure, part: Part) -> Option<Json> {
-    Some(match (own, part) {
+/// A statistic of the figure with this name. It is `None` for the half-width of a text or a truth.
+fn figure(name: &str, value: &Figure, statistic: Statistic) -> Option<Json> {
+    Some(match (value, statistic) {
         (Figure::Missing, _) => Json::Null,
-        (Figure::Number(estimate), Part::Mean) => number(estimate.mean * factor(name, estimate)),
+        (Figure::Number(estimate), Statistic::Mean) => {
+            number(estimate.mean * factor(name, estimate))
+        }
         // An extreme has no interval, but format 1 has a number here.
-        (Figure::Number(estimate), Part::HalfWidth) if estimate.is_extreme => 0.into(),
-        (Figure::Number(estimate), Part::HalfWidth) => estimate
+        (Figure::Number(estimate), Statistic::HalfWidth) if estimate.is_extreme => 0.into(),
+        (Figure::Number(estimate), Statistic::HalfWidth) => estimate
             .half_width
             .map(|half_width| number(half_width * factor(name, estimate)))
             .into(),
-        (Figure::List(items), _) => items.iter().map(|item| figure(name, item, part)).collect(),
-        (Figure::Record(fields), _) => record(fields, part),
-        (Figure::Text(text), Part::Mean) => text.as_str().into(),
-        (Figure::Truth(truth), Part::Mean) => (*truth).into(),
-        (Figure::Text(_) | Figure::Truth(_), Part::HalfWidth) => return None,
+        (Figure::List(items), _) => items
+            .iter()
+            .map(|item| figure(name, item, statistic))
+            .collect(),
+        (Figure::Record(fields), _) => record(fields, statistic),
+        (Figure::Text(text), Statistic::Mean) => text.as_str().into(),
+        (Figure::Truth(truth), Statistic::Mean) => (*truth).into(),
+        (Figure::Text(_) | Figure::Truth(_), Statistic::HalfWidth) => return None,
     })
 }
 
-/// From SI to what programs get: a rate named `throughput` is per hour.
+/// The factor from SI to the unit that programs get: a rate named `throughput` is per hour.
 pub fn factor(name: &str, estimate: &Estimate) -> f64 {
     if name == "throughput" && estimate.scale.dimension() == Dimension::RATE {
         3600.0
@@ -193,16 +194,14 @@ pub fn factor(name: &str, estimate: &Estimate) -> f64 {
     }
 }
 
-pub(super) fn goal_name(sweep: &Sweep) -> &str {
-    sweep
-        .design
-        .goal
-        .as_ref()
-        .map_or("", |goal| result_name(&goal.text))
+/// The [`result_name`] of a sweep's goal.
+pub(crate) fn goal_name(sweep: &Sweep) -> &str {
+    let goal = sweep.design.goal.as_ref();
+    goal.map_or("", |goal| result_name(&goal.text))
 }
 
-/// A formula that is one result has that result's name, and so its unit.
-pub(super) fn result_name(formula: &str) -> &str {
+/// The name that decides a formula's unit: that of the result if it is just one, and else none.
+pub(crate) fn result_name(formula: &str) -> &str {
     if formula.contains(['+', '-', '*', '/', '^', '(']) {
         ""
     } else {
@@ -210,16 +209,19 @@ pub(super) fn result_name(formula: &str) -> &str {
     }
 }
 
-/// Rounded to 6 decimals, or to 6 significant digits where that is finer. A whole number has no point.
-pub(super) fn number(exact: f64) -> Json {
+/// A number rounded to 6 decimals, or to 6 significant digits where that is finer. A whole number
+/// has no point.
+pub(crate) fn number(exact: f64) -> Json {
     let text = if exact.abs() < 0.1 {
         format!("{exact:.5e}")
     } else {
         format!("{exact:.6}")
     };
-    match text.parse::<f64>().unwrap_or(exact) {
-        whole if whole.fract() == 0.0 && whole.abs() < 9e15 => (whole as i64).into(),
-        rounded => rounded.into(),
+    let rounded: f64 = text.parse().unwrap_or(exact);
+    if rounded.fract() == 0.0 && rounded.abs() < 9e15 {
+        (rounded as i64).into()
+    } else {
+        rounded.into()
     }
 }
 

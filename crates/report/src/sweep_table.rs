@@ -1,395 +1,415 @@
 //! The variants of a sweep side by side, for a person at a terminal.
 
-use std::sync::Arc;
-
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::units::Unit;
-use diorama_study::{Estimate, Figure, Ranking, Settings, Standing, Sweep, Variant};
+use diorama_study::{Estimate, Figure, Ranking, Results, Settings, Standing, Sweep, Variant};
 use indexmap::{IndexMap, IndexSet};
 
-use super::figures::{Reading, decimals_for, mean_alone, noise, span};
-use super::grid::{Cell, Grid, Tone};
-use super::headline::Subject;
-use super::sweep_verdict::{conclusion, named};
-use super::table::settings;
-use super::text::{BOLD, counted, paragraph, printable, styled};
+use crate::grid::{Cell, Grid, Tone};
+use crate::headline::LoadGroup;
+use crate::numbers::{Intervals, NumberText, decimals_for, duration_text, half_width_of};
+use crate::sweep_conclusion::{conclusion, variant_names};
+use crate::table::describe_settings;
+use crate::text::{BOLD, counted, paragraph, printable, styled, truncated};
 
-/// So many of the model's reports get a column.
+/// The most of the model's reports that get a column.
 const MAX_REPORTS: usize = 4;
-/// A goal or a side with a longer text than this is not headed by it in full.
-const LONGEST_HEADING: usize = 24;
+/// The length of the longest goal that heads its column. A longer one is headed `goal`.
+const MAX_GOAL_HEADING: usize = 24;
+/// The length at which the heading of a side of a comparison is cut.
+const MAX_SIDE_HEADING: usize = 48;
 
-/// With ANSI colours.
+/// The table of a sweep and its conclusion, with ANSI colours.
 pub fn render(sweep: &Sweep, ranking: &Ranking) -> String {
-    let blocks = [
-        head(sweep),
+    let mut blocks = vec![
+        header(sweep),
         grid(sweep, ranking).render(),
         paragraph(conclusion(sweep, ranking)),
     ];
-    blocks
-        .into_iter()
-        .filter(|block| !block.trim().is_empty())
-        .collect::<Vec<_>>()
-        .join("\n")
+    blocks.retain(|block| !block.trim().is_empty());
+    blocks.join("\n")
 }
 
-/// The errors and warnings of the variants. Those that say the same are given once.
+/// An error or a warning of a variant.
+#[derive(PartialEq, Eq, Hash)]
+enum Complaint<'a> {
+    Error(&'a str),
+    Warning(&'a str),
+}
+
+/// The errors and warnings of the variants. One that several have is given once.
 pub fn complaints(sweep: &Sweep) -> Vec<Diagnostic> {
-    let mut said = IndexMap::<(bool, &str), Vec<&Variant>>::new();
+    let mut by_complaint = IndexMap::<Complaint, Vec<&Variant>>::new();
     for variant in &sweep.variants {
-        let warnings = variant
-            .warnings
-            .iter()
-            .map(|warning| (false, warning.as_str()));
-        for complaint in variant
-            .error()
-            .map(|error| (true, error))
-            .into_iter()
-            .chain(warnings)
-        {
-            said.entry(complaint).or_default().push(variant);
+        let error = variant.error().map(Complaint::Error);
+        let warnings = variant.warnings.iter().map(|text| Complaint::Warning(text));
+        for complaint in error.into_iter().chain(warnings) {
+            by_complaint.entry(complaint).or_default().push(variant);
         }
     }
-    let diagnostic = |((is_error, message), variants): ((bool, &str), Vec<&Variant>)| {
-        let is_all = variants.len() == sweep.variants.len() && variants.len() > 1;
-        let who = if is_all {
+    let mut diagnostics = Vec::new();
+    for (complaint, variants) in by_complaint {
+        let who = if variants.len() == sweep.variants.len() && variants.len() > 1 {
             "every variant".to_owned()
         } else {
-            named(&variants)
+            variant_names(&variants)
         };
-        match is_error {
-            true => Diagnostic::error(Code::Variant, format!("{who} failed: {message}")),
-            false => Diagnostic::warning(Code::Variant, format!("with {who}: {message}")),
-        }
-    };
-    said.into_iter().map(diagnostic).collect()
-}
-
-fn head(sweep: &Sweep) -> String {
-    let mut text = styled(BOLD, &printable(&sweep.design.model));
-    text.extend(
-        sweep
-            .design
-            .experiment
-            .iter()
-            .map(|name| format!(", experiment {}", printable(name))),
-    );
-    format!("{text}: {}\n{}", extent(sweep), paragraph(question(sweep)))
-}
-
-/// `7 variants, each 8 h, 10 replications, seed 1`
-pub(super) fn extent(sweep: &Sweep) -> String {
-    let mut runs = sweep
-        .variants
-        .iter()
-        .filter_map(Variant::results)
-        .map(|results| &results.run);
-    let shared = runs.next().filter(|first| runs.all(|run| run == *first));
-    let each = shared
-        .map(|run| format!(", each {}", settings(run, None)))
-        .unwrap_or_default();
-    counted(sweep.design.variant_count, "variant") + &each
-}
-
-/// The goal and the condition.
-pub(super) fn question(sweep: &Sweep) -> impl Iterator<Item = String> {
-    let design = &sweep.design;
-    let goal = design.goal.iter().map(|goal| {
-        format!(
-            "{} {}",
-            if goal.maximize {
-                "Maximize"
-            } else {
-                "Minimize"
-            },
-            goal.text
-        )
-    });
-    goal.chain(
-        design
-            .subject_to
-            .iter()
-            .map(|condition| format!("Subject to {condition}")),
-    )
-}
-
-/// As in `minimize: vehicles`. Such a goal has no noise, and needs no column or chart of its own.
-pub(super) fn goal_is_param(sweep: &Sweep) -> bool {
-    let is_varied = |name: &str| {
-        sweep
-            .variants
-            .iter()
-            .any(|variant| variant.varied.contains_key(name))
-    };
-    sweep
-        .design
-        .goal
-        .as_ref()
-        .is_some_and(|goal| is_varied(&goal.text))
-}
-
-pub(super) fn grid(sweep: &Sweep, ranking: &Ranking) -> Grid {
-    let variants = &sweep.variants;
-    let mut grid = Grid::default();
-    if variants.is_empty() {
-        return grid;
+        diagnostics.push(match complaint {
+            Complaint::Error(message) => {
+                Diagnostic::error(Code::Variant, format!("{who} failed: {message}"))
+            }
+            Complaint::Warning(message) => {
+                Diagnostic::warning(Code::Variant, format!("with {who}: {message}"))
+            }
+        });
     }
-    for name in variants
-        .iter()
-        .flat_map(|variant| variant.varied.keys())
-        .collect::<IndexSet<_>>()
+    diagnostics
+}
+
+/// The lines with the model's name, how it was run, and the question.
+fn header(sweep: &Sweep) -> String {
+    let mut name = styled(BOLD, &printable(&sweep.design.model));
+    if let Some(experiment) = &sweep.design.experiment {
+        name += &format!(", experiment {}", printable(experiment));
+    }
+    let question = paragraph(question(sweep));
+    format!("{name}: {}\n{question}", describe_sweep(sweep))
+}
+
+/// A phrase such as `7 variants, each 8 h, 10 replications, seed 1`. It has the settings only if
+/// all variants share them.
+pub(crate) fn describe_sweep(sweep: &Sweep) -> String {
+    let mut text = counted(sweep.design.variant_count, "variant");
+    let mut results = sweep.variants.iter().filter_map(Variant::results);
+    if let Some(first) = results.next()
+        && results.all(|other| other.run == first.run)
     {
-        push_param(
-            &mut grid,
-            name,
-            variants
-                .iter()
-                .map(|variant| variant.params.get(name))
-                .collect(),
-        );
+        text += &format!(", each {}", describe_settings(&first.run, None));
     }
-    let goal = sweep.design.goal.as_ref().map(|goal| goal.text.as_str());
-    if let Some(goal) = goal.filter(|_| !goal_is_param(sweep)) {
-        let standings = || variants.iter().zip(&ranking.standings);
-        let goals =
-            standings().map(|(variant, standing)| variant.results().map(|_| &standing.goal));
-        push_compared(
-            &mut grid,
-            if goal.len() <= LONGEST_HEADING {
-                goal
-            } else {
-                "goal"
-            },
-            goals.collect(),
-            true,
-        );
-        let differences = standings()
-            .map(|(_, standing)| Some(&standing.difference).filter(|own| **own != Figure::Missing));
-        push_compared(&mut grid, "against best", differences.collect(), true);
-    }
-    if ranking.best.is_some()
-        || variants
-            .iter()
-            .any(|variant| !variant.is_feasible() || variant.is_growing())
-    {
-        let marks = variants.iter().zip(&ranking.standings).enumerate();
-        grid.push(
-            "",
-            marks.map(|(place, (variant, standing))| {
-                mark(variant, standing, ranking.best == Some(place))
-            }),
-        );
-    }
-    let with_intervals = goal.is_none() || goal_is_param(sweep);
-    let results = || variants.iter().map(Variant::results);
-    let reports: IndexSet<&Arc<str>> = results()
-        .flatten()
-        .flat_map(|results| results.reports.keys())
-        .collect();
-    let sides = compared_sides(sweep);
-    let figures_of = |side: &str| {
-        variants
-            .iter()
-            .map(|variant| variant.run()?.sides.get(side))
-            .collect::<Vec<_>>()
-    };
-    for side in &sides {
-        push_compared(&mut grid, &shortened(side), figures_of(side), true);
-    }
-    let is_shown = |text: &str| Some(text) == goal || sides.contains(text);
-    for name in reports
-        .into_iter()
-        .filter(|name| !is_shown(name))
-        .take(MAX_REPORTS)
-    {
-        push_compared(
-            &mut grid,
-            &printable(name),
-            results().map(|own| own?.reports.get(name)).collect(),
-            with_intervals,
-        );
-    }
-    let subject = Subject::shared_by(results().flatten());
-    let is_repeated = |path: &str| subject == Subject::All && is_shown(&format!("total.{path}"));
-    let throughputs: Vec<_> = results().map(|own| subject.throughput(own?)).collect();
-    let times: Vec<_> = results().map(|own| subject.time(own?)).collect();
-    let columns = [
-        (subject.throughput_name(), "throughput", throughputs),
-        (subject.time_name(), "lead.mean", times),
-    ];
-    for (heading, path, figures) in columns {
-        // With one sink, its results are those of `total` again.
-        let is_a_side = sides
-            .iter()
-            .any(|side| side.ends_with(path) && figures_of(side) == figures);
-        if !is_repeated(path) && !is_a_side {
-            push_compared(&mut grid, &heading, figures, with_intervals);
-        }
-    }
-    for (heading, path) in [("wip", "wip.mean"), ("bottleneck", "bottleneck")] {
-        if !is_shown(&format!("total.{path}")) {
-            push_compared(
-                &mut grid,
-                heading,
-                results().map(|own| own?.total()?.at(path)).collect(),
-                false,
-            );
-        }
-    }
-    push_if_uneven(&mut grid, "replications", sweep, |run| {
-        run.replications.to_string()
-    });
-    push_if_uneven(&mut grid, "warm-up", sweep, |run| span(run.warmup));
-    grid
+    text
 }
 
-/// The sides of the comparisons in `subject_to`, but for those that are shown anyway: the goal, a varied param, and a
-/// value that is written out.
-pub(super) fn compared_sides(sweep: &Sweep) -> IndexSet<&str> {
-    let goal = sweep.design.goal.as_ref().map(|goal| goal.text.as_str());
+/// A line for the goal and one for the constraint, as far as there are any.
+pub(crate) fn question(sweep: &Sweep) -> Vec<String> {
+    let mut lines = Vec::new();
+    if let Some(goal) = &sweep.design.goal {
+        let verb = if goal.maximize {
+            "Maximize"
+        } else {
+            "Minimize"
+        };
+        lines.push(format!("{verb} {}", goal.text));
+    }
+    if let Some(condition) = &sweep.design.subject_to {
+        lines.push(format!("Subject to {condition}"));
+    }
+    lines
+}
+
+fn goal_text(sweep: &Sweep) -> Option<&str> {
+    Some(&sweep.design.goal.as_ref()?.text)
+}
+
+/// The text of the goal, unless it is a varied param, as in `minimize: vehicles`. Such a goal has
+/// no noise, and needs no column or chart of its own.
+pub(crate) fn measured_goal(sweep: &Sweep) -> Option<&str> {
+    let goal = goal_text(sweep)?;
+    let mut variants = sweep.variants.iter();
+    let is_param = variants.any(|variant| variant.varied.contains_key(goal));
+    (!is_param).then_some(goal)
+}
+
+/// The names of the params that the sweep varies.
+pub(crate) fn varied_params(sweep: &Sweep) -> IndexSet<&str> {
+    let variants = sweep.variants.iter();
+    let names = variants.flat_map(|variant| variant.varied.keys());
+    names.map(|name| &**name).collect()
+}
+
+/// The text and the value of each side of the comparisons in `subject_to` that is not a literal.
+pub(crate) fn measured_sides(variant: &Variant) -> impl Iterator<Item = (&str, &Figure)> {
+    let sides = variant.run().into_iter().flat_map(|run| &run.sides);
+    sides
+        .map(|(text, figure)| (&**text, figure))
+        .filter(|(text, _)| !is_literal(text))
+}
+
+/// The texts of those sides in all variants, without the goal and the varied params, which are
+/// shown anyway.
+pub(crate) fn compared_sides(sweep: &Sweep) -> IndexSet<&str> {
+    let goal = goal_text(sweep);
     let mut sides = IndexSet::new();
     for variant in &sweep.variants {
-        let texts = variant
-            .run()
-            .into_iter()
-            .flat_map(|run| run.sides.keys())
-            .map(|text| &**text);
-        sides.extend(texts.filter(|text| {
-            Some(*text) != goal && !variant.varied.contains_key(*text) && !is_literal(text)
-        }));
+        for (text, _) in measured_sides(variant) {
+            if Some(text) != goal && !variant.varied.contains_key(text) {
+                sides.insert(text);
+            }
+        }
     }
     sides
 }
 
-/// `240 s`, `-1.5`, `60/h`, `"press"`
-pub(super) fn is_literal(text: &str) -> bool {
+/// Whether a formula is a value written out, such as `240 s`, `-1.5`, `60/h` or `"press"`.
+fn is_literal(text: &str) -> bool {
     let unit =
         text.trim_start_matches(|letter: char| letter.is_ascii_digit() || "-._".contains(letter));
-    let is_quantity =
-        unit.len() < text.len() && (unit.is_empty() || Unit::parse(unit.trim()).is_some());
+    let has_number = unit.len() < text.len();
+    let is_quantity = has_number && (unit.is_empty() || Unit::parse(unit.trim()).is_some());
     is_quantity || text.starts_with('"')
 }
 
-fn shortened(text: &str) -> String {
-    let text = printable(text);
-    match text.char_indices().nth(2 * LONGEST_HEADING) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text,
+/// The table with a row for each variant.
+pub(crate) fn grid(sweep: &Sweep, ranking: &Ranking) -> Grid {
+    if sweep.variants.is_empty() {
+        return Grid::default();
+    }
+    let mut table = VariantTable {
+        sweep,
+        ranking,
+        sides: compared_sides(sweep),
+        grid: Grid::default(),
+    };
+    // A measured goal has the intervals, and the figures beside it are then kept short.
+    let intervals = match measured_goal(sweep) {
+        Some(_) => Intervals::Hidden,
+        None => Intervals::Shown,
+    };
+    table.add_params();
+    table.add_goal();
+    table.add_status();
+    table.add_sides();
+    table.add_reports(intervals);
+    table.add_headline(intervals);
+    table.add_setting("replications", |run| run.replications.to_string());
+    table.add_setting("warm-up", |run| duration_text(run.warmup));
+    table.grid
+}
+
+/// The figure that each variant has in one column, if any.
+type ColumnFigures<'a> = Vec<Option<&'a Figure>>;
+
+/// The table of variants in the making.
+struct VariantTable<'a> {
+    sweep: &'a Sweep,
+    ranking: &'a Ranking,
+    /// The [`compared_sides`].
+    sides: IndexSet<&'a str>,
+    grid: Grid,
+}
+
+impl<'a> VariantTable<'a> {
+    /// The figure that `pick` takes from each variant's results.
+    fn figures(&self, pick: impl Fn(&'a Results) -> Option<&'a Figure>) -> ColumnFigures<'a> {
+        let variants = self.sweep.variants.iter();
+        variants.map(|variant| pick(variant.results()?)).collect()
+    }
+
+    fn side_figures(&self, side: &str) -> ColumnFigures<'a> {
+        let variants = self.sweep.variants.iter();
+        variants
+            .map(|variant| variant.run()?.sides.get(side))
+            .collect()
+    }
+
+    /// Whether a formula is the goal or a side, and so has its column already.
+    fn is_shown(&self, formula: &str) -> bool {
+        Some(formula) == goal_text(self.sweep) || self.sides.contains(formula)
+    }
+
+    fn add_params(&mut self) {
+        for name in varied_params(self.sweep) {
+            let variants = self.sweep.variants.iter();
+            let values: Vec<_> = variants.map(|variant| variant.params.get(name)).collect();
+            self.grid.add_column(&printable(name), param_cells(&values));
+        }
+    }
+
+    /// Adds a measured goal, and its difference from the best variant's.
+    fn add_goal(&mut self) {
+        let Some(goal) = measured_goal(self.sweep) else {
+            return;
+        };
+        let mut goals = Vec::new();
+        let mut differences = Vec::new();
+        for (variant, standing) in self.sweep.variants.iter().zip(&self.ranking.standings) {
+            let difference = &standing.difference;
+            goals.push(variant.results().map(|_| &standing.goal));
+            differences.push((*difference != Figure::Missing).then_some(difference));
+        }
+        let heading = if goal.len() <= MAX_GOAL_HEADING {
+            goal
+        } else {
+            "goal"
+        };
+        self.add_figures(heading, &goals, Intervals::Shown);
+        self.add_figures("against best", &differences, Intervals::Shown);
+    }
+
+    /// Adds the words such as `best` and `infeasible`, if any variant has one.
+    fn add_status(&mut self) {
+        let variants = &self.sweep.variants;
+        let ranking = self.ranking;
+        let is_marked = |variant: &Variant| !variant.is_feasible() || variant.is_growing();
+        if ranking.best.is_some() || variants.iter().any(is_marked) {
+            let ranked = variants.iter().zip(&ranking.standings).enumerate();
+            let cells = ranked.map(|(index, (variant, standing))| {
+                status_cell(variant, standing, ranking.best == Some(index))
+            });
+            self.grid.add_column("", cells);
+        }
+    }
+
+    fn add_sides(&mut self) {
+        for side in self.sides.clone() {
+            let heading = truncated(&printable(side), MAX_SIDE_HEADING);
+            self.add_figures(&heading, &self.side_figures(side), Intervals::Shown);
+        }
+    }
+
+    fn add_reports(&mut self, intervals: Intervals) {
+        let all_results = self.sweep.variants.iter().filter_map(Variant::results);
+        let names: IndexSet<&str> = all_results
+            .flat_map(|results| results.reports.keys())
+            .map(|name| &**name)
+            .filter(|name| !self.is_shown(name))
+            .collect();
+        for name in names.into_iter().take(MAX_REPORTS) {
+            let figures = self.figures(|results| results.reports.get(name));
+            self.add_figures(&printable(name), &figures, intervals);
+        }
+    }
+
+    /// Adds the throughput, the lead time, the work in process and the bottleneck, as far as they
+    /// are not shown already.
+    fn add_headline(&mut self, intervals: Intervals) {
+        let group = LoadGroup::of_variants(self.sweep.variants.iter().filter_map(Variant::results));
+        let throughputs = self.figures(|results| group.throughput(results));
+        let times = self.figures(|results| group.time(results));
+        for (heading, path, figures) in [
+            (group.throughput_name(), "throughput", throughputs),
+            (group.time_name(), "lead.mean", times),
+        ] {
+            let is_shown = group == LoadGroup::All && self.is_shown(&format!("total.{path}"));
+            // With one sink, its results are those of `total` again.
+            let equals_a_side = self
+                .sides
+                .iter()
+                .any(|side| side.ends_with(path) && self.side_figures(side) == figures);
+            if !is_shown && !equals_a_side {
+                self.add_figures(&heading, &figures, intervals);
+            }
+        }
+        for (heading, path) in [("wip", "wip.mean"), ("bottleneck", "bottleneck")] {
+            if !self.is_shown(&format!("total.{path}")) {
+                let figures = self.figures(|results| results.total()?.at(path));
+                self.add_figures(heading, &figures, Intervals::Hidden);
+            }
+        }
+    }
+
+    /// Adds a setting of the run, if the variants differ in it.
+    fn add_setting(&mut self, heading: &str, text_of: impl Fn(&Settings) -> String) {
+        let texts: Vec<Option<String>> = self
+            .sweep
+            .variants
+            .iter()
+            .map(|variant| variant.results().map(|results| text_of(&results.run)))
+            .collect();
+        let distinct: IndexSet<&String> = texts.iter().flatten().collect();
+        if distinct.len() > 1 {
+            let cells = texts.into_iter().map(Option::unwrap_or_default);
+            self.grid.add_column(heading, cells.map(Cell::plain));
+        }
+    }
+
+    /// Adds a column of measured figures, unless none has a value.
+    fn add_figures(&mut self, heading: &str, figures: &[Option<&Figure>], intervals: Intervals) {
+        let mut present = figures.iter().flatten();
+        if present.any(|figure| **figure != Figure::Missing) {
+            self.grid
+                .add_column(heading, comparable_cells(figures, intervals));
+        }
     }
 }
 
-/// Its values are exact. They share the unit of the largest if that keeps them all short.
-fn push_param(grid: &mut Grid, name: &str, values: Vec<Option<&Figure>>) {
-    let estimates = || values.iter().flatten().filter_map(|value| value.estimate());
-    let largest = estimates()
-        .map(|estimate| estimate.mean.abs())
-        .fold(0.0, f64::max);
-    let shared = |estimate: &Estimate| Reading::exact(estimate, &estimate.scale.unit(largest));
-    let are_short = estimates().all(|estimate| shared(estimate).number.len() <= 5);
-    let read = |estimate: &Estimate| {
+fn estimates_in<'f>(figures: &[Option<&'f Figure>]) -> Vec<&'f Estimate> {
+    let present = figures.iter().copied().flatten();
+    present.filter_map(Figure::estimate).collect()
+}
+
+/// The cells of a param's exact values. They share the unit of the largest if that keeps all short.
+fn param_cells(values: &[Option<&Figure>]) -> Vec<Cell> {
+    let estimates = estimates_in(values);
+    let sizes = estimates.iter().map(|estimate| estimate.mean.abs());
+    let largest = sizes.fold(0.0, f64::max);
+    let in_shared_unit =
+        |estimate: &Estimate| NumberText::exact(estimate, &estimate.scale.unit(largest));
+    let are_short = estimates
+        .iter()
+        .all(|estimate| in_shared_unit(estimate).number.len() <= 5);
+    let format = |estimate: &Estimate| {
         if are_short {
-            shared(estimate)
+            in_shared_unit(estimate)
         } else {
-            Reading::full(estimate)
+            NumberText::full(estimate)
         }
     };
-    grid.push(
-        &printable(name),
-        values.iter().map(|value| Cell::of(*value, read)),
-    );
-}
-
-/// A column whose numbers share one unit and one count of decimals. One with no values is left out.
-fn push_compared(
-    grid: &mut Grid,
-    heading: &str,
-    figures: Vec<Option<&Figure>>,
-    with_intervals: bool,
-) {
-    if figures
+    values
         .iter()
-        .flatten()
-        .all(|figure| **figure == Figure::Missing)
-    {
-        return;
-    }
-    let estimates = || {
-        figures
-            .iter()
-            .flatten()
-            .filter_map(|figure| figure.estimate())
-    };
-    let size = median(estimates().map(|estimate| estimate.mean.abs())).unwrap_or(1.0);
-    let typical_noise = median(estimates().filter_map(noise)).filter(|_| with_intervals);
-    let are_whole =
-        estimates().all(|estimate| estimate.scale.unit(size).count(estimate.mean).fract() == 0.0);
-    let read = |estimate: &Estimate| {
-        let unit = estimate.scale.unit(size);
-        let decimals = match typical_noise {
-            Some(half_width) => decimals_for(unit.count(half_width), 2),
-            None if are_whole => 0,
-            None => decimals_for(unit.count(size), if with_intervals { 5 } else { 3 }),
-        };
-        Reading::with_decimals(
-            &if with_intervals {
-                estimate.clone()
-            } else {
-                mean_alone(estimate)
-            },
-            &unit,
-            decimals,
-        )
-    };
-    grid.push(
-        heading,
-        figures.iter().map(|figure| Cell::of(*figure, read)),
-    );
+        .map(|value| Cell::of(*value, format))
+        .collect()
 }
 
-/// Of those above 0.
-fn median(numbers: impl Iterator<Item = f64>) -> Option<f64> {
+/// Cells whose numbers share one unit and one number of decimals, so that they can be compared.
+fn comparable_cells(figures: &[Option<&Figure>], intervals: Intervals) -> Vec<Cell> {
+    let estimates = estimates_in(figures);
+    let sizes = estimates.iter().map(|estimate| estimate.mean.abs());
+    let typical_size = positive_median(sizes).unwrap_or(1.0);
+    let unit_of = |estimate: &Estimate| estimate.scale.unit(typical_size);
+    let are_whole = estimates
+        .iter()
+        .all(|estimate| unit_of(estimate).count(estimate.mean).fract() == 0.0);
+    let typical_half_width = positive_median(estimates.iter().copied().filter_map(half_width_of));
+    let format = |estimate: &Estimate| {
+        let unit = unit_of(estimate);
+        let decimals = match (intervals, typical_half_width) {
+            (Intervals::Shown, Some(half_width)) => decimals_for(unit.count(half_width), 2),
+            _ if are_whole => 0,
+            (Intervals::Shown, None) => decimals_for(unit.count(typical_size), 5),
+            (Intervals::Hidden, _) => decimals_for(unit.count(typical_size), 3),
+        };
+        NumberText::with_decimals(&intervals.apply(estimate), &unit, decimals)
+    };
+    figures
+        .iter()
+        .map(|figure| Cell::of(*figure, format))
+        .collect()
+}
+
+/// The upper median of the numbers that are above 0.
+fn positive_median(numbers: impl Iterator<Item = f64>) -> Option<f64> {
     let mut numbers: Vec<f64> = numbers.filter(|number| *number > 0.0).collect();
     numbers.sort_by(f64::total_cmp);
     numbers.get(numbers.len() / 2).copied()
 }
 
-fn push_if_uneven(
-    grid: &mut Grid,
-    heading: &str,
-    sweep: &Sweep,
-    text: impl Fn(&Settings) -> String,
-) {
-    let texts: Vec<_> = sweep
-        .variants
-        .iter()
-        .map(|variant| variant.results().map(|results| text(&results.run)))
-        .collect();
-    if texts.iter().flatten().collect::<IndexSet<_>>().len() > 1 {
-        grid.push(
-            heading,
-            texts
-                .into_iter()
-                .map(|text| Cell::plain(text.unwrap_or_default())),
-        );
-    }
-}
-
-fn mark(variant: &Variant, standing: &Standing, is_best: bool) -> Cell {
-    let (word, tone) = match () {
-        _ if is_best => ("best", Tone::Good),
-        _ if standing.tied => ("tied", Tone::Notable),
-        _ if variant.error().is_some() => ("failed", Tone::Bad),
-        _ if variant.is_undecided() => ("undecided", Tone::Notable),
-        _ if !variant.is_feasible() => ("infeasible", Tone::Faint),
-        _ => ("", Tone::Notable),
+fn status_cell(variant: &Variant, standing: &Standing, is_best: bool) -> Cell {
+    let (status, tone) = if is_best {
+        (Some("best"), Tone::Good)
+    } else if standing.tied {
+        (Some("tied"), Tone::Notable)
+    } else if variant.error().is_some() {
+        (Some("failed"), Tone::Bad)
+    } else if variant.is_undecided() {
+        (Some("undecided"), Tone::Notable)
+    } else if !variant.is_feasible() {
+        (Some("infeasible"), Tone::Faint)
+    } else {
+        (None, Tone::Notable)
     };
-    let words = [word, if variant.is_growing() { "growing" } else { "" }];
-    Cell::Text(
-        words
-            .into_iter()
-            .filter(|word| !word.is_empty())
-            .collect::<Vec<_>>()
-            .join(", "),
-        tone,
-    )
+    let mut words = Vec::from_iter(status);
+    if variant.is_growing() {
+        words.push("growing");
+    }
+    Cell::Text(words.join(", "), tone)
 }

@@ -3,80 +3,93 @@
 use diorama_base::units::show_number;
 use diorama_study::{Figure, Figures, Results, Settings, StudyResult};
 
-use super::figures::{Reading, assignments, briefly, span};
-use super::grid::{Cell, Grid, Tone};
-use super::headline::{Headline, headlines};
-use super::sections::Block;
-use super::text::{BOLD, FAINT, NOTABLE, counted, flowed, paragraph, printable, styled};
-use super::{bottleneck, expects, growth, sections};
+use crate::grid::{Cell, Grid, Tone};
+use crate::headline::Headlines;
+use crate::numbers::{NumberText, assignments, brief_text, duration_text};
+use crate::sections::Block;
+use crate::text::{BOLD, FAINT, NOTABLE, counted, paragraph, printable, styled, wrapped};
+use crate::{bottleneck, expects, growth, sections};
 
-pub(super) const INTERVALS: &str = "Percentiles and extremes are of all replications, the rest are means; ± gives the 95 % interval.";
+/// The note on how to read the figures of several replications.
+pub(crate) const INTERVALS_NOTE: &str = "Percentiles and extremes are of all replications, the rest are means; ± gives the 95 % interval.";
 
-/// With ANSI colours. A long list of elements is cut to those that matter most, unless `all` are wanted.
-pub fn render(name: &str, findings: &StudyResult, all: bool) -> String {
-    let results = &findings.results;
-    let mut head = styled(BOLD, &printable(name));
-    head +=
-        &description(findings).map_or("\n".to_owned(), |description| format!(": {description}\n"));
-    if !findings.params.is_empty() {
-        head += &flowed(
-            assignments(&findings.params).iter().map(String::as_str),
-            ", ",
-        );
-    }
-    if results.run.replications > 1 {
-        head += &(styled(FAINT, INTERVALS) + "\n");
-    }
-    let mut blocks = vec![head];
-    blocks.extend(alert(&growth::sentences(findings)));
-    blocks.extend(summary(results));
-    blocks.extend(sections::blocks(results, all).map(block));
+/// The results of the model with this name, with ANSI colours. Unless `show_all` is set, a long
+/// list of elements is cut to those that matter most.
+pub fn render(name: &str, study: &StudyResult, show_all: bool) -> String {
+    let results = &study.results;
+    let mut blocks = vec![header(name, study)];
+    blocks.extend(alert(&growth::sentences(study)));
+    blocks.extend(headline(results));
+    blocks.extend(sections::blocks(results, show_all).iter().map(render_block));
     blocks.extend(listing("Report", &results.reports).map(|grid| grid.render()));
-    blocks.extend(expects::block(&findings.verdicts, all));
-    blocks.extend(bottleneck::sentences(findings).map(paragraph));
-    if blocks.len() == 1 && findings.things > 0 {
-        blocks.push(
+    blocks.extend(expects::block(&study.verdicts, show_all));
+    let bottleneck = bottleneck::sentences(study);
+    if !bottleneck.is_empty() {
+        blocks.push(paragraph(bottleneck));
+    }
+    if blocks.len() == 1 {
+        let advice = if study.things > 0 {
             "The scene has no `report` and no `expect`. To look at it, use `diorama view`, `--report` or `--export`.\n"
-                .into(),
-        );
-    } else if blocks.len() == 1 {
-        blocks.push(
-            "There is nothing to show: the model has no elements with results, no `report` and no `expect`.\n".into(),
-        );
+        } else {
+            "There is nothing to show: the model has no elements with results, no `report` and no `expect`.\n"
+        };
+        blocks.push(advice.to_owned());
     }
     blocks.join("\n")
 }
 
-/// What was run. Nothing, for a model that only calculates.
-pub(super) fn description(
-    StudyResult {
-        results, things, ..
-    }: &StudyResult,
-) -> Option<String> {
-    let scene = counted(*things, "thing");
-    match (results.total(), results.run.duration) {
-        (Some(total), _) => Some(settings(&results.run, Some(total))),
-        (None, _) if results.elements.len() > 1 => {
-            Some(settings(&results.run, results.elements.get("total")))
-        }
-        (None, _) if *things == 0 => None,
-        (None, Some(_)) => Some(format!("{scene} for {}", settings(&results.run, None))),
-        (None, None) => Some(format!("{scene} at time 0, seed {}", results.run.seed)),
+/// The lines with the model's name, how it was run, and its params.
+fn header(name: &str, study: &StudyResult) -> String {
+    let mut text = styled(BOLD, &printable(name));
+    if let Some(description) = describe_run(study) {
+        text += &format!(": {description}");
     }
+    text += "\n";
+    if !study.params.is_empty() {
+        let params = assignments(&study.params);
+        text += &wrapped(params.iter().map(String::as_str), ", ");
+    }
+    if study.results.run.replications > 1 {
+        text += &styled(FAINT, INTERVALS_NOTE);
+        text += "\n";
+    }
+    text
 }
 
-/// `8 h after a warm-up of 30 min, 10 replications, seed 1`
-pub(super) fn settings(run: &Settings, total: Option<&Figure>) -> String {
+/// A phrase that says what was run, or `None` for a model that only calculates.
+pub(crate) fn describe_run(study: &StudyResult) -> Option<String> {
+    let results = &study.results;
+    let run = &results.run;
+    if results.total().is_some() || results.elements.len() > 1 {
+        return Some(describe_settings(run, results.elements.get("total")));
+    }
+    if study.things == 0 {
+        return None;
+    }
+    let scene = counted(study.things, "thing");
+    Some(match run.duration {
+        Some(_) => format!("{scene} for {}", describe_settings(run, None)),
+        None => format!("{scene} at time 0, seed {}", run.seed),
+    })
+}
+
+/// A phrase such as `8 h after a warm-up of 30 min, 10 replications, seed 1`. For a run with no
+/// duration, `total` has the time that it took.
+pub(crate) fn describe_settings(run: &Settings, total: Option<&Figure>) -> String {
     let mut text = match (run.duration, total) {
-        (Some(duration), _) => span(duration),
-        (None, Some(total)) => format!("{} until empty", briefly(total.at("elapsed"))),
+        (Some(duration), _) => duration_text(duration),
+        (None, Some(total)) => format!("{} until empty", brief_text(total.at("elapsed"))),
         (None, None) => "until empty".to_owned(),
     };
-    match (run.warmup > 0.0, run.warmup_is_auto) {
-        (true, false) => text += &format!(" after a warm-up of {}", span(run.warmup)),
-        (true, true) => text += &format!(" after an automatic warm-up of {}", span(run.warmup)),
-        (false, true) => text += ", which needed no warm-up",
-        (false, false) => {}
+    if run.warmup > 0.0 {
+        let article = if run.warmup_is_auto {
+            "an automatic"
+        } else {
+            "a"
+        };
+        text += &format!(" after {article} warm-up of {}", duration_text(run.warmup));
+    } else if run.warmup_is_auto {
+        text += ", which needed no warm-up";
     }
     text += &format!(", {}", counted(run.replications as usize, "replication"));
     if let Some(share) = run.precision {
@@ -85,74 +98,54 @@ pub(super) fn settings(run: &Settings, total: Option<&Figure>) -> String {
     text + &format!(", seed {}", run.seed)
 }
 
-fn summary(results: &Results) -> Option<String> {
-    let headlines: Vec<Headline> = headlines(results).into_iter().flatten().collect();
+/// The block with the headline figures, if the model has a flow.
+fn headline(results: &Results) -> Option<String> {
+    let mut names = Vec::new();
+    let mut values = Vec::new();
+    let mut details = Vec::new();
+    for headline in Headlines::of(results).into_list() {
+        names.push(Cell::Text(headline.name, Tone::Strong));
+        values.push(Cell::of(headline.figure, NumberText::brief).unaligned());
+        details.push(Cell::Text(headline.detail, Tone::Faint));
+    }
+    if names.is_empty() {
+        return None;
+    }
     let mut grid = Grid::default();
-    grid.push(
-        "",
-        headlines
-            .iter()
-            .map(|headline| Cell::Text(headline.name.clone(), Tone::Strong)),
-    );
-    grid.push(
-        "",
-        headlines
-            .iter()
-            .map(|headline| as_text(Cell::of(headline.figure, Reading::brief))),
-    );
-    grid.push(
-        "",
-        headlines
-            .iter()
-            .map(|headline| Cell::Text(headline.detail.clone(), Tone::Faint)),
-    );
-    (!headlines.is_empty()).then(|| grid.render())
+    for cells in [names, values, details] {
+        grid.add_column("", cells);
+    }
+    Some(grid.render())
 }
 
-/// The first sentence stands out.
+/// A paragraph whose first sentence stands out, if there are any sentences.
 fn alert(sentences: &[String]) -> Option<String> {
     let (first, rest) = sentences.split_first()?;
     Some(styled(NOTABLE.bold(), &printable(first)) + "\n" + &paragraph(rest.iter().cloned()))
 }
 
-/// Figures of different kinds gain nothing from being lined up.
-fn as_text(cell: Cell) -> Cell {
-    if let Cell::Number(reading) = cell {
-        Cell::plain(reading.to_string())
-    } else {
-        cell
+fn render_block(block: &Block) -> String {
+    let Block { kept, left_out, .. } = block;
+    let mut text = block.grid.render();
+    if *left_out > 0 {
+        let note = format!("These are the {kept}. `--all` shows {left_out} more.");
+        text += &styled(FAINT, &note);
+        text += "\n";
     }
+    text
 }
 
-fn block(
-    Block {
-        grid,
-        kept,
-        left_out,
-        ..
-    }: Block,
-) -> String {
-    let note = || {
-        styled(
-            FAINT,
-            &format!("These are the {kept}. `--all` shows {left_out} more."),
-        ) + "\n"
-    };
-    grid.render() + &if left_out > 0 { note() } else { String::new() }
-}
-
-/// A row for each name and its figure.
-pub(super) fn listing(heading: &str, figures: &Figures) -> Option<Grid> {
+/// A table with a row for each name and its figure, if there are any.
+pub(crate) fn listing(heading: &str, figures: &Figures) -> Option<Grid> {
+    if figures.is_empty() {
+        return None;
+    }
+    let names = figures.keys().map(|name| Cell::plain(printable(name)));
+    let values = figures
+        .values()
+        .map(|figure| Cell::of(Some(figure), NumberText::full).unaligned());
     let mut grid = Grid::default();
-    grid.push(
-        heading,
-        figures.keys().map(|name| Cell::plain(printable(name))),
-    );
-    grid.push(
-        "value",
-        figures
-            .values()
-            .map(|figure| as_text(Cell::of(Some(figure), Reading::full))),
-    );
-    (!figures.is_empty()).then_some(grid)
+    grid.add_column(heading, names);
+    grid.add_column("value", values);
+    Some(grid)
 }

@@ -38,7 +38,7 @@ impl MeshBuilder {
         let last_ring = self.points.len() as u32 - sides;
         // The walls have two triangles between each edge of a ring and that of the next ring.
         for corner in first_ring..last_ring {
-            let closes_ring = (corner - first_ring + 1) % sides == 0;
+            let closes_ring = (corner - first_ring + 1).is_multiple_of(sides);
             let next = if closes_ring {
                 corner + 1 - sides
             } else {

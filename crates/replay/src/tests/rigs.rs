@@ -75,7 +75,7 @@ fn the_legs_of_a_walker_join_its_hips_to_its_feet() {
         for (index, length) in [0.4, 0.3, 0.3].into_iter().enumerate() {
             let link = in_world(
                 &recording,
-                &format!("bug.legs[0].bones[{place}].link"),
+                &format!("bug.legs[0].bones[{index}].link"),
                 seconds,
             );
             assert_near(link.point(DVec3::NEG_Z * length / 2.0), joint.into());

@@ -10,17 +10,19 @@ use plotters::prelude::*;
 
 use crate::text::printable;
 
-/// Twice the size at which it is shown, because plotters draws at whole coordinates.
+/// The size of a chart. It is twice that on the page, because plotters draws at whole coordinates.
 const SIZE: (u32, u32) = (740, 500);
+/// The colour of labels and dashed lines.
 const TEXT: RGBColor = RGBColor(0x5b, 0x66, 0x76);
+/// The colour of the axes and the grid.
 const GRID: RGBColor = RGBColor(0xe2, 0xe6, 0xec);
 
-/// A later one is drawn over an earlier.
+/// The colour of a dot, by its meaning. A later one is drawn over an earlier one.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Ink {
     Faint,
     Main,
-    /// Drawn as a ring.
+    /// The dot is drawn as a ring.
     Undecided,
     Tied,
     Best,
@@ -37,17 +39,19 @@ impl Ink {
     }
 }
 
-/// In the numbers that the axes show.
+/// One thing that is drawn in a chart, in the units of the axes.
 pub enum Mark {
     /// A line, filled down to 0.
     Area(Vec<(f64, f64)>),
     Line(Vec<(f64, f64)>),
-    /// A guide from one point to another.
-    Rule([(f64, f64); 2]),
+    /// A guide from one point to another, such as at a mean.
+    DashedLine([(f64, f64); 2]),
+    /// A bar from 0 up, over a range of x.
     Bar {
-        over: Range<f64>,
+        range: Range<f64>,
         height: f64,
     },
+    /// A dot with an error bar.
     Dot {
         at: (f64, f64),
         half_width: f64,
@@ -55,25 +59,26 @@ pub enum Mark {
     },
 }
 
-#[derive(Clone)]
+/// A linear axis with its own ticks.
 pub struct Axis {
     title: String,
-    span: Range<f64>,
+    range: Range<f64>,
+    /// The position and the label of each tick.
     ticks: Vec<(f64, String)>,
 }
 
 impl Axis {
-    /// With round ticks. `span` is in `unit`.
-    pub fn new(title: &str, unit: &Unit, span: Range<f64>) -> Axis {
-        let span = if span.end > span.start {
-            span
+    /// An axis with round ticks over a `range` that is in `unit`. An empty range is widened.
+    pub fn new(title: &str, unit: &Unit, range: Range<f64>) -> Axis {
+        let range = if range.end > range.start {
+            range
         } else {
-            span.start..span.start + span.start.abs().max(1.0)
+            range.start..range.start + range.start.abs().max(1.0)
         };
-        let step = round_step((span.end - span.start) / 7.0);
-        let ticks = (0..=7).map(|place| ((span.start / step).ceil() + f64::from(place)) * step);
+        let step = round_step((range.end - range.start) / 7.0);
+        let ticks = (0..=7).map(|index| ((range.start / step).ceil() + f64::from(index)) * step);
         let ticks = ticks
-            .filter(|tick| *tick <= span.end + step * 1e-9)
+            .filter(|tick| *tick <= range.end + step * 1e-9)
             .map(|tick| (tick, show_number(tick, 9)));
         let title = match unit.text() {
             "" => title.to_owned(),
@@ -83,10 +88,11 @@ impl Axis {
         Axis {
             title,
             ticks: ticks.collect(),
-            span,
+            range,
         }
     }
 
+    /// The axis with these ticks in place of the round ones.
     pub fn with_ticks(self, ticks: Vec<(f64, String)>) -> Axis {
         Axis { ticks, ..self }
     }
@@ -97,7 +103,8 @@ impl Ranged for Axis {
     type ValueType = f64;
 
     fn map(&self, value: &f64, (from, to): (i32, i32)) -> i32 {
-        let share = ((value - self.span.start) / (self.span.end - self.span.start)).clamp(0.0, 1.0);
+        let share =
+            ((value - self.range.start) / (self.range.end - self.range.start)).clamp(0.0, 1.0);
         from + (share * f64::from(to - from)).round() as i32
     }
 
@@ -110,7 +117,7 @@ impl Ranged for Axis {
     }
 
     fn range(&self) -> Range<f64> {
-        self.span.clone()
+        self.range.clone()
     }
 }
 
@@ -124,12 +131,12 @@ impl ValueFormatter<f64> for Axis {
     }
 }
 
-/// The title of the upright axis is the chart's own. `caption` says in words what it shows.
-pub fn chart(across: Axis, up: Axis, marks: Vec<Mark>, caption: &str) -> Markup {
-    let title = printable(&up.title);
+/// A chart, which has the title of its y axis. `caption` says in words what it shows.
+pub fn chart(x_axis: Axis, y_axis: Axis, marks: Vec<Mark>, caption: &str) -> Markup {
+    let title = printable(&y_axis.title);
     let mut svg = String::new();
     // Drawing into a string cannot fail, and plotters escapes the labels.
-    let _ = draw(&mut svg, across, up, marks);
+    let _ = draw(&mut svg, x_axis, y_axis, marks);
     html! {
         figure.chart {
             h3 { (title) }
@@ -141,24 +148,24 @@ pub fn chart(across: Axis, up: Axis, marks: Vec<Mark>, caption: &str) -> Markup 
 
 fn draw(
     svg: &mut String,
-    across: Axis,
-    up: Axis,
+    x_axis: Axis,
+    y_axis: Axis,
     marks: Vec<Mark>,
 ) -> Result<(), Box<dyn Error + '_>> {
     let area = SVGBackend::with_string(svg, SIZE).into_drawing_area();
-    let longest = up
+    let longest_label = y_axis
         .ticks
         .iter()
         .map(|(_, text)| text.len() as u32)
         .max()
         .unwrap_or(0);
-    let title = printable(&across.title);
+    let title = printable(&x_axis.title);
     let mut chart = ChartBuilder::on(&area)
         .margin_top(20)
         .margin_right(30)
         .x_label_area_size(90)
-        .y_label_area_size(30 + 17 * longest.min(16))
-        .build_cartesian_2d(across, up)?;
+        .y_label_area_size(30 + 17 * longest_label.min(16))
+        .build_cartesian_2d(x_axis, y_axis)?;
     chart
         .configure_mesh()
         .disable_x_mesh()
@@ -179,12 +186,12 @@ fn draw(
             Mark::Line(points) => {
                 chart.draw_series([PathElement::new(points, main.stroke_width(3))])?
             }
-            Mark::Rule(ends) => {
+            Mark::DashedLine(ends) => {
                 chart.draw_series(DashedLineSeries::new(ends, 12, 8, TEXT.stroke_width(2)))?
             }
-            Mark::Bar { over, height } => {
+            Mark::Bar { range, height } => {
                 let mut bar = Rectangle::new(
-                    [(over.start, 0.0), (over.end, height)],
+                    [(range.start, 0.0), (range.end, height)],
                     main.mix(0.8).filled(),
                 );
                 bar.set_margin(0, 0, 1, 1);
@@ -197,18 +204,13 @@ fn draw(
             } => {
                 let color = ink.color();
                 let radius = if matches!(ink, Ink::Faint) { 7 } else { 10 };
-                let interval = PathElement::new(
-                    [(x, y - half_width), (x, y + half_width)],
-                    color.stroke_width(4),
-                );
-                chart.draw_series([interval])?;
-                let hole = (ink == Ink::Undecided)
-                    .then(|| Circle::new((x, y), radius - 4, WHITE.filled()));
-                chart.draw_series(
-                    [Circle::new((x, y), radius, color.filled())]
-                        .into_iter()
-                        .chain(hole),
-                )?
+                let ends = [(x, y - half_width), (x, y + half_width)];
+                chart.draw_series([PathElement::new(ends, color.stroke_width(4))])?;
+                let mut circles = vec![Circle::new((x, y), radius, color.filled())];
+                if ink == Ink::Undecided {
+                    circles.push(Circle::new((x, y), radius - 4, WHITE.filled()));
+                }
+                chart.draw_series(circles)?
             }
         };
     }

@@ -1,67 +1,75 @@
 //! The flow diagram: a box for each element that loads pass, and arrows as thick as their rates.
+//!
+//! In a large model each *family* is one box. That is all elements whose names differ only in their
+//! indices, such as `cell[1].press` and `cell[2].press`.
 
 use std::collections::HashMap;
 
 use diorama_base::units::Dimension;
-use diorama_ir::{Element, ElementId, Kind, Model};
+use diorama_ir::{Element, ElementId, KeyFigure, Model};
 use diorama_study::{Figure, History, Results};
 use indexmap::IndexMap;
 use maud::{Markup, html};
 use unicode_width::UnicodeWidthStr;
 
-use super::graph::{Arrow, Drawing, Point, arrange};
+use super::diagram_layout::{Arrow, DiagramLayout, Direction, Point, arrange};
+use super::flow_rates::{Flow, Flows, flows};
 use super::page;
-use crate::figures::brief_quantity;
-use crate::text::printable;
+use crate::numbers::brief_quantity;
+use crate::text::{printable, truncated};
 
-/// With more boxes than this, each family is drawn as one.
-const MAX_SINGLE: usize = 24;
+/// The most elements that each get a box. If there are more, each family gets one.
+const MAX_UNGROUPED: usize = 24;
+/// The most boxes with which there is a diagram.
 const MAX_BOXES: usize = 150;
+/// The most arrows with which there is a diagram.
 const MAX_ARROWS: usize = 400;
+/// The most unused routes that are drawn. If there are more, none is, unless all are unused.
 const MAX_UNUSED: usize = 3;
-/// A diagram that would be wider runs downward, if that is narrower.
-const WIDEST: f64 = 1300.0;
-/// On a phone a wider one runs downward, and if that is not enough, each family is drawn as one.
-const WIDEST_ON_PHONE: f64 = 480.0;
-const LONGEST_NAME: usize = 32;
-/// About the width of a letter, in the diagram's units.
-const LETTER: f64 = 7.6;
+/// The width past which a diagram runs downward, if that is narrower.
+const MAX_WIDTH: f64 = 1300.0;
+/// The same on a phone, where each family then gets one box if that is not enough.
+const MAX_WIDTH_ON_PHONE: f64 = 480.0;
+/// The length at which a name is cut.
+const MAX_NAME_LENGTH: usize = 32;
+/// The rough width of a letter, in the diagram's units.
+const LETTER_WIDTH: f64 = 7.6;
+/// The room round the diagram.
 const MARGIN: f64 = 12.0;
 
-/// An element, or a family.
-struct Node<'a> {
-    name: String,
-    members: Vec<(&'a Element, &'a Figure)>,
-}
-
-/// Loads per second, and the fleet that carries them.
-#[derive(Default)]
-struct Flow<'a> {
-    rate: f64,
-    /// Whether they move as bodies, from an inlet to an outlet.
-    are_bodies: bool,
-    by: Option<&'a str>,
-}
-
+/// The boxes and arrows of a diagram, before they are laid out.
 struct Diagram<'a> {
     nodes: Vec<Node<'a>>,
-    flows: IndexMap<(usize, usize), Flow<'a>>,
-    /// How many routes that no load took are left out.
+    flows: Flows<'a>,
+    /// The number of unused routes that are left out.
     left_out: usize,
+    /// The name of the bottleneck.
     bottleneck: Option<&'a str>,
 }
 
+/// The box of an element or a family.
+struct Node<'a> {
+    name: String,
+    /// Its one or more elements, each with its results.
+    members: Vec<(&'a Element, &'a Figure)>,
+}
+
+/// The kind of screen that a drawing is for. The style sheet shows one or the other.
+#[derive(Clone, Copy, PartialEq)]
+enum Screen {
+    Wide,
+    Phone,
+}
+
+/// The section with the diagram, if the model has routes.
 pub fn section(model: &Model, results: &Results, history: &History) -> Markup {
-    let diagram = Diagram::new(model, results, history, MAX_SINGLE);
+    let diagram = Diagram::new(model, results, history, MAX_UNGROUPED);
     if diagram.nodes.is_empty() {
         return html! {};
     }
     if diagram.nodes.len() > MAX_BOXES || diagram.flows.len() > MAX_ARROWS {
-        return page::section(
-            "Flow",
-            "This model has too many elements and routes for a diagram.",
-            html! {},
-        );
+        let note = "This model has too many elements and routes for a diagram.";
+        return page::section("Flow", note, html! {});
     }
     let mut note =
         "Arrows give the loads that take each route. The bottleneck, if there is one, is outlined."
@@ -72,296 +80,234 @@ pub fn section(model: &Model, results: &Results, history: &History) -> Markup {
             diagram.left_out
         );
     }
-    let [across, downward] = [false, true].map(|downward| diagram.arranged(downward));
-    let usual = if across.size[0] > WIDEST.max(downward.size[0]) {
+
+    let rightward = diagram.arrange(Direction::Rightward);
+    let downward = diagram.arrange(Direction::Downward);
+    let wide_layout = if rightward.width() > MAX_WIDTH.max(downward.width()) {
         &downward
     } else {
-        &across
+        &rightward
     };
     let by_family =
-        (downward.size[0] > WIDEST_ON_PHONE).then(|| Diagram::new(model, results, history, 0));
-    let on_phone = by_family.as_ref().unwrap_or(&diagram);
-    let narrow = on_phone.arranged(true);
-    let svg = html! {
-        (diagram.draw(usual, false))
-        @if usual.size[0] > WIDEST_ON_PHONE.max(narrow.size[0]) { (on_phone.draw(&narrow, true)) }
+        (downward.width() > MAX_WIDTH_ON_PHONE).then(|| Diagram::new(model, results, history, 0));
+    let phone_diagram = by_family.as_ref().unwrap_or(&diagram);
+    let phone_layout = phone_diagram.arrange(Direction::Downward);
+    let drawings = html! {
+        (diagram.draw(wide_layout, Screen::Wide))
+        @if wide_layout.width() > MAX_WIDTH_ON_PHONE.max(phone_layout.width()) {
+            (phone_diagram.draw(&phone_layout, Screen::Phone))
+        }
     };
-    page::section("Flow", &note, page::scrolling("Flow diagram", svg))
+    page::section("Flow", &note, page::scrolling("Flow diagram", drawings))
 }
 
 impl<'a> Diagram<'a> {
-    /// With more elements than `most_single`, each family is drawn as one.
+    /// The diagram of a model, with a box for each family if there are more than `max_ungrouped`
+    /// elements on routes.
     fn new(
         model: &'a Model,
         results: &'a Results,
         history: &History,
-        most_single: usize,
+        max_ungrouped: usize,
     ) -> Diagram<'a> {
-        let (nodes, numbers) = nodes(model, results, most_single);
-        let mut flows = flows(model, results, history, &numbers);
+        let (nodes, box_of) = nodes(model, results, max_ungrouped);
+        let mut flows = flows(model, results, history, &box_of);
         let unused = flows.values().filter(|flow| flow.rate == 0.0).count();
-        let left_out = if unused > MAX_UNUSED && unused < flows.len() {
-            unused
-        } else {
-            0
-        };
-        flows.retain(|_, flow| flow.rate > 0.0 || left_out == 0);
+        let mut left_out = 0;
+        if unused > MAX_UNUSED && unused < flows.len() {
+            flows.retain(|_, flow| flow.rate > 0.0);
+            left_out = unused;
+        }
+        let total = results.total();
         Diagram {
             nodes,
             flows,
             left_out,
-            bottleneck: results
-                .total()
-                .and_then(|total| total.at("bottleneck")?.text()),
+            bottleneck: total.and_then(|total| total.at("bottleneck")?.text()),
         }
     }
 
-    fn arranged(&self, downward: bool) -> Drawing {
+    fn arrange(&self, direction: Direction) -> DiagramLayout {
         let arrow = |(&(from, to), flow): (&(usize, usize), &Flow)| Arrow {
             from,
             to,
-            label: label_size(&flow.label()),
+            label_size: label_size(&label(flow)),
         };
         let arrows: Vec<Arrow> = self.flows.iter().map(arrow).collect();
         let boxes: Vec<Point> = self.nodes.iter().map(Node::size).collect();
-        arrange(&boxes, &arrows, downward)
+        arrange(&boxes, &arrows, direction)
     }
 
-    fn draw(
-        &self,
-        Drawing {
-            size,
-            centres,
-            ways,
-        }: &Drawing,
-        is_for_phone: bool,
-    ) -> Markup {
-        let most = self
-            .flows
-            .values()
-            .map(|flow| flow.rate)
-            .fold(f64::MIN_POSITIVE, f64::max);
-        let [width, height] = size.map(|length| (length + 2.0 * MARGIN).ceil());
-        // A marker in a hidden drawing is not painted, so each has its own.
-        let arrowhead = if is_for_phone {
-            "arrowhead-on-phone"
-        } else {
-            "arrowhead"
+    /// The diagram as SVG: the arrows, then their labels, then the boxes.
+    fn draw(&self, layout: &DiagramLayout, screen: Screen) -> Markup {
+        let rates = self.flows.values().map(|flow| flow.rate);
+        let max_rate = rates.fold(f64::MIN_POSITIVE, f64::max);
+        let [width, height] = layout.size.map(|length| (length + 2.0 * MARGIN).ceil());
+        // A marker in a hidden drawing is not painted, so each drawing has its own.
+        let arrowhead = match screen {
+            Screen::Wide => "arrowhead",
+            Screen::Phone => "arrowhead-on-phone",
         };
         html! {
-            svg.diagram.on-phone[is_for_phone] viewBox={ (-MARGIN) " " (-MARGIN) " " (width) " " (height) }
-                style={ "--width:" (width) "px" } {
-                marker id=(arrowhead) viewBox="0 0 10 10" refX="9" refY="5" markerWidth="11" markerHeight="11"
-                    markerUnits="userSpaceOnUse" orient="auto" { path d="M0 0L10 5L0 10z" {} }
-                @for (flow, (path, _)) in self.flows.values().zip(ways) {
-                    path.route.unused[flow.rate == 0.0] d=(path) marker-end={ "url(#" (arrowhead) ")" }
-                        stroke-width=(format!("{:.1}", 1.0 + 2.5 * flow.rate / most)) {}
+            svg.diagram.on-phone[screen == Screen::Phone]
+                viewBox={ (-MARGIN) " " (-MARGIN) " " (width) " " (height) }
+                style={ "--width:" (width) "px" }
+            {
+                marker id=(arrowhead) viewBox="0 0 10 10" refX="9" refY="5"
+                    markerWidth="11" markerHeight="11" markerUnits="userSpaceOnUse" orient="auto"
+                {
+                    path d="M0 0L10 5L0 10z" {}
                 }
-                @for (label, (_, at)) in self.flows.values().map(Flow::label).zip(ways) {
-                    g.rate transform=(translate(*at)) { (rectangle(label_size(&label), 4.0)) text y="4" { (label) } }
+                @for (flow, arrow) in self.flows.values().zip(&layout.arrows) {
+                    path.route.unused[flow.rate == 0.0] d=(arrow.path)
+                        marker-end={ "url(#" (arrowhead) ")" }
+                        stroke-width=(format!("{:.1}", 1.0 + 2.5 * flow.rate / max_rate)) {}
                 }
-                @for (node, at) in self.nodes.iter().zip(centres) { (node.draw(*at, self.bottleneck)) }
+                @for (label, arrow) in self.flows.values().map(label).zip(&layout.arrows) {
+                    g.rate transform=(translate(arrow.label_centre)) {
+                        (rectangle(label_size(&label), 4.0))
+                        text y="4" { (label) }
+                    }
+                }
+                @for (node, centre) in self.nodes.iter().zip(&layout.centres) {
+                    (node.draw(*centre, self.bottleneck))
+                }
             }
         }
     }
 }
 
-/// Also the place of each element's node.
+/// The boxes of the elements that are on routes, and the index of each such element's box.
 fn nodes<'a>(
     model: &'a Model,
     results: &'a Results,
-    most_single: usize,
+    max_ungrouped: usize,
 ) -> (Vec<Node<'a>>, HashMap<ElementId, usize>) {
-    let mut ends: Vec<ElementId> = model
+    let mut on_routes: Vec<ElementId> = model
         .routes
         .iter()
         .flat_map(|route| [route.from, route.to])
         .collect();
-    ends.sort_unstable();
-    ends.dedup();
-    let mut families = IndexMap::<String, Vec<_>>::new();
-    let mut numbers = HashMap::new();
-    for &id in &ends {
+    on_routes.sort_unstable();
+    on_routes.dedup();
+    let mut groups = IndexMap::<String, Vec<_>>::new();
+    let mut box_of = HashMap::new();
+    for &id in &on_routes {
         let element = &model.elements[id.index()];
-        let entry = families.entry(if ends.len() > most_single {
-            family(&element.name)
+        let group = if on_routes.len() > max_ungrouped {
+            family_name(&element.name)
         } else {
             element.name.clone()
-        });
-        numbers.insert(id, entry.index());
-        entry.or_default().push((
-            element,
-            results
-                .elements
-                .get(element.name.as_str())
-                .unwrap_or(&Figure::Missing),
-        ));
-    }
-    let node = |(family, members): (String, Vec<(&'a Element, &'a Figure)>)| {
-        let name = if let [(only, _)] = members.as_slice() {
-            only.name.clone()
-        } else {
-            format!("{family} × {}", members.len())
         };
-        Node {
-            name: printable(&name),
-            members,
-        }
-    };
-    (families.into_iter().map(node).collect(), numbers)
+        let figures = results.elements.get(element.name.as_str());
+        let entry = groups.entry(group);
+        box_of.insert(id, entry.index());
+        let members = entry.or_default();
+        members.push((element, figures.unwrap_or(&Figure::Missing)));
+    }
+    let mut nodes = Vec::new();
+    for (group, members) in groups {
+        let name = match members.as_slice() {
+            [(only, _)] => printable(&only.name),
+            _ => printable(&format!("{group} × {}", members.len())),
+        };
+        nodes.push(Node { name, members });
+    }
+    (nodes, box_of)
 }
 
-/// `cell[2].press` gives `cell.press`.
-fn family(name: &str) -> String {
+/// A name without its indices: `cell[2].press` gives `cell.press`.
+fn family_name(name: &str) -> String {
     let mut pieces = name.split('[');
-    pieces
-        .next()
-        .into_iter()
-        .chain(pieces.filter_map(|piece| Some(piece.rsplit_once(']')?.1)))
-        .collect()
-}
-
-/// What leaves an element is the mean of all replications. How that divides among its routes is seen in the first,
-/// unless a route is the only way into a sink.
-fn flows<'a>(
-    model: &'a Model,
-    results: &Results,
-    history: &History,
-    numbers: &HashMap<ElementId, usize>,
-) -> IndexMap<(usize, usize), Flow<'a>> {
-    let routes: IndexMap<_, _> = model
-        .routes
-        .iter()
-        .map(|route| ((route.from, route.to), route))
-        .collect();
-    let moves =
-        |ends: &(ElementId, ElementId)| history.moves.get(ends).copied().unwrap_or(0) as f64;
-    let mut left = HashMap::<(ElementId, bool), f64>::new();
-    for (ends, route) in routes.iter() {
-        *left.entry((route.from, route.dropped)).or_default() += moves(ends);
-    }
-    let mut ways_in = HashMap::<ElementId, usize>::new();
-    for (_, to) in routes.keys() {
-        *ways_in.entry(*to).or_default() += 1;
-    }
-    let of = |id: ElementId, path| {
-        results
-            .elements
-            .get(model.elements[id.index()].name.as_str())
-            .map_or(0.0, |own| own.mean_at(path))
-    };
-    let elapsed = results
-        .total()
-        .map_or(0.0, |total| total.mean_at("elapsed"))
-        .max(1e-9);
-    let mut flows = IndexMap::<_, Flow>::new();
-    for (ends, route) in &routes {
-        let sent = if route.dropped {
-            of(route.from, "dropped") / elapsed
-        } else {
-            of(route.from, "throughput")
-        };
-        let rate = match model.elements[route.to.index()].kind {
-            Kind::Sink if ways_in[&route.to] == 1 => of(route.to, "throughput"),
-            _ => sent * moves(ends) / left[&(route.from, route.dropped)].max(1.0),
-        };
-        let pair = (numbers[&route.from], numbers[&route.to]);
-        // Routes between the members of one family are inside its box.
-        if pair.0 != pair.1 || route.from == route.to {
-            let flow = flows.entry(pair).or_default();
-            flow.rate += rate;
-            flow.by = route
-                .carriage
-                .map(|carriage| model.elements[carriage.by.index()].name.as_str())
-                .or(flow.by);
+    let mut family = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        if let Some((_, after_index)) = piece.rsplit_once(']') {
+            family += after_index;
         }
     }
-    let is_inlet = |id: ElementId| matches!(model.elements[id.index()].kind, Kind::Inlet(_));
-    let mut trips: Vec<_> = history
-        .moves
-        .iter()
-        .filter(|((from, _), _)| is_inlet(*from))
-        .collect();
-    trips.sort_unstable();
-    for trips in trips.chunk_by(|one, other| one.0.0 == other.0.0) {
-        let all = trips.iter().map(|(_, count)| **count).sum::<u64>().max(1);
-        for ((inlet, outlet), count) in trips {
-            let flow = flows.entry((numbers[inlet], numbers[outlet])).or_default();
-            flow.rate += of(*inlet, "throughput") * **count as f64 / all as f64;
-            flow.are_bodies = true;
-        }
-    }
-    flows
+    family
 }
 
-impl Flow<'_> {
-    fn label(&self) -> String {
-        let by = self
-            .by
-            .map(|fleet| format!(" by {}", shortened(&printable(fleet))))
-            .unwrap_or_default();
-        brief_quantity(self.rate, Dimension::RATE)
-            + if self.are_bodies { " as bodies" } else { &by }
+/// The label of an arrow, such as `60/h by cart`.
+fn label(flow: &Flow) -> String {
+    let rate = brief_quantity(flow.rate, Dimension::RATE);
+    if flow.are_bodies {
+        format!("{rate} as bodies")
+    } else if let Some(fleet) = flow.fleet {
+        format!(
+            "{rate} by {}",
+            truncated(&printable(fleet), MAX_NAME_LENGTH)
+        )
+    } else {
+        rate
     }
 }
 
 fn label_size(label: &str) -> Point {
-    [label.width() as f64 * 0.85 * LETTER + 8.0, 16.0]
+    [label.width() as f64 * 0.85 * LETTER_WIDTH + 8.0, 16.0]
 }
 
 impl Node<'_> {
-    fn kind(&self) -> &Kind {
-        &self.members[0].0.kind
+    /// Its first element, which stands for the others.
+    fn first(&self) -> &Element {
+        self.members[0].0
     }
 
-    /// Its kind, and the one figure that says most about it.
+    fn short_name(&self) -> String {
+        truncated(&self.name, MAX_NAME_LENGTH)
+    }
+
+    /// Its second line: its kind, and the one figure that says most about it. For a family, that is
+    /// the mean of shares or the sum of counts.
     fn detail(&self) -> String {
-        let sum = |path| {
-            self.members
+        let sum = |path: &str| -> f64 {
+            let means = self
+                .members
                 .iter()
-                .map(|(_, results)| results.mean_at(path))
-                .sum::<f64>()
+                .map(|(_, results)| results.mean_at(path));
+            means.sum()
         };
         let percent = |path| format!("{:.0} %", 100.0 * sum(path) / self.members.len() as f64);
-        let plain = |path| brief_quantity(sum(path), Dimension::NONE);
-        let figure = match self.kind() {
-            Kind::Station(_) => format!("works {}", percent("utilization")),
-            Kind::Gate(_) => format!("open {}", percent("opened")),
-            Kind::Source(_) => format!("{} made", plain("created")),
-            Kind::Sink => format!("{} done", plain("done")),
-            Kind::Outlet(_) => format!("{} passed", plain("done")),
-            _ => format!("holds {}", plain("wip.mean")),
+        let count = |path| brief_quantity(sum(path), Dimension::NONE);
+        let kind = &self.first().kind;
+        let figure = match kind.capabilities().key_figure {
+            KeyFigure::Utilization => format!("works {}", percent("utilization")),
+            KeyFigure::Opened => format!("open {}", percent("opened")),
+            KeyFigure::Created => format!("{} made", count("created")),
+            KeyFigure::Done => format!("{} done", count("done")),
+            KeyFigure::Passed => format!("{} passed", count("done")),
+            KeyFigure::Content => format!("holds {}", count("wip.mean")),
         };
-        format!("{} · {figure}", self.kind().name())
+        format!("{} · {figure}", kind.name())
     }
 
     fn size(&self) -> Point {
-        let letters =
-            (shortened(&self.name).width() as f64 * 1.1).max(self.detail().width() as f64 * 0.82);
-        [letters * LETTER + 22.0, 48.0]
+        // The name is set larger than the detail.
+        let name = self.short_name().width() as f64 * 1.1;
+        let detail = self.detail().width() as f64 * 0.82;
+        [name.max(detail) * LETTER_WIDTH + 22.0, 48.0]
     }
 
-    fn draw(&self, at: Point, bottleneck: Option<&str>) -> Markup {
+    fn draw(&self, centre: Point, bottleneck: Option<&str>) -> Markup {
         let is_bottleneck = self
             .members
             .iter()
             .any(|(element, _)| Some(element.name.as_str()) == bottleneck);
-        let is_end = matches!(self.kind(), Kind::Source(_) | Kind::Sink);
+        let can = self.first().kind.capabilities();
+        // The start and the end of a flow are round.
+        let is_terminal = can.takes_loads != can.sends_loads && !can.is_opening;
+        let radius = if is_terminal { 24.0 } else { 7.0 };
         html! {
-            g.node.works[matches!(self.kind(), Kind::Station(_))].bottleneck[is_bottleneck] transform=(translate(at)) {
-                title { (self.name) @if let Some(doc) = &self.members[0].0.doc { ": " (printable(doc)) } }
-                (rectangle(self.size(), if is_end { 24.0 } else { 7.0 }))
-                text.name y="-3" { (shortened(&self.name)) }
+            g.node.works[can.has_servers].bottleneck[is_bottleneck] transform=(translate(centre)) {
+                title {
+                    (self.name)
+                    @if let Some(doc) = &self.first().doc { ": " (printable(doc)) }
+                }
+                (rectangle(self.size(), radius))
+                text.name y="-3" { (self.short_name()) }
                 text.detail y="14" { (self.detail()) }
             }
         }
-    }
-}
-
-fn shortened(name: &str) -> String {
-    match name.char_indices().nth(LONGEST_NAME) {
-        Some((end, _)) => format!("{}…", &name[..end]),
-        None => name.to_owned(),
     }
 }
 
@@ -369,8 +315,10 @@ fn translate([x, y]: Point) -> String {
     format!("translate({x:.0} {y:.0})")
 }
 
-/// About the origin.
+/// A rectangle with round corners, centred on the origin.
 fn rectangle(size: Point, radius: f64) -> Markup {
     let [width, height] = size.map(f64::round);
-    html! { rect x=(-width / 2.0) y=(-height / 2.0) width=(width) height=(height) rx=(radius) {} }
+    html! {
+        rect x=(-width / 2.0) y=(-height / 2.0) width=(width) height=(height) rx=(radius) {}
+    }
 }

@@ -2,12 +2,14 @@
 
 mod chart;
 mod diagram;
-mod graph;
+mod diagram_layout;
+mod flow_rates;
 mod page;
 mod panels;
 mod run;
-mod states;
+mod state_bars;
 mod sweep;
+mod sweep_charts;
 mod trends;
 
 pub use self::page::{mistakes, reloading};

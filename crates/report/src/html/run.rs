@@ -2,86 +2,75 @@
 
 use diorama_base::diagnostic::Diagnostic;
 use diorama_ir::Model;
-use diorama_replay::{Recording, player};
-use diorama_study::{History, StudyResult, Verdict};
+use diorama_replay::{Recording, Thing, player};
+use diorama_study::{History, Results, StudyResult, Verdict};
 use maud::{Markup, PreEscaped, html};
 
-use super::page::{alert, card, finding, headline_cards, page, prose, section, table, warnings};
-use super::{diagram, panels, states, trends};
-use crate::figures::Reading;
-use crate::table::{INTERVALS, description, listing};
+use super::page::{
+    CardSize, alert, card, finding, headline_cards, page, prose, section, table, warnings,
+};
+use super::{diagram, panels, state_bars, trends};
+use crate::numbers::NumberText;
+use crate::table::{INTERVALS_NOTE, describe_run, listing};
 use crate::{bottleneck, expects, growth, sections};
 
-/// With more reports than this, they are listed in a table.
+/// The most of the model's reports that get cards. If there are more, they are listed in a table.
 const MAX_CARDS: usize = 9;
 
+/// All that the report of a run is made from.
 pub struct RunReport<'a> {
-    /// The model's file, without its folder.
+    /// The name of the model's file, without its folder.
     pub file: &'a str,
-    /// The lines of the comment that opens it. Their first paragraph introduces the report.
+    /// The lines of the comment that opens the file. Their first paragraph introduces the report.
     pub comment: &'a [&'a str],
     pub model: &'a Model,
+    /// The results of all replications.
     pub findings: &'a StudyResult,
     pub warnings: &'a [Diagnostic],
+    /// The course of the first replication, for the charts and the flow diagram.
     pub history: &'a History,
+    /// The recording for the 3D replay, if there is to be one.
     pub film: Option<&'a Recording>,
 }
 
+/// The HTML page with the report of a run.
 pub fn run(report: &RunReport) -> String {
-    let RunReport {
-        model,
-        findings,
-        history,
-        ..
-    } = report;
-    let results = &findings.results;
+    let study = report.findings;
+    let results = &study.results;
     let introduction = html! {
-        @if let Some(paragraph) = first_paragraph(report.comment) { p.about { (prose(&paragraph)) } }
-        @if let Some(settings) = description(findings) {
-            p.note { (settings) ". " @if results.run.replications > 1 { (prose(INTERVALS)) } }
+        @if let Some(paragraph) = first_paragraph(report.comment) {
+            p.about { (prose(&paragraph)) }
+        }
+        @if let Some(description) = describe_run(study) {
+            p.note {
+                (description) ". "
+                @if results.run.replications > 1 { (prose(INTERVALS_NOTE)) }
+            }
         }
     };
-    let mut complaints: Vec<String> = report
-        .warnings
-        .iter()
-        .map(|warning| warning.message.clone())
-        .collect();
-    let failed = findings
-        .verdicts
-        .iter()
-        .filter(|verdict| !verdict.passed)
-        .count();
-    if failed > 0 {
-        complaints.insert(
-            0,
-            format!(
-                "{failed} of the model's {} expectations failed",
-                findings.verdicts.len()
-            ),
-        );
-    }
     let reports_are_cards = results.reports.len() <= MAX_CARDS;
     let content = html! {
-        (alert(&growth::sentences(findings)))
-        (headline_cards(results, true))
-        @if reports_are_cards && !results.reports.is_empty() {
-            dl.cards.lesser { @for (name, figure) in &results.reports { (card(&name.replace('_', " "), Some(figure), Reading::full, "")) } }
-        }
-        (finding(&bottleneck::sentences(findings).unwrap_or_default()))
-        (warnings(&complaints))
+        (alert(&growth::sentences(study)))
+        (headline_cards(results, CardSize::Full))
+        @if reports_are_cards { (report_cards(results)) }
+        (finding(&bottleneck::sentences(study)))
+        (warnings(&warning_messages(report)))
         (replay(report))
         @if results.total().is_some() {
-            (diagram::section(model, results, history))
-            (states::section(model, results))
-            (trends::section(model, results, history))
+            (diagram::section(report.model, results, report.history))
+            (state_bars::section(report.model, results))
+            (trends::section(report.model, results, report.history))
         }
-        @if let Some(grid) = listing("Report", &results.reports).filter(|_| !reports_are_cards) {
-            (section("Reports", "", table("Reports", &grid)))
+        @if !reports_are_cards {
+            @if let Some(grid) = listing("Report", &results.reports) {
+                (section("Reports", "", table("Reports", &grid)))
+            }
         }
-        (expectations(&findings.verdicts))
-        (elements(findings))
-        @if let Some(grid) = listing("Param", &findings.params) {
-            (section("Parameters", "The values that this run was made with.", table("Parameters", &grid)))
+        (expectations(&study.verdicts))
+        (element_tables(results))
+        @if let Some(grid) = listing("Param", &study.params) {
+            @let note = "The values that this run was made with.";
+            (section("Parameters", note, table("Parameters", &grid)))
         }
     };
     page(report.file, "Simulation report", introduction, content)
@@ -96,29 +85,59 @@ fn first_paragraph(lines: &[&str]) -> Option<String> {
     (!lines.is_empty()).then(|| lines.join(" "))
 }
 
-fn replay(
-    RunReport {
-        model,
-        findings,
-        film,
-        ..
-    }: &RunReport,
-) -> Markup {
-    let Some(film) = film.filter(|film| !film.things.is_empty() || !film.swarms.is_empty()) else {
-        return html! {};
-    };
-    let player = player::embed(film, model, &|thing| {
-        panels::of(thing, film, model, findings)
-    });
-    section(
-        if film.frames > 1 { "Replay" } else { "Scene" },
-        "",
-        PreEscaped(player),
-    )
+/// A card for each of the model's own `report`s.
+fn report_cards(results: &Results) -> Markup {
+    html! {
+        @if !results.reports.is_empty() {
+            dl.cards.lesser {
+                @for (name, figure) in &results.reports {
+                    (card(&name.replace('_', " "), Some(figure), NumberText::full, ""))
+                }
+            }
+        }
+    }
 }
 
+/// A message on the `expect`s that failed, if any did, and then the warnings.
+fn warning_messages(report: &RunReport) -> Vec<String> {
+    let verdicts = &report.findings.verdicts;
+    let count = verdicts.len();
+    let failed = count - expects::count_passed(verdicts);
+    let mut messages = Vec::new();
+    if failed > 0 {
+        messages.push(format!(
+            "{failed} of the model's {count} expectations failed"
+        ));
+    }
+    for warning in report.warnings {
+        messages.push(warning.message.clone());
+    }
+    messages
+}
+
+/// The section with the 3D player, if there is something to see.
+fn replay(report: &RunReport) -> Markup {
+    let Some(recording) = report.film else {
+        return html! {};
+    };
+    if recording.things.is_empty() && recording.instance_sets.is_empty() {
+        return html! {};
+    }
+    let panel_of = |thing: &Thing| panels::of(thing, recording, report.model, report.findings);
+    let player = player::embed(recording, report.model, &panel_of);
+    let heading = if recording.frames > 1 {
+        "Replay"
+    } else {
+        "Scene"
+    };
+    section(heading, "", PreEscaped(player))
+}
+
+/// The section that lists the `expect`s, if there are any.
 fn expectations(verdicts: &[Verdict]) -> Markup {
-    let passed = verdicts.iter().filter(|verdict| verdict.passed).count();
+    if verdicts.is_empty() {
+        return html! {};
+    }
     let list = html! {
         ul.expects {
             @for verdict in verdicts {
@@ -132,15 +151,25 @@ fn expectations(verdicts: &[Verdict]) -> Markup {
             }
         }
     };
-    html! { @if !verdicts.is_empty() { (section("Expectations", &format!("{passed} of {} passed.", verdicts.len()), list)) } }
+    let passed = expects::count_passed(verdicts);
+    let note = format!("{passed} of {} passed.", verdicts.len());
+    section("Expectations", &note, list)
 }
 
-fn elements(findings: &StudyResult) -> Markup {
+/// The section with a table for each kind of element, if there are results other than `total`.
+fn element_tables(results: &Results) -> Markup {
+    if results.elements.len() <= 1 {
+        return html! {};
+    }
     let tables = html! {
-        @for block in sections::blocks(&findings.results, false) {
-            (table(block.heading, &block.grid))
-            @if block.left_out > 0 { p.note { "These are the " (block.kept) "; " (block.left_out) " more are left out." } }
+        @for block in sections::blocks(results, false) {
+            (table(&block.heading, &block.grid))
+            @if block.left_out > 0 {
+                p.note {
+                    "These are the " (block.kept) "; " (block.left_out) " more are left out."
+                }
+            }
         }
     };
-    html! { @if findings.results.elements.len() > 1 { (section("Results by element", "", tables)) } }
+    section("Results by element", "", tables)
 }

@@ -42,7 +42,7 @@ impl Motion {
         };
         let mut keys = Vec::new();
         let mut scale_interpolation = Interpolation::Step;
-        for Member { track, .. } in members.iter().copied() {
+        for Member { track, .. } in members {
             let first_pose = track.at(track.first_frame()).pose();
             if let Some(before) = track.first_frame().checked_sub(1) {
                 keys.push((before, hidden(first_pose)));
