@@ -18,7 +18,8 @@ const DOT_SHARE: f64 = 1.0 / 60.0;
 /// The least radius, in metres, that [`DOT_SHARE`] gives.
 const MIN_DOT_RADIUS: f64 = 0.02;
 
-/// The recorder of the shapes of particles, springs and cloth. The scene's recorder has their tracks.
+/// The recorder of the shapes of particles, springs and cloth. The scene's recorder has their
+/// tracks.
 pub struct SoftBodyRecorder<'m> {
     model: &'m Model,
     /// The shapes that are shown in place of those in the model.

@@ -164,7 +164,8 @@ impl Window {
         Ok((frame < self.last_frame).then(|| wanted.clamp(frame + 1, self.last_frame)))
     }
 
-    /// The next frame at a round time that makes the window at most a tenth longer, or else `frame`.
+    /// The next frame at a round time that makes the window at most a tenth longer, or else
+    /// `frame`.
     fn round_frame_from(&self, frame: u32) -> u32 {
         const ROUND_SECONDS: [u64; 10] = [1, 5, 10, 60, 300, 600, 1800, 3600, 21_600, 86_400];
         let now = self.time(frame);

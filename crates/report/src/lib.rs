@@ -6,7 +6,8 @@
 //!
 //! # Invariants
 //!
-//! - A person reads a figure in a unit that suits its size, with no more digits than mean something.
+//! - A person reads a figure in a unit that suits its size, with no more digits than mean
+//!   something.
 //! - A program reads a figure in SI, except that a `throughput` is per hour. JSON and CSV have the
 //!   same numbers.
 //! - A user's text stays text: it cannot steer a terminal, become markup, or be a formula in a

@@ -24,8 +24,8 @@ fn at(x: f64) -> Placement {
     Placement::new(DVec3::X * x, DQuat::IDENTITY, DVec3::ONE)
 }
 
-/// A recording of two seconds with a cube of side 2 as its one shape. A member is given by its first
-/// and last frame.
+/// A recording of two seconds with a cube of side 2 as its one shape. A member is given by its
+/// first and last frame.
 fn recording_with(things: Vec<Thing>, members: &[(u32, u32)]) -> Recording {
     let member = |(&(first, last), id)| Member {
         id,

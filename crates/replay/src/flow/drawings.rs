@@ -104,7 +104,8 @@ impl<'d> Drawing<'d> {
         }
     }
 
-    /// Draws a cabinet with an opening toward +X (`side` is 1) or −X (−1), and an arrow on its roof.
+    /// Draws a cabinet with an opening toward +X (`side` is 1) or −X (−1), and an arrow on its
+    /// roof.
     fn hood(&mut self, size: DVec3, color: Color, side: f64) {
         self.body(color, |mesh| {
             mesh.rounded_block(DVec3::ZERO, size + up(DECK_HEIGHT));

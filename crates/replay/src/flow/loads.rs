@@ -255,7 +255,8 @@ impl<'p> LoadRecorder<'p> {
             return Some(load.smoother.underside());
         }
 
-        // One that comes back before it is out of sight starts afresh, so that no id is there twice.
+        // One that comes back before it is out of sight starts afresh, so that no id is there
+        // twice.
         self.retire_leaving(|load| load.serial == serial);
         let start = match origin {
             Some(origin) if !is_body => self.spawn_stance(origin).unwrap_or(stance),

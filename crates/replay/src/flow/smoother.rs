@@ -94,7 +94,8 @@ impl Smoother {
         sample.is_moving = true;
     }
 
-    /// Starts a glide after a jump of the heading alone, as at a corner. It falls no further behind.
+    /// Starts a glide after a jump of the heading alone, as at a corner. It falls no further
+    /// behind.
     pub fn turn_to(&mut self, goal: Stance, timing: GlideTiming, sample: &mut Sample) {
         let behind = self
             .glide

@@ -1,4 +1,5 @@
-//! Where the elements stand. Overlaps are judged by the shapes in the recording, not by the layout's own measures.
+//! Where the elements stand. Overlaps are judged by the shapes in the recording, not by the
+//! layout's own measures.
 
 use diorama_geometry::Bounds;
 use diorama_ir::{Kind, Model, Time};

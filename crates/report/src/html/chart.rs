@@ -1,4 +1,5 @@
-//! Charts with two axes, as SVG. The style sheet replaces their colours by those of the light or dark theme.
+//! Charts with two axes, as SVG. The style sheet replaces their colours by those of the light or
+//! dark theme.
 
 use std::error::Error;
 use std::ops::Range;
@@ -10,7 +11,7 @@ use plotters::prelude::*;
 
 use crate::text::printable;
 
-/// The size of a chart. It is twice that on the page, because plotters draws at whole coordinates.
+/// The size of a chart, which is shown at half of that since plotters draws at whole coordinates.
 const SIZE: (u32, u32) = (740, 500);
 /// The colour of labels and dashed lines.
 const TEXT: RGBColor = RGBColor(0x5b, 0x66, 0x76);

@@ -98,7 +98,8 @@ struct BodyMoves {
     count: u64,
 }
 
-/// The moves of bodies in the first replication, in the order of their inlets and then their outlets.
+/// The moves of bodies in the first replication, in the order of their inlets and then their
+/// outlets.
 fn body_moves(model: &Model, history: &History) -> Vec<BodyMoves> {
     let mut all = Vec::new();
     for (&(inlet, outlet), &count) in &history.moves {

@@ -1,4 +1,5 @@
-//! The report: one HTML file that needs no network. Every text passes through `maud`, which escapes it.
+//! The report: one HTML file that needs no network. Every text passes through `maud`, which escapes
+//! it.
 
 mod chart;
 mod diagram;

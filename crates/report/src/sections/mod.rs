@@ -167,8 +167,8 @@ impl Column {
         !self.is_optional || results.mean_at(self.path) > 0.0
     }
 
-    /// The column's cells. Each number has the unit that suits it, and those that share a unit share
-    /// their decimals too.
+    /// The column's cells. Each number has the unit that suits it, and those that share a unit
+    /// share their decimals too.
     fn cells(&self, rows: &[Row]) -> Vec<Cell> {
         let figures = rows.iter().map(|(_, results)| results.at(self.path));
         let mut by_unit = IndexMap::<String, (Unit, Vec<Estimate>)>::new();
