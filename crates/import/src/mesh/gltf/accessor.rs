@@ -6,11 +6,7 @@
 
 use std::borrow::Cow;
 
-use gltf_json::accessor::{ComponentType, GenericComponentType};
-use gltf_json::buffer::Stride;
-use gltf_json::validation::Checked;
-
-use super::document::{Accessor, Document, Sparse, SparsePart, byte_count, find};
+use super::document::{Accessor, Document, Sparse, SparsePart, find};
 use crate::mesh::MeshError;
 
 /// A document with the bytes of its buffers.
@@ -43,7 +39,18 @@ struct StridedItems<'d> {
     count: usize,
     /// The bytes from the start of one item to that of the next.
     stride: usize,
-    component: ComponentType,
+    component: Component,
+}
+
+/// The type of each number in an item.
+#[derive(Clone, Copy)]
+enum Component {
+    I8,
+    U8,
+    I16,
+    U16,
+    U32,
+    F32,
 }
 
 impl LoadedDocument<'_> {
@@ -126,23 +133,24 @@ impl LoadedDocument<'_> {
         code: u32,
         width: usize,
     ) -> Result<StridedItems<'_>, MeshError> {
-        let component = component_type(code)?;
+        let component = Component::of(code)
+            .ok_or_else(|| MeshError::damaged(format!("{code} is no component type")))?;
         let view = find(&self.document.buffer_views, "buffer view", view)?;
         let size = width * component.size();
-        let stride = match view.byte_stride {
-            Some(Stride(stride @ 1..)) => stride,
-            _ => size,
-        };
+        let stride = view
+            .byte_stride
+            .filter(|&stride| stride > 0)
+            .unwrap_or(size);
         let needed = count
             .checked_sub(1)
             .map_or(0, |last| last.saturating_mul(stride).saturating_add(size));
-        let buffer = find(&self.buffers, "buffer", view.buffer.value())?
+        let buffer = find(&self.buffers, "buffer", view.buffer)?
             .as_ref()
             .map_err(MeshError::clone)?;
         let within = || {
             buffer
-                .get(view.byte_offset.map_or(0, byte_count)..)?
-                .get(..byte_count(view.byte_length))?
+                .get(view.byte_offset..)?
+                .get(..view.byte_length)?
                 .get(offset..)?
                 .get(..needed)
         };
@@ -177,7 +185,7 @@ impl<const N: usize> AccessorReader<'_, N> {
             (None, Some(base)) => (base, index),
             (None, None) => return Ok([0.0; N]),
         };
-        let full_scale = full_scale(rows.component).filter(|_| self.normalized);
+        let full_scale = rows.component.full_scale().filter(|_| self.normalized);
         Ok(std::array::from_fn(|column| {
             let number = rows.number(row, column);
             full_scale.map_or(number, |one| (number / one).max(-1.0))
@@ -190,12 +198,12 @@ impl StridedItems<'_> {
     fn number(&self, row: usize, column: usize) -> f64 {
         let at = &self.bytes[row * self.stride + column * self.component.size()..];
         match self.component {
-            ComponentType::I8 => (at[0] as i8).into(),
-            ComponentType::U8 => at[0].into(),
-            ComponentType::I16 => i16::from_le_bytes([at[0], at[1]]).into(),
-            ComponentType::U16 => u16::from_le_bytes([at[0], at[1]]).into(),
-            ComponentType::U32 => u32::from_le_bytes([at[0], at[1], at[2], at[3]]).into(),
-            ComponentType::F32 => f32::from_le_bytes([at[0], at[1], at[2], at[3]]).into(),
+            Component::I8 => (at[0] as i8).into(),
+            Component::U8 => at[0].into(),
+            Component::I16 => i16::from_le_bytes([at[0], at[1]]).into(),
+            Component::U16 => u16::from_le_bytes([at[0], at[1]]).into(),
+            Component::U32 => u32::from_le_bytes([at[0], at[1], at[2], at[3]]).into(),
+            Component::F32 => f32::from_le_bytes([at[0], at[1], at[2], at[3]]).into(),
         }
     }
 
@@ -215,21 +223,35 @@ impl StridedItems<'_> {
     }
 }
 
-/// The component type with this number in the format.
-fn component_type(code: u32) -> Result<ComponentType, MeshError> {
-    match serde_json::from_value(code.into()) {
-        Ok(Checked::Valid(GenericComponentType(component))) => Ok(component),
-        _ => Err(MeshError::damaged(format!("{code} is no component type"))),
+impl Component {
+    fn of(code: u32) -> Option<Component> {
+        Some(match code {
+            5120 => Component::I8,
+            5121 => Component::U8,
+            5122 => Component::I16,
+            5123 => Component::U16,
+            5125 => Component::U32,
+            5126 => Component::F32,
+            _ => return None,
+        })
     }
-}
 
-/// The value that stands for 1 in a normalized accessor, if the type can be normalized.
-fn full_scale(component: ComponentType) -> Option<f64> {
-    match component {
-        ComponentType::I8 => Some(i8::MAX.into()),
-        ComponentType::U8 => Some(u8::MAX.into()),
-        ComponentType::I16 => Some(i16::MAX.into()),
-        ComponentType::U16 => Some(u16::MAX.into()),
-        ComponentType::U32 | ComponentType::F32 => None,
+    /// The value that stands for 1, if the type can be normalized.
+    fn full_scale(self) -> Option<f64> {
+        match self {
+            Component::I8 => Some(i8::MAX.into()),
+            Component::U8 => Some(u8::MAX.into()),
+            Component::I16 => Some(i16::MAX.into()),
+            Component::U16 => Some(u16::MAX.into()),
+            Component::U32 | Component::F32 => None,
+        }
+    }
+
+    fn size(self) -> usize {
+        match self {
+            Component::I8 | Component::U8 => 1,
+            Component::I16 | Component::U16 => 2,
+            Component::U32 | Component::F32 => 4,
+        }
     }
 }

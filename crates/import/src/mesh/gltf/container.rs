@@ -14,10 +14,9 @@ use std::path::{Component, Path};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
 use diorama_base::source::{FileError, Files};
-use gltf_json::Buffer;
 use percent_encoding::percent_decode_str;
 
-use super::document::byte_count;
+use super::document::Buffer;
 use crate::mesh::words::quoted;
 use crate::mesh::{MAX_BYTES, MeshError};
 
@@ -123,7 +122,7 @@ fn decode_data_uri(uri: &str) -> Result<Vec<u8>, MeshError> {
 
 /// Refuses a buffer that has fewer bytes than the document says.
 fn check_length(buffer: &Buffer, found: usize) -> Result<(), MeshError> {
-    let stated = byte_count(buffer.byte_length);
+    let stated = buffer.byte_length;
     if stated <= found {
         return Ok(());
     }

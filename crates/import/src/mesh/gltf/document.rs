@@ -1,9 +1,9 @@
 //! The parts of a glTF 2.0 document that bear on where its triangles are, under the format's own names.
 //!
-//! The asset, buffers, buffer views and skins are the types of `gltf-json`, whose feature `extras` lets that field be
-//! any JSON. The others are our own, because of what version 1.4.1 does with them:
+//! These types are our own, because version 1.4.1 of the `gltf` crate refuses or misreads files that exporters write:
 //!
-//! - Its `Root` parses every material, and so fails on a NaN colour. Its `Primitive` fails on `"material": -1`.
+//! - Its `Root` parses every material, and so fails on a NaN colour. Its `Primitive` fails on `"material": -1`, its `Skin` on
+//!   `"skeleton": -1` and its `View` on `"target": -1`.
 //! - Its validation refuses a texture whose image is named only by `EXT_texture_webp`, and panics if `POSITION` names a
 //!   missing accessor.
 //! - Its `Scene` fails on `{"name": "Empty"}`, a valid scene with no nodes, even if that is not the one shown.
@@ -14,9 +14,6 @@
 use std::collections::HashMap;
 
 use glam::{DAffine3, DMat4, DQuat, DVec3};
-use gltf_json::buffer::View;
-use gltf_json::validation::USize64;
-use gltf_json::{Asset, Buffer, Skin};
 use serde::Deserialize;
 
 use crate::mesh::MeshError;
@@ -41,6 +38,14 @@ pub struct Document {
 #[derive(Deserialize)]
 pub struct Versioned {
     pub asset: Asset,
+}
+
+/// The version of a file, and the oldest version that a reader must know.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Asset {
+    pub version: String,
+    pub min_version: Option<String>,
 }
 
 /// The root nodes of one scene.
@@ -138,6 +143,14 @@ pub struct Primitive {
     pub targets: Vec<Attributes>,
 }
 
+/// The nodes that deform a mesh, and the accessor with the inverse of each one's bind pose.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Skin {
+    pub joints: Vec<usize>,
+    pub inverse_bind_matrices: Option<usize>,
+}
+
 /// A typed array in a buffer view.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -173,9 +186,23 @@ pub struct SparsePart {
     pub component_type: u32,
 }
 
-/// A length or an offset. One that is too large for this machine fits in no buffer.
-pub fn byte_count(USize64(bytes): USize64) -> usize {
-    usize::try_from(bytes).unwrap_or(usize::MAX)
+/// A range of a buffer.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct View {
+    pub buffer: usize,
+    #[serde(default)]
+    pub byte_offset: usize,
+    pub byte_length: usize,
+    pub byte_stride: Option<usize>,
+}
+
+/// A block of bytes. Without a URI, it is the binary chunk of a GLB.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Buffer {
+    pub uri: Option<String>,
+    pub byte_length: usize,
 }
 
 /// The item that an index refers to. `kind` names it in the error.

@@ -16,11 +16,10 @@ use std::path::Path;
 use diorama_base::source::Files;
 use diorama_geometry::Mesh;
 use glam::{DAffine3, DMat3, DVec3};
-use gltf_json::Asset;
 use serde::Deserialize;
 
 use self::accessor::LoadedDocument;
-use self::document::{Document, Node, Versioned, find};
+use self::document::{Asset, Document, Node, Versioned, find};
 use self::primitive::{MeshPose, PosedSkin, PrimitiveReader};
 use self::scene::{Instances, PlacedNodes};
 use super::MeshError;
@@ -138,7 +137,6 @@ fn parse(json: &str) -> Result<Document, MeshError> {
     let Asset {
         version,
         min_version,
-        ..
     } = parse_as::<Versioned>(json)?.asset;
     if let Some(needed) = min_version.filter(|needed| needed != "2.0") {
         return Err(container::other_version(&needed));

@@ -1,8 +1,6 @@
 //! The triangles of one part of a mesh, as its morph weights and its skin shape it at rest.
 
 use glam::{DAffine3, DMat4, DVec3};
-use gltf_json::mesh::{LINE_STRIP, POINTS, TRIANGLE_FAN, TRIANGLE_STRIP, TRIANGLES};
-use gltf_json::{Index, Node};
 
 use super::accessor::{AccessorReader, LoadedDocument};
 use super::document::{self, find};
@@ -50,7 +48,7 @@ pub struct MeshPose<'d> {
 /// A skin, with the transforms that its joints have.
 pub struct PosedSkin<'d> {
     /// The node of each joint.
-    joints: &'d [Index<Node>],
+    joints: &'d [usize],
     /// The inverse bind matrix of each joint. Without any, they are the identity.
     inverse_binds: Option<AccessorReader<'d, 16>>,
     /// The transforms of all nodes.
@@ -63,11 +61,11 @@ impl<'d> PrimitiveReader<'d> {
         data: &'d LoadedDocument,
         written: &document::Primitive,
     ) -> Result<Option<PrimitiveReader<'d>>, MeshError> {
-        let mode = match written.mode.unwrap_or(TRIANGLES) {
-            POINTS..=LINE_STRIP => return Ok(None),
-            TRIANGLES => Mode::List,
-            TRIANGLE_STRIP => Mode::Strip,
-            TRIANGLE_FAN => Mode::Fan,
+        let mode = match written.mode.unwrap_or(4) {
+            0..=3 => return Ok(None),
+            4 => Mode::List,
+            5 => Mode::Strip,
+            6 => Mode::Fan,
             mode => {
                 return Err(MeshError::damaged(format!(
                     "{mode} is no mode of a primitive"
@@ -176,17 +174,16 @@ impl<'d> PosedSkin<'d> {
         world_transforms: &'d [DAffine3],
     ) -> Result<PosedSkin<'d>, MeshError> {
         let skin = find(&data.document.skins, "skin", index)?;
-        let matrices = skin.inverse_bind_matrices.map(|accessor| accessor.value());
         Ok(PosedSkin {
             joints: &skin.joints,
-            inverse_binds: data.optional_accessor(matrices)?,
+            inverse_binds: data.optional_accessor(skin.inverse_bind_matrices)?,
             world_transforms,
         })
     }
 
     /// Where a point of the mesh is in the world if it follows one joint alone.
     fn follow_joint(&self, joint: usize, point: DVec3) -> Result<DVec3, MeshError> {
-        let node = find(self.joints, "joint", joint)?.value();
+        let node = *find(self.joints, "joint", joint)?;
         let world = find(self.world_transforms, "node", node)?;
         let inverse_bind = match &self.inverse_binds {
             Some(binds) => DAffine3::from_mat4(DMat4::from_cols_array(&binds.get(joint)?)),

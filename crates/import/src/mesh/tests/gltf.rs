@@ -17,6 +17,7 @@ fn a_scene_may_be_empty_and_extras_may_be_any_json() {
         document["buffers"][0]["extras"] = json!([1, 2]);
         document["bufferViews"][0]["extras"] = json!(7);
         document["meshes"][0]["primitives"][0]["material"] = json!(-1);
+        document["bufferViews"][0]["target"] = json!(-1);
     };
     assert_is_the_corner("a.glb", glb(edit));
 }
