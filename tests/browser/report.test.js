@@ -10,7 +10,7 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 
 import { chromium } from "playwright-core";
 
-import { Stage } from "../../src/film/player/script/stage.js";
+import { Stage } from "../../crates/replay/src/player/script/stage.js";
 
 const root = fileURLToPath(new URL("../..", import.meta.url));
 const scratch = mkdtempSync(join(tmpdir(), "diorama-"));
