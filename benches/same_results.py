@@ -24,10 +24,10 @@ def commands(model: Path) -> list[list[str]]:
     name = model.relative_to(ROOT).as_posix()
     found = [["check", "--json", name], ["ir", name], ["run", name, "--json", "--trace", "@trace.csv"]]
     if re.search(r"^experiment\b", model.read_text(errors="replace"), re.MULTILINE):
-        found.append(["sweep", name, "--json"])
+        found += [["sweep", name, "--json"], ["sweep", name, "--report", "@report.html"]]
     if name.startswith("examples/"):
-        found.append(["run", name, "--report", "@report.html"])
-        found += [["run", name, "--export", f"@scene.{ending}"] for ending in ("glb", "usda")]
+        found += [["run", name, "--report", "@report.html"], ["run", name, "--csv"]]
+        found += [["run", name, "--export", f"@scene.{ending}"] for ending in ("glb", "usda", "obj", "stl")]
     return found
 
 
