@@ -1,4 +1,5 @@
-//! What inlets and outlets need of a rigid-body engine. The flow engine knows that engine by this trait alone.
+//! What inlets and outlets need of a rigid-body engine. The flow engine knows that engine by this
+//! trait alone.
 
 use std::cell::RefCell;
 use std::fmt;
@@ -9,7 +10,8 @@ use diorama_geometry::{Pose, Shape};
 use diorama_ir::{ElementId, Mask, Matter, ThingId, Time};
 use glam::DVec3;
 
-/// The bodies of a replication. The flow and the rigid-body engine take turns with them, so no borrows overlap.
+/// The bodies of a replication. The flow and the rigid-body engine take turns with them, so no
+/// borrows overlap.
 pub type SharedBodies<'a> = Rc<RefCell<dyn BodyWorld + 'a>>;
 
 /// A world of rigid bodies, to which inlets add and from which outlets take.
@@ -50,6 +52,7 @@ impl BodyId {
     }
 }
 
+/// A body that an inlet is about to add.
 #[derive(Clone, Debug)]
 pub struct NewBody {
     pub shape: Arc<Shape>,
@@ -79,17 +82,17 @@ impl fmt::Display for Unfit {
 #[derive(Clone, Copy, Debug)]
 pub struct BodyView<'r> {
     pub id: BodyId,
-    /// Of one that is declared.
+    /// The thing that declares it, unless an inlet made it.
     pub thing: Option<ThingId>,
     pub shape: &'r Arc<Shape>,
     pub pose: Pose,
-    /// Of its mass.
+    /// Its centre of mass.
     pub center: DVec3,
     pub velocity: DVec3,
     pub spin: DVec3,
     pub mass: f64,
     pub volume: f64,
-    /// Of a ball about its centre of mass that holds it.
+    /// The radius of a ball about its centre of mass that holds it.
     pub radius: f64,
     pub mask: Mask,
     /// Neither fixed nor driven.

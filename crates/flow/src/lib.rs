@@ -1,234 +1,78 @@
-//! The flow engine: loads that move along routes, event by event.
+//! The discrete-event engine of Diorama: loads that move along routes, event by event.
 //!
-//! A [`Simulation`] is the elements (`Place`s) and the `World` that they share. Elements never call each other:
-//! each changes itself and the world, and the simulation carries loads and news between them.
+//! A [`Plan`] is what all replications of a model share. A [`Simulation`] is one replication: the
+//! elements, and the `World` that they have in common.
+//!
+//! ```
+//! use std::path::Path;
+//!
+//! use diorama_base::source::Memory;
+//! use diorama_flow::{Observers, Plan, Simulation};
+//! use diorama_ir::{Time, Value};
+//!
+//! let text = "
+//!     source parts { every: 10 s, limit: 3 }
+//!     station press { time: 15 s }
+//!     sink out
+//!     parts -> press -> out
+//! ";
+//! let files = Memory::default().with("line.flow", text);
+//! let compiled = diorama_compiler::compile(&files, Path::new("line.flow"), &Default::default());
+//! let model = compiled.model.unwrap();
+//!
+//! let plan = Plan::new(&model);
+//! let mut simulation = Simulation::new(&plan, 0, Observers::default());
+//! simulation.run_until(Time::NEVER).unwrap();
+//! let outcome = simulation.outcome().unwrap();
+//!
+//! // The press is busy from the first arrival on, so the makespan is 3 × 15 s.
+//! assert_eq!(outcome.end.seconds(), 45.0);
+//! assert_eq!(outcome.total.field("done"), Some(&Value::Number(3.0)));
+//! ```
+//!
+//! # Invariants
+//!
+//! - Elements never call each other. Each changes itself and the world, and the simulation carries
+//!   loads and news between them.
+//! - The events of one instant come by phase, then by their owners' written order. Each field draws
+//!   from its own stream. So a model and a seed give the same bytes everywhere.
+//! - Nothing polls. Once an instant has settled, no load can move and none has been lost; debug
+//!   builds assert both.
+//! - Looking at a run, with a trace, a snapshot or a pause, changes no result.
+//!
+//! # Modules
+//!
+//! | module | job |
+//! | --- | --- |
+//! | `kernel` | the clock, the event queue, loads, `var`s and statistics; it imports no other module |
+//! | `plan` | the routes as a graph, the road network, and who listens to which event |
+//! | `services` | resources, work that can be paused, failures, rules, watchers, making loads |
+//! | `elements` | the trait for a kind of element, the one list of kinds, and a file or folder for each |
+//! | `transfer` | which load moves next, and by which route |
+//! | `observe` | results, snapshots, the bottleneck, deadlocks and stalls |
+//! | `world` | the kernel and the services together, as elements see them |
+//! | `simulation`, `dispatch`, `prefetch` | the main loop, and how events reach their owners |
+//! | [`bodies`] | what inlets and outlets need of a rigid-body engine |
+//! | [`outcome`], [`replication`], [`spread`] | what a replication hands to a study |
 
-mod activity;
-mod agenda;
-mod belt;
 pub mod bodies;
-mod bottleneck;
-mod breakdown;
-mod buffer;
-mod bulk;
-mod chain;
-mod choosing;
-mod deadlock;
-mod field;
-mod fleet;
-mod foresight;
-mod gaps;
-mod gate;
-mod loads;
-mod memory;
-mod mover;
-mod observers;
+mod dispatch;
+mod elements;
+mod kernel;
+mod observe;
 pub mod outcome;
-mod passage;
-mod place;
 mod plan;
-mod progress;
+mod prefetch;
 pub mod replication;
-mod resource;
-mod results;
-mod roads;
-mod routing;
-mod rules;
-mod shift;
-mod sink;
-mod snapshot;
-mod sorted_loads;
-mod source;
+mod services;
+mod simulation;
 pub mod spread;
-mod stall;
-mod stamps;
-mod station;
-mod stats;
-mod stretches;
-mod switching;
-mod trigger;
-mod waiting_line;
-mod watchers;
+mod transfer;
 mod world;
 
-use diorama_base::diagnostic::Diagnostic;
-use diorama_formula::Env;
-use diorama_ir::Time;
-
-use self::mover::Turns;
-pub use self::observers::{Observers, TraceEvent, TraceRow};
-use self::place::Place;
-pub use self::plan::Plan;
-use self::routing::Router;
-pub use self::snapshot::{
+pub use self::kernel::observers::{Observers, TraceEvent, TraceRow};
+pub use self::observe::snapshot::{
     Grain, LoadPosition, LoadView, MAX_LISTED, MAX_UNITS, Snapshot, Unit, UnitPosition,
 };
-use self::stall::Vigil;
-use self::world::World;
-use crate::agenda::Phase;
-
-/// One replication, which can be paused between instants.
-pub struct Simulation<'a, 'w> {
-    world: World<'a, 'w>,
-    places: Vec<Place<'a>>,
-    router: Router<'a>,
-    turns: Turns,
-    vigil: Vigil,
-    /// When results began to count. `None` during the warm-up.
-    counted_from: Option<Time>,
-    has_ended: bool,
-}
-
-impl<'a, 'w> Simulation<'a, 'w> {
-    pub fn new(plan: &'a Plan<'a>, replication: u32, watch: Observers<'w>) -> Simulation<'a, 'w> {
-        let mut world = World::new(plan, replication, watch);
-        let places = plan
-            .elements()
-            .map(|(id, element)| Place::new(id, element, &mut world))
-            .collect();
-        let mut simulation = Simulation {
-            router: Router::new(&mut world),
-            turns: Turns::new(plan),
-            vigil: Vigil::new(plan),
-            counted_from: (plan.model.run.warmup == Time::ZERO).then_some(Time::ZERO),
-            has_ended: false,
-            world,
-            places,
-        };
-        simulation.switch_on();
-        simulation
-    }
-
-    pub fn now(&self) -> Time {
-        self.world.now
-    }
-
-    pub fn has_ended(&self) -> bool {
-        self.has_ended
-    }
-
-    /// Loads in the system times seconds, since the warm-up.
-    pub fn wip_area(&self) -> f64 {
-        self.world.total.wip.area(self.world.now) / 1e9
-    }
-
-    /// The next instant at which something is due.
-    pub fn next_instant(&mut self) -> Time {
-        if self.turns.has_any(&self.world) {
-            self.world.now
-        } else {
-            self.world.agenda.next().0.min(Time::NEVER)
-        }
-    }
-
-    /// The state of the moment, as formulas read it.
-    pub fn facts(&self) -> impl Env {
-        progress::Paused {
-            moment: self.world.moment(),
-            places: &self.places,
-        }
-    }
-
-    /// Takes over what a rule outside the flow has put into a `var`. What waits for it is due now.
-    pub fn assign(&mut self, var: diorama_ir::VarId, value: diorama_ir::Value) {
-        if self.world.vars[var.index()] != value {
-            self.world.vars[var.index()] = value;
-            self.world.signal(diorama_formula::Signal::Var(var));
-        }
-    }
-
-    /// Runs until everything that is due at `until` has happened, or to the end of the run.
-    pub fn run_until(&mut self, until: Time) -> Result<(), Diagnostic> {
-        let run = &self.world.plan.model.run;
-        let end = run
-            .duration
-            .map_or(Time::LIMIT, |duration| run.warmup + duration);
-        while !self.has_ended && self.world.stop.is_none() {
-            let goal = until
-                .min(if self.counted_from.is_some() {
-                    end
-                } else {
-                    run.warmup
-                })
-                .max(self.world.now);
-            let could_end = run.duration.is_none()
-                && self.world.total.wip.get() == 0
-                && !self.sources_have_more();
-            self.world.horizon = if could_end { self.world.now } else { goal };
-            self.advance();
-            if self.world.stop.is_some() {
-                break;
-            }
-            if run.duration.is_none() {
-                self.has_ended = self.world.total.wip.get() == 0 && !self.sources_have_more();
-                if !self.has_ended && (self.is_at_rest() || self.world.horizon == end) {
-                    self.stop_unfinished();
-                }
-            }
-            if self.has_ended || self.world.stop.is_some() || self.world.horizon < goal {
-                continue;
-            }
-            self.world.now = goal;
-            if self.counted_from.is_none() && goal == run.warmup {
-                self.restart_results();
-            }
-            self.has_ended = goal == end;
-            if self.has_ended {
-                self.stop_if_deadlocked();
-            } else if goal >= until {
-                break;
-            }
-        }
-        self.verdict()
-    }
-
-    /// Whether neither an event nor a step of the bodies is to come.
-    fn is_at_rest(&mut self) -> bool {
-        self.world.agenda.next().0 >= Time::NEVER && !self.world.bulk.is_awake()
-    }
-
-    /// The main loop. It returns when the next event is past the horizon, or the run cannot go on.
-    fn advance(&mut self) {
-        loop {
-            self.world.fuel -= 1;
-            if self.world.fuel < 0 && !self.look_round() {
-                return;
-            }
-            if self.turns.has_any(&self.world)
-                && !self
-                    .world
-                    .agenda
-                    .is_due_before(self.world.now, self.world.moves_after)
-            {
-                self.world.moves_after = Phase::CREATE;
-                self.take_turn();
-                continue;
-            }
-            let (time, alarm) = if self.world.agenda.is_long() {
-                self.next_of_many()
-            } else {
-                self.world.agenda.next()
-            };
-            if time > self.world.horizon {
-                return;
-            }
-            if cfg!(debug_assertions) && time > self.world.now {
-                self.assert_settled();
-            }
-            self.world.agenda.take();
-            self.world.now = time;
-            let is_calm = !self.turns.has_any(&self.world);
-            let passing = match self.places.get_mut(alarm.owner() as usize) {
-                Some(Place::Station(station)) => station.ring(alarm, is_calm, &mut self.world),
-                Some(Place::Source(source)) => source.ring(is_calm, &mut self.world),
-                _ => {
-                    self.ring(alarm);
-                    None
-                }
-            };
-            if let Some((load, way)) = passing {
-                self.places[way.to.index()].take(load, way.link, &mut self.world);
-            }
-        }
-    }
-}
+pub use self::plan::Plan;
+pub use self::simulation::Simulation;

@@ -1,4 +1,4 @@
-//! What a replication leaves behind, and the formulas that are worked out on it.
+//! What a replication leaves behind, and the formulas that are evaluated on it.
 
 use diorama_base::diagnostic::Diagnostic;
 use diorama_base::source::Span;
@@ -8,25 +8,26 @@ use diorama_ir::{
     ElementId, Formula, Model, ProbeId, ReadingId, ReportId, State, ThingId, Time, Value, VarId,
 };
 
-/// Results are records with the names that a model uses, in SI.
+/// The results of a replication, as records with the names that a model uses, in SI.
 #[derive(Clone, Debug)]
 pub struct Outcome {
     pub end: Time,
     pub total: Value,
-    /// For each element.
+    /// The results of each element.
     pub results: Vec<Value>,
     /// For each element, a record of its live state at the end.
     pub live: Vec<Value>,
     pub vars: Vec<Value>,
-    /// Each as [`Value::placed`] gives it, at the end.
+    /// Each thing at the end, as [`Value::placed`] gives it.
     pub things: Vec<Value>,
     pub readings: Vec<Value>,
     pub probes: Vec<Value>,
-    /// One that has no value here is worked out where it is read.
+    /// The values of the reports. One that has none here is evaluated where it is read.
     pub reports: Vec<Value>,
     /// The formulas whose times came out negative, and how often.
     pub negative_times: Vec<(Span, u64)>,
-    /// The most vehicles that handled loads or charged at once at a node with no `capacity`, if that is several.
+    /// The most vehicles that handled loads or charged at once at a node with no `capacity`, if
+    /// that is several.
     pub crowding: Option<(u32, ElementId)>,
     /// What the engines that step have found amiss.
     pub warnings: Vec<Diagnostic>,
@@ -37,34 +38,35 @@ impl Outcome {
     pub fn eval_report(
         &mut self,
         model: &Model,
-        place: usize,
+        index: usize,
         replication: u32,
     ) -> Result<(), Diagnostic> {
-        let report = &model.reports[place];
+        let report = &model.reports[index];
         let mut stream = Stream::new(model.run.seed, replication, &["report", &report.name]);
         let Formula { node, span } = &report.formula;
-        let worked =
+        let evaluated =
             Interpreter::new(model).eval(node, *span, self, Bindings::default(), &mut stream);
-        self.reports[place] = worked.map_err(|stop| *stop)?;
+        self.reports[index] = evaluated.map_err(|stop| *stop)?;
         Ok(())
     }
 }
 
-/// Works out an `expect`, or one side of it, on one replication or on the pooled results of several.
+/// Evaluates an `expect`, or one side of it, on one replication or on the pooled results of
+/// several.
 pub fn eval_on_outcome(
     model: &Model,
     outcome: &Outcome,
     formula: &Formula,
 ) -> Result<Value, Diagnostic> {
     let mut stream = Stream::new(model.run.seed, 0, &["expect"]);
-    let worked = Interpreter::new(model).eval(
+    let evaluated = Interpreter::new(model).eval(
         &formula.node,
         formula.span,
         outcome,
         Bindings::default(),
         &mut stream,
     );
-    worked.map_err(|stop| *stop)
+    evaluated.map_err(|stop| *stop)
 }
 
 pub(super) fn state_name(state: State) -> &'static str {

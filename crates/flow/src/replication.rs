@@ -2,11 +2,12 @@
 
 use diorama_ir::{ElementId, LoadTypeId, Model};
 
-use super::spread::QuantileSketch;
 use crate::outcome::Outcome;
+use crate::spread::QuantileSketch;
 
+/// The outcome of one replication, and what pooling needs beyond it.
 pub struct Replication {
-    /// Its reports are not worked out yet.
+    /// Its outcome, whose reports are not evaluated yet.
     pub outcome: Outcome,
     /// The values behind its percentiles. None is empty.
     pub observations: Vec<(Observed, QuantileSketch)>,
@@ -22,10 +23,10 @@ pub type Shares = Vec<(&'static str, f64)>;
 pub enum Observed {
     /// The lead times of the loads of a type that came to a sink on their own.
     Lead(ElementId, LoadTypeId),
-    /// Those of the loads of a type that were carried to any sink.
+    /// The lead times of the loads of a type that were carried to any sink.
     CarriedLead(LoadTypeId),
     Tally(ElementId),
-    /// With the text of its key.
+    /// A group of a tally, with the text of its key.
     TallyGroup(ElementId, String),
 }
 

@@ -2,13 +2,17 @@
 
 use diorama_ir::Value;
 
-use super::stats::count;
+use crate::kernel::stats::count;
 
-/// Up to so many values are kept, and their percentiles are exact.
+/// The most values that are kept, so that their percentiles are exact.
 pub const EXACT: u64 = 100_000;
-/// A bin is a float's exponent and first nine bits, so its middle is within 0.1 % of all that it holds.
+/// A bin is a float's exponent and first nine bits, so its middle is within 0.1 % of all that it
+/// holds.
 const DROPPED_BITS: u32 = 52 - 9;
 
+/// A summary of a series: its values while they are few, and then a histogram with logarithmic
+/// bins, as in HdrHistogram. Unlike a t-digest, that gives the same percentiles in whatever order
+/// series are joined.
 #[derive(Clone, Debug)]
 pub struct QuantileSketch {
     count: u64,
@@ -25,18 +29,15 @@ pub struct QuantileSketch {
 
 impl Default for QuantileSketch {
     fn default() -> QuantileSketch {
-        let min = f64::INFINITY;
-        let max = f64::NEG_INFINITY;
-        let bins = Bins::default;
         QuantileSketch {
             count: 0,
             sum: 0.0,
             lost: 0.0,
-            min,
-            max,
+            min: f64::INFINITY,
+            max: f64::NEG_INFINITY,
             kept: Vec::new(),
-            positive: bins(),
-            negative: bins(),
+            positive: Bins::default(),
+            negative: Bins::default(),
             zeros: 0,
         }
     }
@@ -57,14 +58,13 @@ impl QuantileSketch {
         self.add(value);
         if value < self.min || value > self.max {
             std::hint::cold_path();
-            (self.min, self.max) = (self.min.min(value), self.max.max(value));
+            self.min = self.min.min(value);
+            self.max = self.max.max(value);
         }
-        // There are no bins while values are kept, and a value that is not positive falls outside them.
-        match self
-            .positive
-            .counts
-            .get_mut(bin(value).wrapping_sub(self.positive.first))
-        {
+        // There are no bins while values are kept, and a value that is not positive falls outside
+        // them.
+        let offset = bin(value).wrapping_sub(self.positive.first);
+        match self.positive.counts.get_mut(offset) {
             Some(count) => *count += 1,
             None => self.store(value),
         }
@@ -125,11 +125,13 @@ impl QuantileSketch {
         self.kept.shrink_to(4);
     }
 
+    /// Adds all values of another series.
     pub fn absorb(&mut self, other: &QuantileSketch) {
         self.count += other.count;
         self.add(other.sum);
         self.lost += other.lost;
-        (self.min, self.max) = (self.min.min(other.min), self.max.max(other.max));
+        self.min = self.min.min(other.min);
+        self.max = self.max.max(other.max);
         self.kept.extend(&other.kept);
         self.zeros += other.zeros;
         self.positive.absorb(&other.positive);
@@ -137,14 +139,14 @@ impl QuantileSketch {
         self.bin_if_many();
     }
 
-    /// There must be a value.
+    /// The value that has this percentage of all below it. There must be a value.
     pub fn percentile(&mut self, percent: u64) -> f64 {
         let rank = (u128::from(self.count) * u128::from(percent) / 100) as u64;
         if self.is_exact() {
-            return *self
+            let (_, value, _) = self
                 .kept
-                .select_nth_unstable_by(rank as usize, f64::total_cmp)
-                .1;
+                .select_nth_unstable_by(rank as usize, f64::total_cmp);
+            return *value;
         }
         let mut seen = 0;
         let found = self.binned().find(|(_, count)| {
@@ -195,8 +197,8 @@ impl QuantileSketch {
                 self.max,
             ]
         });
-        let figure = |place: usize| {
-            figures.map_or(Value::Missing, |all| Value::Number(all[place] / per_unit))
+        let figure = |index: usize| {
+            figures.map_or(Value::Missing, |all| Value::Number(all[index] / per_unit))
         };
         [
             ("count", count(self.count)),
@@ -252,7 +254,7 @@ impl Bins {
         self.counts
             .iter()
             .enumerate()
-            .map(|(place, count)| (self.first + place, *count))
+            .map(|(index, count)| (self.first + index, *count))
     }
 }
 
@@ -261,40 +263,40 @@ mod tests {
     use super::*;
 
     fn of(values: impl Iterator<Item = i32>) -> QuantileSketch {
-        let mut spread = QuantileSketch::default();
+        let mut sketch = QuantileSketch::default();
         for value in values {
-            spread.record(value.into());
+            sketch.record(value.into());
         }
-        spread
+        sketch
     }
 
     #[test]
     fn percentiles_are_exact_up_to_the_limit() {
-        let mut spread = of((0..100_000).rev());
+        let mut sketch = of((0..100_000).rev());
         assert_eq!(
-            (spread.percentile(50), spread.percentile(95)),
+            (sketch.percentile(50), sketch.percentile(95)),
             (50_000.0, 95_000.0)
         );
     }
 
     #[test]
     fn past_the_limit_they_are_within_a_thousandth_also_when_joined() {
-        let mut spread = of(-700_000..-60_000);
-        spread.absorb(&of(-60_000..0));
-        spread.absorb(&of((0..300_000).rev()));
+        let mut sketch = of(-700_000..-60_000);
+        sketch.absorb(&of(-60_000..0));
+        sketch.absorb(&of((0..300_000).rev()));
         for (percent, exact) in [(50, -200_000.0), (69, -10_000.0), (95, 250_000.0)] {
-            assert!((spread.percentile(percent) / exact - 1.0).abs() < 1e-3);
+            assert!((sketch.percentile(percent) / exact - 1.0).abs() < 1e-3);
         }
-        assert_eq!(spread.percentile(70), 0.0);
-        assert!(spread.kept.is_empty());
+        assert_eq!(sketch.percentile(70), 0.0);
+        assert!(sketch.kept.is_empty());
     }
 
     #[test]
     fn a_long_sum_does_not_drift() {
-        let mut spread = QuantileSketch::default();
+        let mut sketch = QuantileSketch::default();
         for _ in 0..1_000_000 {
-            spread.record(0.1);
+            sketch.record(0.1);
         }
-        assert_eq!((spread.sum(), spread.percentile(95)), (100_000.0, 0.1));
+        assert_eq!((sketch.sum(), sketch.percentile(95)), (100_000.0, 0.1));
     }
 }

@@ -1,287 +1,312 @@
-//! What the elements of a replication share: the clock, the loads, the live state and the books.
+//! What the elements of a replication share, and the steps that touch several parts of it at once.
 
-use std::borrow::Cow;
-
-use diorama_base::diagnostic::{Code, Diagnostic};
-use diorama_base::source::Span;
+use diorama_formula::Signal;
 use diorama_formula::random::Stream;
-use diorama_formula::{Bindings, Env, Interpreter};
-use diorama_ir::{ElementId, Expr, LoadId, Model, Property, State, Time, Value, VarId};
-use indexmap::IndexMap;
+use diorama_ir::{ElementId, EventKind, LoadId};
 
-use super::activity::Activity;
-use super::belt::Crossing;
-use super::breakdown::Wears;
-use super::bulk::{Books, Bulk};
-use super::choosing::Choosers;
-use super::fleet::{Crowding, Traffic};
-use super::loads::Loads;
-use super::passage::{Passage, Status, Total};
-use super::plan::Plan;
-use super::resource::Resources;
-use super::rules::Rules;
-use super::trigger::Triggers;
-use super::watchers::Watchers;
-use crate::Observers;
-use crate::agenda::{Agenda, Alarm, Phase};
+use crate::elements::belt::joint::Crossing;
+use crate::elements::bulk::Bulk;
+use crate::elements::fleet::traffic::Traffic;
+use crate::kernel::Kernel;
+use crate::kernel::link::{LinkId, Way};
+use crate::kernel::observers::{Observers, TraceEvent};
+use crate::kernel::occupancy::Occupancy;
+use crate::observe::active_periods::ActivePeriods;
+use crate::plan::Plan;
+use crate::services::failures::Failures;
+use crate::services::resources::Resources;
+use crate::services::resources::allocator::Allocator;
+use crate::services::rules::Rules;
+use crate::services::triggers::{Triggers, fire_source};
+use crate::services::watchers::Watchers;
+use crate::transfer::choosing::Choosers;
+use crate::transfer::wakeups::Wakeups;
 
-/// The owners of alarms that are no element's. At one instant they come after the elements, in this order.
-pub mod owner {
-    use super::Alarm;
-
-    pub const CHOOSER: u32 = Alarm::LAST_OWNER - 6;
-    pub const DROPPER: u32 = Alarm::LAST_OWNER - 5;
-    pub const WEAR: u32 = Alarm::LAST_OWNER - 4;
-    pub const CLOCK: u32 = Alarm::LAST_OWNER - 3;
-    pub const WATCHER: u32 = Alarm::LAST_OWNER - 2;
-    pub const WALKER: u32 = Alarm::LAST_OWNER - 1;
-    pub const GRANT: u32 = Alarm::LAST_OWNER;
-}
-
+/// Everything in a replication but its elements. An element changes itself and the world, never
+/// another element.
 pub struct World<'a, 'w> {
     pub plan: &'a Plan<'a>,
-    replication: u32,
-    pub now: Time,
-    pub agenda: Agenda,
-    /// The main loop pauses before the first event that is later.
-    pub horizon: Time,
-    /// Loads do not move while an event of an earlier phase is due.
-    pub moves_after: Phase,
-    /// The steps that the main loop may take before it looks round.
-    pub fuel: i64,
-    pub stop: Option<Box<Diagnostic>>,
-    pub loads: Loads,
-    /// For each element.
-    pub passages: Vec<Passage>,
-    pub status: Vec<Status>,
-    /// For each link, whether its sender has asked to be woken.
-    pub is_waiting: Vec<bool>,
-    /// The senders that may have a load that can move.
-    pub awake: Vec<ElementId>,
-    pub total: Total,
-    pub activity: Activity,
-    pub vars: Vec<Value>,
-    pub machine: Interpreter,
+    pub kernel: Kernel<'a, 'w>,
+
+    // The services.
+    pub watchers: Watchers<'a>,
     pub rules: Rules<'a>,
     pub triggers: Triggers<'a>,
-    pub watchers: Watchers<'a>,
     pub resources: Resources<'a>,
-    pub wears: Wears<'a>,
-    pub traffic: Traffic,
-    pub crowding: Crowding,
+    pub failures: Failures<'a>,
+
+    // What the transfer of loads and the search for the bottleneck must be told.
+    pub wakeups: Wakeups,
     pub choosers: Choosers,
-    /// Of the load in hand, while it runs from one belt onto the next.
+    pub active_periods: ActivePeriods,
+
+    // What all fleets, all belts, and all inlets and outlets have in common.
+    pub traffic: Traffic,
+    /// What the load in hand takes with it, while it runs from one belt onto the next.
     pub crossing: Option<Crossing>,
-    pub negative_times: IndexMap<Span, u64>,
-    pub watch: Observers<'w>,
     pub bulk: Box<Bulk<'a>>,
 }
 
 impl<'a, 'w> World<'a, 'w> {
-    pub fn new(plan: &'a Plan<'a>, replication: u32, watch: Observers<'w>) -> World<'a, 'w> {
+    pub fn new(plan: &'a Plan<'a>, replication: u32, observers: Observers<'w>) -> World<'a, 'w> {
         let model = plan.model;
-        let stream = |name, field| Stream::new(model.run.seed, replication, &[name, field]);
-        let passage = |(id, element): (ElementId, &'a diorama_ir::Element)| {
-            let luck = || stream(element.name.as_str(), "weight");
-            Passage::new(
-                &plan.exits[id.index()],
-                luck,
-                watch.trace.is_some() || plan.listeners.hears(id),
-            )
-        };
-        let mut world = World {
-            plan,
+        let occupancies = plan
+            .elements()
+            .map(|(id, element)| {
+                let exits = &plan.exits[id.index()];
+                let only_way = exits.way_for(0.0).filter(|_| !exits.is_weighted);
+                let route_stream = exits
+                    .is_weighted
+                    .then(|| Stream::new(model.run.seed, replication, &[&element.name, "weight"]));
+                let is_observed = observers.trace.is_some() || plan.listeners.hears(id);
+                Occupancy::new(only_way, route_stream, is_observed)
+            })
+            .collect();
+        let mut kernel = Kernel::new(
+            model,
             replication,
-            now: Time::ZERO,
-            agenda: Agenda::default(),
-            horizon: Time::ZERO,
-            moves_after: Phase::CREATE,
-            fuel: 0,
-            stop: None,
-            loads: Loads::new(model),
-            passages: plan.elements().map(passage).collect(),
-            status: vec![Status::default(); model.elements.len()],
-            is_waiting: vec![false; plan.links.len()],
-            awake: Vec::new(),
-            total: Total::new(model),
-            activity: Activity::new(model.elements.len()),
-            vars: model.vars.iter().map(|var| var.initial.clone()).collect(),
-            machine: Interpreter::new(model),
+            occupancies,
+            plan.load_memory(),
+            observers,
+        );
+        let mut watchers = Watchers::new(model);
+        let mut resources = Resources::new(plan, &mut watchers, &mut kernel);
+        let failures = Failures::new(plan, &mut resources, &kernel);
+        World {
+            plan,
+            kernel,
+            watchers,
             rules: Rules::default(),
             triggers: Triggers::default(),
-            watchers: Watchers::new(model),
-            resources: Resources::default(),
-            wears: Wears::default(),
-            traffic: Traffic::new(&plan.roads),
-            crowding: Crowding::new(plan.roads.network.nodes.len()),
+            resources,
+            failures,
+            wakeups: Wakeups::new(plan),
             choosers: Choosers::default(),
+            active_periods: ActivePeriods::new(model.elements.len()),
+            traffic: Traffic::new(&plan.roads),
             crossing: None,
-            negative_times: IndexMap::new(),
-            watch,
             bulk: Box::new(Bulk::new(model)),
-        };
-        world.add_resources();
-        world.add_wears();
-        world
-    }
-
-    pub fn stream(&self, key: &[&str]) -> Stream {
-        Stream::new(self.plan.model.run.seed, self.replication, key)
+        }
     }
 
     pub fn name(&self, element: ElementId) -> &'a str {
-        &self.plan.element(element).name
+        self.kernel.name(element)
     }
 
-    /// Ends the run after the step in hand. The first reason stands.
-    #[cold]
-    pub fn halt(&mut self, reason: impl Into<Box<Diagnostic>>) {
-        self.stop.get_or_insert(reason.into());
-        self.fuel = 0;
-    }
-
-    /// Tells whoever watches how far the run is, and ends it if they say so.
-    pub fn heed_cancellation(&mut self) {
-        if self
-            .watch
-            .progress
-            .is_some_and(|progress| progress(self.now).is_break())
-        {
-            self.halt(Diagnostic::error(Code::Cancelled, "the run was cancelled"));
-        }
-    }
-
-    /// Lets a run with no duration see whether it is over, once this instant has settled.
-    pub fn could_end(&mut self) {
-        if self.plan.model.run.duration.is_none() {
-            self.horizon = self.now;
-        }
-    }
-
-    pub fn try_work_out(
-        &mut self,
-        node: &Expr,
-        span: Span,
-        subject: Bindings,
-        stream: &mut Stream,
-    ) -> Result<Value, Box<Diagnostic>> {
-        let World {
-            now,
-            loads,
-            passages,
-            status,
-            vars,
-            bulk,
-            ..
-        } = self;
-        let moment = Moment {
-            now: *now,
-            model: self.plan.model,
-            loads,
-            passages,
-            status,
-            vars,
-            books: &bulk.books,
-        };
-        self.machine.eval(node, span, &moment, subject, stream)
-    }
-
-    /// A formula that fails halts the run, and gives no value.
-    pub fn eval(
-        &mut self,
-        node: &Expr,
-        span: Span,
-        subject: Bindings,
-        stream: &mut Stream,
-    ) -> Value {
-        self.try_work_out(node, span, subject, stream)
-            .unwrap_or_else(|fault| {
-                self.halt(fault);
-                Value::Missing
-            })
-    }
-
-    pub fn moment(&self) -> impl Env {
-        let World {
-            now,
-            plan,
-            loads,
-            passages,
-            status,
-            vars,
-            bulk,
-            ..
-        } = self;
-        Moment {
-            now: *now,
-            model: plan.model,
-            loads,
-            passages,
-            status,
-            vars,
-            books: &bulk.books,
-        }
-    }
-}
-
-struct Moment<'m> {
-    now: Time,
-    model: &'m Model,
-    loads: &'m Loads,
-    passages: &'m [Passage],
-    status: &'m [Status],
-    vars: &'m [Value],
-    books: &'m [Books],
-}
-
-impl Env for Moment<'_> {
-    fn now(&self) -> Time {
-        self.now
-    }
-
-    fn var(&self, var: VarId) -> &Value {
-        &self.vars[var.index()]
-    }
-
-    fn live(&self, element: ElementId, state: State) -> Value {
-        let status = &self.status[element.index()];
-        match state {
-            State::Content => Value::Number(self.passages[element.index()].wip.get().into()),
-            State::IsDown | State::IsOpen | State::IsOn | State::IsCovered => {
-                Value::Bool(status.flag)
-            }
-            State::IsBlocked => Value::Bool(status.is_blocked),
-            State::Free => Value::Number(status.free.into()),
-            State::Progress => Value::Missing,
-            State::Count | State::TotalMass => self.books[element.index()].ever.read(state),
-        }
-    }
-
+    /// Lends the resources out for a change.
     #[inline]
-    fn of_load(&self, id: LoadId, property: Property) -> Option<Cow<'_, Value>> {
-        let load = &self.loads[id];
-        let load_type = || &self.model.load_types[load.load_type.index()];
-        Some(Cow::Owned(match property {
-            Property::Attribute(attribute) => {
-                return self.loads.attribute(id, attribute).map(Cow::Borrowed);
+    pub fn allocator(&mut self) -> Allocator<'_, 'a, 'w> {
+        self.failures_and_allocator().1
+    }
+
+    /// The same together with the failures, whose repairs ask for resources.
+    #[inline]
+    pub fn failures_and_allocator(&mut self) -> (&mut Failures<'a>, Allocator<'_, 'a, 'w>) {
+        let allocator = Allocator {
+            resources: &mut self.resources,
+            watchers: &mut self.watchers,
+            kernel: &mut self.kernel,
+            roads: &self.plan.roads,
+        };
+        (&mut self.failures, allocator)
+    }
+
+    /// Counts a load into an element, and emits `enter`.
+    #[inline(always)]
+    pub fn enter(&mut self, element: ElementId, load: LoadId) {
+        let kernel = &mut self.kernel;
+        kernel.loads[load].entered = kernel.now;
+        let occupancy = &mut kernel.occupancies[element.index()];
+        occupancy.wip.raise(kernel.now);
+        if occupancy.is_observed {
+            self.notify(element, EventKind::Enter, Some(load));
+        }
+    }
+
+    /// Counts a load out of an element, and emits `leave`.
+    #[inline(always)]
+    pub fn leave(&mut self, element: ElementId, load: LoadId) {
+        let kernel = &mut self.kernel;
+        let occupancy = &mut kernel.occupancies[element.index()];
+        occupancy.count_leaving(kernel.now, kernel.loads[load].entered);
+        if occupancy.is_observed {
+            self.notify(element, EventKind::Leave, Some(load));
+        }
+    }
+
+    /// Counts out a load that has a [direct way](World::direct_way), and frees its place. Nobody
+    /// observes such an element.
+    #[inline(always)]
+    pub fn leave_direct(&mut self, element: ElementId, load: LoadId) {
+        let kernel = &mut self.kernel;
+        let occupancy = &mut kernel.occupancies[element.index()];
+        occupancy.count_leaving(kernel.now, kernel.loads[load].entered);
+        if !occupancy.waiters.is_empty() {
+            self.offer_room(element);
+        }
+    }
+
+    /// Counts a load that did not come by a route.
+    pub fn appear(&mut self, element: ElementId) {
+        self.kernel.occupancies[element.index()]
+            .wip
+            .raise(self.kernel.now);
+        self.signal(Signal::Element(element));
+    }
+
+    /// Stops counting a load that did not leave by an ordinary route.
+    pub fn vanish(&mut self, element: ElementId) {
+        self.kernel.occupancies[element.index()]
+            .wip
+            .lower(self.kernel.now);
+        self.signal(Signal::Element(element));
+    }
+
+    /// Counts a load as created in a source, here and now.
+    #[inline(always)]
+    pub fn create_in_source(&mut self, source: ElementId, load: LoadId) {
+        self.kernel.count_creation_of(source, load);
+        self.kernel.occupancies[source.index()]
+            .wip
+            .raise(self.kernel.now);
+        if self.kernel.occupancies[source.index()].is_observed {
+            self.notify_of_creation(source, load);
+        }
+    }
+
+    /// A load that a source creates enters it, but the trace has only its creation.
+    #[inline(never)]
+    fn notify_of_creation(&mut self, source: ElementId, load: LoadId) {
+        self.signal(Signal::Element(source));
+        self.tell_listeners(source, EventKind::Enter, Some(load));
+    }
+
+    /// Puts a load that has just come into `combiner` into its carrier.
+    pub fn pack(&mut self, combiner: ElementId, load: LoadId, carrier: LoadId) {
+        self.kernel.loads.details_mut(carrier).contents.push(load);
+        self.kernel.loads.carried += 1;
+        self.kernel.total.packed += 1;
+        self.kernel.total.wip.lower(self.kernel.now);
+        self.vanish(combiner);
+        self.kernel.trace(combiner, TraceEvent::Pack, Some(load));
+    }
+
+    /// Takes out what a load carries, and leaves it in `separator`.
+    pub fn unpack(&mut self, separator: ElementId, carrier: LoadId) -> Vec<LoadId> {
+        let contents = std::mem::take(&mut self.kernel.loads.details_mut(carrier).contents);
+        for &load in &contents {
+            self.kernel.loads[load].entered = self.kernel.loads[carrier].entered;
+            self.kernel.loads.carried -= 1;
+            self.kernel.total.packed -= 1;
+            self.kernel.total.wip.raise(self.kernel.now);
+            self.appear(separator);
+            self.kernel.trace(separator, TraceEvent::Unpack, Some(load));
+        }
+        contents
+    }
+
+    /// Makes an event of the model known to the trace, the watchers and the listeners, if there are
+    /// any.
+    #[inline(always)]
+    pub fn emit(&mut self, element: ElementId, kind: EventKind, load: Option<LoadId>) {
+        if self.kernel.occupancies[element.index()].is_observed {
+            self.notify(element, kind, load);
+        }
+    }
+
+    #[inline(never)]
+    fn notify(&mut self, element: ElementId, kind: EventKind, load: Option<LoadId>) {
+        self.kernel.trace(element, kind.into(), load);
+        if matches!(kind, EventKind::Enter | EventKind::Leave) {
+            self.signal(Signal::Element(element));
+        }
+        self.tell_listeners(element, kind, load);
+    }
+
+    /// Runs the rules, tallies and sources that listen to this event.
+    pub fn tell_listeners(&mut self, element: ElementId, kind: EventKind, load: Option<LoadId>) {
+        let plan = self.plan;
+        for &(heard, listener) in &plan.listeners.of_elements[element.index()] {
+            if heard == kind {
+                self.react(listener, load);
             }
-            Property::Id => Value::Number(load.number as f64),
-            Property::Created => Value::Number(load.created.seconds()),
-            Property::Age => Value::Number((self.now - load.created).seconds()),
-            Property::Length => Value::Number(load_type().length.metres()),
-            Property::Width => Value::Number(load_type().width),
-            Property::Height => Value::Number(load_type().height),
-            Property::Mass => Value::Number(load_type().mass),
-            Property::Contents => Value::List(
-                self.loads
-                    .details(id)
-                    .contents
-                    .iter()
-                    .map(|id| Value::Load(*id))
-                    .collect(),
-            ),
-            Property::Type => Value::LoadType(load.load_type),
-            Property::Is(load_type) => Value::Bool(load.load_type == load_type),
-        }))
+        }
+    }
+
+    /// Runs one listener, with the load of its event.
+    pub fn react(&mut self, listener: u32, load: Option<LoadId>) {
+        let fired = self
+            .rules
+            .react(listener, load, &mut self.watchers, &mut self.kernel);
+        if let Some(source) = fired {
+            fire_source(source, load, self);
+        }
+    }
+
+    /// Tells the watchers that an element's live state or a `var` has changed.
+    pub fn signal(&mut self, signal: Signal) {
+        self.watchers.signal(signal, &mut self.kernel);
+    }
+
+    /// Sets an element's [`Status::flag`](crate::kernel::occupancy::Status::flag).
+    pub fn set_flag(&mut self, element: ElementId, flag: bool) {
+        if std::mem::replace(&mut self.kernel.status[element.index()].flag, flag) != flag {
+            self.signal(Signal::Element(element));
+        }
+    }
+
+    /// Makes a load ready, and gives its way if it can take that at once. Most loads can, and they
+    /// then need not compete for a move. `is_first` says that no other load of the model waits to
+    /// move.
+    #[inline(always)]
+    pub fn direct_way(&mut self, sender: ElementId, load: LoadId, is_first: bool) -> Option<Way> {
+        let kernel = &mut self.kernel;
+        let occupancy = &kernel.occupancies[sender.index()];
+        let is_unhindered =
+            is_first & !occupancy.is_observed & !kernel.events.is_any_due(kernel.now);
+        let is_open = |way: &Way, kernel: &Kernel| {
+            is_unhindered && kernel.occupancies[way.to.index()].has_room()
+        };
+        let only_way = occupancy.only_way;
+        if let Some(way) = only_way.filter(|way| is_open(way, kernel)) {
+            return Some(way);
+        }
+        kernel.make_ready(sender, load);
+        if only_way.is_some() {
+            return None;
+        }
+        self.plan.exits[sender.index()]
+            .way_for(kernel.loads[load].route_draw)
+            .filter(|way| is_open(way, kernel))
+    }
+
+    /// Has a sender look for a move in this instant.
+    #[inline(always)]
+    pub fn wake(&mut self, sender: ElementId) {
+        self.wakeups.wake(sender, &mut self.kernel);
+    }
+
+    /// Wakes a sender, unless its only target is full, so that looking could only end in waiting.
+    #[inline(always)]
+    pub fn wake_or_wait(&mut self, sender: ElementId) {
+        match self.kernel.occupancies[sender.index()].only_way {
+            Some(Way { link, to }) if self.kernel.occupancies[to.index()].is_full() => {
+                self.wait_for(link, to)
+            }
+            _ => self.wake(sender),
+        }
+    }
+
+    /// Has the link's sender woken when `target` next offers room.
+    #[inline(always)]
+    pub fn wait_for(&mut self, link: LinkId, target: ElementId) {
+        self.wakeups.wait_for(link, target, &mut self.kernel);
+    }
+
+    /// Wakes those who wait for `target`. A gate that is woken passes it on.
+    #[inline(always)]
+    pub fn offer_room(&mut self, target: ElementId) {
+        self.wakeups
+            .wake_waiters(target, self.plan, &mut self.kernel);
     }
 }

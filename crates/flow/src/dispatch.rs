@@ -1,0 +1,174 @@
+//! Carries events to their owners, and news from the services and from one element to another:
+//! shifts, failures, grants, watched fields, belt joints and loads that vehicles have fetched.
+
+use diorama_ir::{ElementId, EventKind, Kind, ShiftEnd};
+
+use crate::elements::Element;
+use crate::elements::protocol::FollowUp;
+use crate::elements::stops::Interruption;
+use crate::kernel::event_queue::{EventKey, owner};
+use crate::services::failures::FailureEvent;
+use crate::services::resources::claim::{ClaimNews, Requester};
+use crate::services::rules::Rules;
+use crate::services::watchers::{Watched, WatchedChange};
+use crate::simulation::Simulation;
+
+impl Simulation<'_, '_> {
+    /// Brings everything into its state at time 0.
+    pub(crate) fn start(&mut self) {
+        let plan = self.world.plan;
+        for (id, element) in plan.elements() {
+            if let Some(shift) = element.kind.shift()
+                && let Element::Shift(shift) = &mut self.elements[shift.index()]
+            {
+                shift.members.push(id);
+                let ending = shift.ending(&self.world);
+                self.set_shift(id, ending);
+            }
+            if let Kind::Sensor(spec) = &element.kind
+                && let Element::Belt(belt) = &mut self.elements[spec.belt.index()]
+            {
+                belt.add_eye(id, spec);
+            }
+        }
+        // Gates, speeds and counts have their values before any rule or load can ask.
+        for watcher in 0..self.world.watchers.len() {
+            if let Some(change) = self
+                .world
+                .watchers
+                .evaluate(watcher, &mut self.world.kernel)
+            {
+                self.apply_watched(change);
+            }
+        }
+        let world = &mut self.world;
+        world.rules = Rules::start(&plan.listeners, &mut world.watchers, &mut world.kernel);
+        world.failures.start(&mut world.kernel);
+        for element in &mut self.elements {
+            element.start(world);
+        }
+    }
+
+    /// Hands an event to the element or the service that owns it.
+    #[inline(never)]
+    pub(crate) fn dispatch_event(&mut self, event: EventKey) {
+        let world = &mut self.world;
+        match event.owner() {
+            owner::CHOOSER => self.choose_next(),
+            owner::DROPPER => self.dispatch_to(ElementId(event.slot()), event),
+            owner::FAILURE => {
+                if let Some(failure) = world.failures.on_event(event.slot(), &mut world.kernel) {
+                    self.apply_failure(failure);
+                }
+            }
+            owner::CLOCK => {
+                let listener =
+                    Rules::on_clock_event(event, &world.plan.listeners, &mut world.kernel);
+                world.react(listener, None);
+            }
+            owner::WATCHER => {
+                if let Some(change) = world.watchers.on_event(event.slot(), &mut world.kernel) {
+                    self.apply_watched(change);
+                }
+            }
+            owner::WALKER => {
+                if let Some(requester) = world.allocator().end_walk(event) {
+                    self.tell_requester(requester, ClaimNews::Granted);
+                }
+            }
+            owner::GRANT => {
+                if let Some(requester) = world.allocator().grant() {
+                    self.tell_requester(requester, ClaimNews::Granted);
+                }
+            }
+            element => self.dispatch_to(ElementId(element), event),
+        }
+    }
+
+    /// Hands an event to an element, and carries out what follows from it.
+    fn dispatch_to(&mut self, id: ElementId, event: EventKey) {
+        let Some(follow_up) = self.elements[id.index()].on_event(event, &mut self.world) else {
+            return;
+        };
+        match follow_up {
+            FollowUp::Drop(load) => self.drop_load(id, load),
+            FollowUp::TellFeeders(reports) => {
+                for (feeder, report) in reports {
+                    if let Element::Belt(feeder) = &mut self.elements[feeder.index()] {
+                        feeder.follow(id, report, &mut self.world);
+                    }
+                }
+            }
+            FollowUp::Stow { vehicle, pickup } => {
+                let sender = &mut self.elements[pickup.sender.index()];
+                sender.release(pickup.load, pickup.spot, pickup.delivery, &mut self.world);
+                if let Element::Fleet(fleet) = &mut self.elements[id.index()] {
+                    fleet.stow(vehicle, &mut self.world);
+                }
+            }
+            FollowUp::SwitchShift { members, ending } => {
+                for member in members {
+                    self.set_shift(member, ending);
+                }
+            }
+        }
+    }
+
+    /// Stops or restarts the unit first, then tells the rules, and only then begins the repair or
+    /// new wear.
+    fn apply_failure(&mut self, failure: FailureEvent) {
+        let world = &mut self.world;
+        let (change, kind) = if failure.fails {
+            (Interruption::Fails, EventKind::Fail)
+        } else {
+            (Interruption::Repaired, EventKind::Repaired)
+        };
+        let element = &mut self.elements[failure.of.index()];
+        element.interrupt(Some(failure.unit), change, world);
+        // A crew walks to where the vehicle has failed.
+        if let Element::Fleet(fleet) = element
+            && let Some(claim) = world.failures.crew_claim(failure)
+        {
+            let node = fleet.last_node(failure.unit, world);
+            world.resources.set_node(claim, node);
+        }
+        let is_any_down = world.failures.records[failure.breakdown.index()].down.get() > 0;
+        world.set_flag(failure.breakdown, is_any_down);
+        world.emit(failure.breakdown, kind, None);
+        let (failures, mut allocator) = world.failures_and_allocator();
+        failures.begin_next_phase(failure, &mut allocator);
+    }
+
+    fn tell_requester(&mut self, requester: Requester, news: ClaimNews) {
+        self.elements[requester.owner.index()].on_claim(requester.slot, news, &mut self.world);
+    }
+
+    /// Puts an element on shift, or with an `ending` off it. A resource may then revoke its claims.
+    fn set_shift(&mut self, member: ElementId, ending: Option<ShiftEnd>) {
+        self.elements[member.index()].interrupt(None, Interruption::Shift(ending), &mut self.world);
+        let revoked = self.world.allocator().set_shift(member, ending);
+        for requester in revoked {
+            self.tell_requester(requester, ClaimNews::Revoked);
+        }
+    }
+
+    fn apply_watched(&mut self, change: WatchedChange) {
+        match change {
+            WatchedChange::Routes(sender) => self.world.wake(sender),
+            WatchedChange::Value(Watched::Setting(id, setting), formula, value) => {
+                self.elements[id.index()].on_setting(
+                    setting,
+                    &value,
+                    formula.span,
+                    &mut self.world,
+                );
+            }
+            WatchedChange::Value(Watched::Event(listener), _, value) => {
+                if value.is_true() {
+                    self.watchdog.last_listener = Some((self.world.kernel.now, listener));
+                    self.world.react(listener, None);
+                }
+            }
+        }
+    }
+}

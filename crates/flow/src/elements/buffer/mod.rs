@@ -1,0 +1,278 @@
+//! A buffer holds loads in a queue, after their dwell and until their patience ends (reneging).
+
+mod observe;
+
+use diorama_base::source::Span;
+use diorama_ir::{self as ir, ElementId, LoadId, Order, Time, Value};
+
+use crate::elements::protocol::{
+    Behavior, Declared, FollowUp, Profile, Receiver, Reservation, Selectivity, Sender,
+};
+use crate::elements::queue::Queue;
+use crate::elements::queue::sorted_loads::SortedLoads;
+use crate::elements::stops::Interruption;
+use crate::kernel::bound_formula::BoundFormula;
+use crate::kernel::event_queue::{EventKey, Phase, Timer};
+use crate::kernel::link::LinkId;
+use crate::kernel::memory::SORTED_BYTES;
+use crate::observe::deadlock::precondition::is_shut_by_capacity;
+use crate::observe::snapshot::LoadPosition;
+use crate::plan::Link;
+use crate::services::load_factory::LoadFactory;
+use crate::services::resources::claim::ClaimNews;
+use crate::transfer::offer::{Exit, Offer};
+use crate::world::World;
+
+/// A store for loads, with a capacity and an order.
+pub struct Buffer<'a> {
+    id: ElementId,
+    spec: &'a ir::Buffer,
+    /// The loads that are ready to leave.
+    queue: Queue<'a>,
+    dwell: Option<Deadlines<'a>>,
+    patience: Option<Deadlines<'a>>,
+    created: u64,
+    dropped: u64,
+    /// The sum of the dwells since the warm-up, in nanoseconds.
+    dwelling: f64,
+}
+
+/// A time for each load, and a timer for the earliest.
+struct Deadlines<'a> {
+    field: BoundFormula<'a>,
+    /// The loads by time, and then by arrival.
+    loads: SortedLoads,
+    timer: Timer,
+}
+
+impl Deadlines<'_> {
+    fn add(&mut self, load: LoadId, time: Time, world: &mut World) {
+        self.loads
+            .insert((time.0, world.kernel.loads.details(load).turn.1), load);
+        self.timer.set_if_sooner(time, &mut world.kernel.events);
+    }
+
+    fn remove(&mut self, load: LoadId, time: Time, world: &World) {
+        self.loads
+            .remove((time.0, world.kernel.loads.details(load).turn.1));
+    }
+
+    /// Takes the first load whose time has come, and sets the timer for the next.
+    fn take_due(&mut self, world: &mut World) -> Option<LoadId> {
+        if !self.timer.fires(world.kernel.now, &mut world.kernel.events) {
+            return None;
+        }
+        let due = self
+            .loads
+            .first()
+            .filter(|(key, _)| key.0 <= world.kernel.now.0)
+            .and_then(|(key, _)| self.loads.remove(key));
+        if let Some(((next, _), _)) = self.loads.first() {
+            self.timer.set(Time(next), &mut world.kernel.events);
+        }
+        due
+    }
+}
+
+impl Buffer<'_> {
+    /// Takes in a load, which dwells first if it has to.
+    fn store(&mut self, load: LoadId, world: &mut World) {
+        world.enter(self.id, load);
+        self.queue.register(load, world);
+        if let Some(patience) = &mut self.patience {
+            let deadline = world.kernel.now + patience.field.time(load, &mut world.kernel);
+            world.kernel.loads.details_mut(load).deadline = deadline;
+            patience.add(load, deadline, world);
+        }
+        if let Some(dwell) = &mut self.dwell
+            && let ready = world.kernel.now + dwell.field.time(load, &mut world.kernel)
+            && ready > world.kernel.now
+        {
+            self.dwelling += (ready - world.kernel.now).0 as f64;
+            world.kernel.loads[load].ready = ready;
+            return dwell.add(load, ready, world);
+        }
+        self.enqueue(load, world);
+    }
+
+    fn enqueue(&mut self, load: LoadId, world: &mut World) {
+        world.kernel.make_ready(self.id, load);
+        self.queue.join(load, world);
+        world.wake(self.id);
+    }
+
+    fn end_dwell(&mut self, world: &mut World) {
+        if let Some(load) = self.dwell.as_mut().and_then(|dwell| dwell.take_due(world)) {
+            self.enqueue(load, world);
+        }
+    }
+
+    /// Gives up a load whose patience has ended.
+    fn give_up(&mut self, world: &mut World) -> Option<LoadId> {
+        let load = self.patience.as_mut()?.take_due(world)?;
+        let was_ready = self.queue.remove(load, 0, world);
+        if !was_ready && let Some(dwell) = &mut self.dwell {
+            dwell.remove(load, world.kernel.loads[load].ready, world);
+        }
+        self.dropped += 1;
+        world.offer_room(self.id);
+        world.wake(self.id);
+        Some(load)
+    }
+
+    /// The load whose turn it is.
+    fn first_offer(&mut self, world: &mut World) -> Option<Offer> {
+        let (load, spot) = self.queue.best(world)?;
+        Some(Offer::ordinary(load, spot))
+    }
+
+    /// Every ready load, for a combiner that looks for a match.
+    pub fn offers_to_search(&mut self, world: &mut World) -> Vec<Offer> {
+        self.queue
+            .ranked(world)
+            .into_iter()
+            .map(|(load, spot)| Offer {
+                load,
+                spot,
+                exit: Exit::Sought,
+            })
+            .collect()
+    }
+
+    /// Whether time alone will change what it offers or holds.
+    fn has_pending_deadline(&self) -> bool {
+        let has_deadline = |one: &Deadlines| {
+            one.loads
+                .first()
+                .is_some_and(|(key, _)| key.0 < Time::NEVER.0)
+        };
+        self.dwell.iter().chain(&self.patience).any(has_deadline)
+    }
+}
+
+impl<'a> Declared<'a> for Buffer<'a> {
+    type Spec = ir::Buffer;
+
+    fn profile(spec: &ir::Buffer) -> Profile {
+        let is_sorted =
+            spec.dwell.is_some() || spec.patience.is_some() || !matches!(spec.order, Order::Fifo);
+        Profile {
+            units: 1,
+            can_fail: false,
+            selectivity: Selectivity::None,
+            queueing_bytes: if is_sorted { SORTED_BYTES } else { 0 },
+            needs_details: is_sorted,
+        }
+    }
+
+    fn new(id: ElementId, spec: &'a ir::Buffer, world: &mut World<'a, '_>) -> Self {
+        world.kernel.occupancies[id.index()].set_capacity(spec.capacity);
+        let deadlines = |name, formula, phase| {
+            let field = BoundFormula::optional(id, name, formula, &world.kernel)?;
+            Some(Deadlines {
+                field,
+                loads: SortedLoads::default(),
+                timer: Timer::new(phase, id.0, 0),
+            })
+        };
+        let dwell = deadlines("dwell", &spec.dwell, Phase::WORK);
+        let patience = deadlines("patience", &spec.patience, Phase::EXPIRE);
+        // A fleet goes on ranking the loads that have called it, so each needs a rank of its own.
+        let is_irregular = dwell.is_some() || patience.is_some() || world.plan.is_ranked_buffer(id);
+        let queue = Queue::new(id, &spec.order, is_irregular, world);
+        Buffer {
+            id,
+            spec,
+            queue,
+            dwell,
+            patience,
+            created: 0,
+            dropped: 0,
+            dwelling: 0.0,
+        }
+    }
+}
+
+impl<'a> Behavior<'a> for Buffer<'a> {
+    fn start(&mut self, world: &mut World<'a, '_>) {
+        let mut factory = LoadFactory::new(self.id, &self.spec.load, world);
+        while self.created < self.spec.initial.into() && world.kernel.stop.is_none() {
+            let load = factory.draw(world);
+            self.created += 1;
+            world.kernel.count_creation_of(self.id, load);
+            self.store(load, world);
+        }
+    }
+
+    fn on_event(&mut self, event: EventKey, world: &mut World<'a, '_>) -> Option<FollowUp> {
+        if event.phase() == Phase::WORK {
+            self.end_dwell(world);
+            return None;
+        }
+        self.give_up(world).map(FollowUp::Drop)
+    }
+
+    fn interrupt(&mut self, _: Option<u32>, _: Interruption, _: &mut World) {}
+
+    fn on_claim(&mut self, _: u32, _: ClaimNews, _: &mut World) {}
+
+    fn on_setting(&mut self, _: u32, _: &Value, _: Span, _: &mut World) {}
+}
+
+impl Receiver for Buffer<'_> {
+    fn can_take(&mut self, _: LoadId, _: &Link, _: &mut World) -> bool {
+        false
+    }
+
+    fn can_take_back(&mut self, _: LoadId, _: &Link, _: &mut World) -> bool {
+        false
+    }
+
+    fn reserve(&mut self, _: &Link, _: Reservation) {}
+
+    fn take(&mut self, load: LoadId, _: LinkId, world: &mut World) {
+        self.store(load, world);
+    }
+
+    fn is_full(&self, world: &World) -> bool {
+        world.kernel.occupancies[self.id.index()].is_full()
+    }
+
+    fn is_shut_to(&mut self, _: LoadId, link: &Link, sender: ElementId, world: &mut World) -> bool {
+        is_shut_by_capacity(link, sender, world)
+    }
+}
+
+impl<'a> Sender<'a> for Buffer<'a> {
+    fn offer(&mut self, index: usize, world: &mut World) -> Option<Offer> {
+        if index == 0 {
+            self.first_offer(world)
+        } else {
+            None
+        }
+    }
+
+    fn withdraw(&mut self, offer: Offer, world: &mut World) -> u32 {
+        self.queue.remove(offer.load, offer.spot, world);
+        if let Some(patience) = &mut self.patience {
+            patience.remove(
+                offer.load,
+                world.kernel.loads.details(offer.load).deadline,
+                world,
+            );
+        }
+        if !self.queue.is_empty() {
+            world.wake(self.id);
+        }
+        offer.spot
+    }
+
+    fn release(&mut self, load: LoadId, _: u32, _: LinkId, world: &mut World<'a, '_>) {
+        world.leave(self.id, load);
+        world.offer_room(self.id);
+    }
+
+    fn position_of_withdrawn(&self, _: u32) -> Option<LoadPosition> {
+        Some(LoadPosition::Pile)
+    }
+}

@@ -1,0 +1,182 @@
+//! What a fleet, and each of its vehicles, waits for.
+
+use diorama_ir::{ElementId, Time};
+use foldhash::HashMap;
+
+use super::Fleet;
+use super::traffic::{SpotRequest, Traffic, VehicleId};
+use super::vehicle::{Errand, Task};
+use crate::elements::Element;
+use crate::elements::protocol::Liveness;
+use crate::observe::deadlock::logic::Prospect;
+use crate::observe::deadlock::precondition::{Precondition, Question};
+use crate::observe::deadlock::{Analysis, Party, Reason, Wait};
+use crate::plan::Leg;
+use crate::transfer::offer::Offer;
+use crate::world::World;
+
+/// What keeps a vehicle where it is.
+enum Standstill {
+    Idle,
+    Delivering(Offer),
+    Queuing {
+        need: SpotRequest,
+        since: Time,
+        /// Whether it is on its way home, and a call may send it another way.
+        is_on_call: bool,
+    },
+}
+
+impl<'a> Liveness<'a> for Fleet<'a> {
+    fn has_more_loads(&self, _: &World) -> bool {
+        false
+    }
+
+    fn is_working(&self, _: &World) -> bool {
+        self.vehicles
+            .iter()
+            .any(|vehicle| vehicle.work.is_running())
+    }
+
+    fn uncreated_loads(&self, _: &World) -> u32 {
+        0
+    }
+
+    fn hindrance(&self, _: &World) -> Option<String> {
+        None
+    }
+
+    #[deny(clippy::wildcard_enum_match_arm)]
+    fn precondition(&mut self, question: Question, _: &mut World<'a, '_>) -> Precondition<'a> {
+        match question {
+            Question::Room { .. } => Precondition::Any(
+                self.parties()
+                    .map(|vehicle| Precondition::Awaits(vehicle, Reason::Blocked))
+                    .collect(),
+            ),
+            Question::Arrival => Precondition::Happens(Party::Room(self.id)),
+            Question::Departure => Precondition::Awaits(Party::Room(self.id), Reason::Empty),
+            Question::Drop => Precondition::Impossible,
+            Question::Work => Precondition::any_move(self.id),
+            Question::Change(state) => Precondition::usual_change(self.id, state),
+            Question::UseOf(_) => Precondition::Impossible,
+        }
+    }
+}
+
+impl Fleet<'_> {
+    /// Its vehicles, as the deadlock search knows them.
+    pub fn parties(&self) -> impl Iterator<Item = Party> {
+        (0..self.vehicles.len() as u32).map(|number| Party::Vehicle((self.id, number)))
+    }
+
+    /// Notes for each element the vehicles, or the fleet, that are to fetch loads from it or bring
+    /// some.
+    pub fn note_carriers(&self, carriers: &mut HashMap<ElementId, Vec<Party>>, world: &World) {
+        for job in self.open_jobs(&world.kernel.loads) {
+            let carrier = job.vehicle.map_or(Party::Room(self.id), |number| {
+                Party::Vehicle((self.id, number))
+            });
+            let target = world.plan.link(job.pickup.delivery).to;
+            let sender = (!job.is_aboard).then_some(job.pickup.sender);
+            for end in std::iter::once(target).chain(sender) {
+                let known = carriers.entry(end).or_default();
+                if known.last() != Some(&carrier) {
+                    known.push(carrier);
+                }
+            }
+        }
+    }
+
+    /// What keeps a vehicle where it is, unless it will go on by itself.
+    fn standstill(&self, number: u32, traffic: &Traffic) -> Option<Standstill> {
+        let vehicle = &self.vehicles[number as usize];
+        let has_work = !self.calls.is_empty() || self.dispatch_timer.is_set();
+        match vehicle.task {
+            Task::Idle if !has_work => Some(Standstill::Idle),
+            Task::Delivering if self.delivering.contains(&number) => {
+                self.offer_of(number).map(Standstill::Delivering)
+            }
+            Task::Queuing {
+                errand,
+                need,
+                since,
+            } if !traffic.holders(need.spot).contains(&(self.id, number)) => {
+                let is_on_call = errand == Errand::Home && vehicle.queues_at_node();
+                (!(is_on_call && has_work)).then_some(Standstill::Queuing {
+                    need,
+                    since,
+                    is_on_call,
+                })
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Analysis<'_, '_, '_> {
+    /// That a vehicle goes on.
+    pub fn vehicle(&mut self, (id, number): VehicleId, wait: &mut Wait) -> Prospect {
+        let Element::Fleet(fleet) = &self.simulation.elements[id.index()] else {
+            return Prospect::SURE;
+        };
+        match fleet.standstill(number, &self.simulation.world.traffic) {
+            None => Prospect::SURE,
+            Some(Standstill::Idle) if fleet.will_go_home(number, &self.simulation.world) => {
+                Prospect::SURE
+            }
+            Some(Standstill::Idle) => {
+                wait.is_parked = true;
+                self.call(id)
+            }
+            Some(Standstill::Delivering(offer)) => self.any_offer_leaves(id, &[offer], wait),
+            Some(Standstill::Queuing {
+                need,
+                since,
+                is_on_call,
+            }) => {
+                wait.since = since;
+                let mut places = Vec::new();
+                for spot in need.spots() {
+                    let traffic = &self.simulation.world.traffic;
+                    if !traffic.is_full(spot) {
+                        continue;
+                    }
+                    let at = Some(traffic.element(spot));
+                    let mut holders = Vec::new();
+                    for holder in traffic.holders(spot).to_vec() {
+                        wait.add(Party::Vehicle(holder), Reason::Blocked, at);
+                        holders.push(self.prospect(Party::Vehicle(holder)));
+                    }
+                    places.push(self.logic.any(holders));
+                }
+                let gets_places = self.logic.all(places);
+                let is_called = if is_on_call {
+                    self.call(id)
+                } else {
+                    Prospect::NEVER
+                };
+                self.logic.any([gets_places, is_called])
+            }
+        }
+    }
+
+    /// That a load calls the fleet.
+    fn call(&mut self, fleet: ElementId) -> Prospect {
+        if self.is_over {
+            return Prospect::NEVER;
+        }
+        let plan = self.simulation.world.plan;
+        let mut calls = Vec::new();
+        for link in plan
+            .links
+            .iter()
+            .filter(|link| matches!(link.leg, Leg::Call { fleet: by, .. } if by == fleet))
+        {
+            let has_load = self.prospect(Party::Departure(link.from));
+            let has_place = self.room_for_any_load(link.to);
+            calls.push(self.logic.all([has_load, has_place]));
+        }
+        self.logic.any(calls)
+    }
+}

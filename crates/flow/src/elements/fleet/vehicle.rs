@@ -1,0 +1,325 @@
+//! One vehicle: its task, its battery, and the statistics of its time.
+
+use std::collections::VecDeque;
+
+use diorama_ir::{ElementId, Time};
+
+use super::journey::{Motion, Section};
+use super::traffic::{Spot, SpotRequest};
+use super::{Fleet, Pickup};
+use crate::elements::stops::Stops;
+use crate::kernel::event_queue::{EventKey, Phase, Timer};
+use crate::kernel::stats::StateClock;
+use crate::services::work::Work;
+use crate::world::World;
+
+/// The results that a vehicle's clock keeps, by state. In the first three it is not in use.
+pub const SHARES: [&str; 8] = [
+    "idle",
+    "off_shift",
+    "down",
+    "blocked",
+    "handling",
+    "charging",
+    "empty",
+    "loaded",
+];
+/// The states of a vehicle's clock, as indices into [`SHARES`].
+pub const IDLE: usize = 0;
+pub const OFF_SHIFT: usize = 1;
+pub const DOWN: usize = 2;
+pub const BLOCKED: usize = 3;
+pub const HANDLING: usize = 4;
+pub const CHARGING: usize = 5;
+pub const EMPTY: usize = 6;
+pub const LOADED: usize = 7;
+
+/// One vehicle of a fleet.
+pub struct Vehicle {
+    /// The node at which it stands, or last was.
+    pub(super) node: u32,
+    /// The segment by which it came there.
+    pub(super) came_by: u32,
+    /// The metres from there to where its section began, if a call has diverted it on the way.
+    pub(super) metres_before_section: f64,
+    pub(super) task: Task,
+    /// The time that the task takes.
+    pub(super) work: Work,
+    pub(super) stops: Stops,
+    /// The loads of this trip, and how many of them are aboard.
+    pub(super) jobs: VecDeque<Pickup>,
+    pub(super) aboard: usize,
+    /// The rest of its trip. The section that it is on, or about to take, is last.
+    pub(super) sections: Vec<Section>,
+    pub(super) motion: Motion,
+    /// On its way home: the time that its section takes after the moment at which it looks for a
+    /// call.
+    pub(super) after_look: Option<Time>,
+    /// What rounding to ticks has left over, in nanoseconds.
+    pub(super) remainder: f64,
+    /// The metres that its battery has left.
+    pub(super) charge: f64,
+    is_active: bool,
+    is_busy: bool,
+    /// The places that it makes use of.
+    uses: [Option<Spot>; 3],
+    pub clock: StateClock<8>,
+    /// The metres that it has driven empty and loaded, over the sections that are done.
+    pub(super) metres: [f64; 2],
+    pub trips: u64,
+}
+
+/// What a vehicle is doing.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Task {
+    Idle,
+    Driving(Errand),
+    /// On its way home, it waits until calls are answered in this instant.
+    Looking,
+    /// It was down or off shift when it was to leave its node, and needs no place for that.
+    Pausing(Errand),
+    /// It waits for a place on the next stretch, or at the node that it has come to.
+    Queuing {
+        errand: Errand,
+        need: SpotRequest,
+        since: Time,
+    },
+    Loading,
+    Unloading,
+    /// It waits for the target to take a load.
+    Delivering,
+    Charging,
+}
+
+/// Why a vehicle drives.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Errand {
+    Fetch,
+    Carry,
+    Charge,
+    Home,
+}
+
+impl Vehicle {
+    pub(super) fn new(fleet: ElementId, number: u32, node: u32, charge: f64) -> Vehicle {
+        Vehicle {
+            node,
+            came_by: u32::MAX,
+            metres_before_section: 0.0,
+            task: Task::Idle,
+            work: Work::new(Timer::new(Phase::WORK, fleet.0, number), None),
+            stops: Stops::default(),
+            jobs: VecDeque::new(),
+            aboard: 0,
+            sections: Vec::new(),
+            motion: Motion::default(),
+            after_look: None,
+            remainder: 0.0,
+            charge,
+            is_active: false,
+            is_busy: false,
+            uses: [None; 3],
+            clock: StateClock::default(),
+            metres: [0.0; 2],
+            trips: 0,
+        }
+    }
+
+    fn share(&self) -> usize {
+        match self.task {
+            _ if self.stops.off_shift.is_some() => OFF_SHIFT,
+            _ if self.stops.is_down() => DOWN,
+            Task::Idle => IDLE,
+            Task::Queuing { .. } | Task::Pausing(_) | Task::Delivering => BLOCKED,
+            Task::Loading | Task::Unloading => HANDLING,
+            Task::Charging => CHARGING,
+            Task::Driving(Errand::Carry) => LOADED,
+            Task::Looking | Task::Driving(_) => EMPTY,
+        }
+    }
+
+    /// The metres that it has driven empty and loaded, with the part of the section that it is on.
+    pub fn metres(&self, now: Time) -> [f64; 2] {
+        let mut metres = self.metres;
+        metres[usize::from(self.task == Task::Driving(Errand::Carry))] +=
+            self.metres_into_section(now);
+        metres
+    }
+
+    pub(super) fn is_between_nodes(&self) -> bool {
+        matches!(self.task, Task::Driving(_)) || self.after_look.is_some()
+    }
+
+    /// Whether it stands at a node until it has a place on the next stretch.
+    pub(super) fn queues_at_node(&self) -> bool {
+        matches!(self.task, Task::Queuing { need, .. } if self.sections.last().is_some_and(|next| next.need == Some(need)))
+    }
+
+    fn seconds_into_section(&self, now: Time) -> f64 {
+        let left =
+            self.work.remaining(now).unwrap_or_default() + self.after_look.unwrap_or_default();
+        self.motion.seconds() - left.seconds()
+    }
+
+    pub(super) fn metres_into_section(&self, now: Time) -> f64 {
+        if self.is_between_nodes() {
+            self.motion.metres_after(self.seconds_into_section(now))
+        } else {
+            0.0
+        }
+    }
+
+    /// The speed of a vehicle that looks for a call, or queues.
+    pub(super) fn speed(&self, now: Time) -> f64 {
+        match self.task {
+            _ if self.is_between_nodes() => self.motion.speed_after(self.seconds_into_section(now)),
+            Task::Queuing { since, .. } if since < now => 0.0,
+            _ => self.motion.exit,
+        }
+    }
+
+    fn note_places_in_use(&mut self, world: &mut World) {
+        let traffic = &world.traffic;
+        let uses = match (self.task, self.sections.last()) {
+            _ if self.stops.off_shift.is_some() => [None; 3],
+            (Task::Loading | Task::Unloading | Task::Charging, _) => {
+                [traffic.node(self.node), None, None]
+            }
+            (
+                Task::Driving(_),
+                Some(&Section {
+                    need: Some(need),
+                    segment,
+                    ..
+                }),
+            ) => {
+                // Nobody can get to either end of a single lane through it, while a vehicle is in
+                // it.
+                let stretches = &world.plan.roads.stretches;
+                let lane = stretches
+                    .of_segment(segment)
+                    .map(|number| &stretches.all[number])
+                    .filter(|one| one.is_single_lane);
+                let [start, end] =
+                    lane.map_or([None; 2], |lane| lane.ends.map(|node| traffic.node(node)));
+                [Some(need.spot), start, end]
+            }
+            _ => [None; 3],
+        };
+        if uses != self.uses {
+            for spot in std::mem::replace(&mut self.uses, uses)
+                .into_iter()
+                .flatten()
+            {
+                world.traffic.count_user(spot, false, world.kernel.now);
+            }
+            for spot in uses.into_iter().flatten() {
+                world.traffic.count_user(spot, true, world.kernel.now);
+            }
+        }
+    }
+
+    /// Counts the part of its section that it has driven, empty, so that the rest can be a section
+    /// of its own.
+    pub(super) fn cut_section(&mut self, now: Time) {
+        let metres = self.metres_into_section(now);
+        self.metres[0] += metres;
+        self.charge -= metres;
+        self.metres_before_section = metres;
+        self.after_look = None;
+    }
+
+    pub fn restart(&mut self, now: Time) {
+        let so_far = self.metres(now);
+        self.metres = [self.metres[0] - so_far[0], self.metres[1] - so_far[1]];
+        self.trips = 0;
+        self.clock.restart(now);
+    }
+}
+
+impl Fleet<'_> {
+    /// Begins a task that takes this long, or with `None` one that waits for something.
+    pub(super) fn set_task(
+        &mut self,
+        number: u32,
+        task: Task,
+        time: Option<Time>,
+        world: &mut World,
+    ) {
+        let vehicle = &mut self.vehicles[number as usize];
+        let takes_room = |task| matches!(task, Task::Loading | Task::Unloading | Task::Charging);
+        if takes_room(vehicle.task) != takes_room(task)
+            && world.traffic.node(vehicle.node).is_none()
+        {
+            world
+                .traffic
+                .crowding
+                .count(vehicle.node, takes_room(task), world.kernel.now);
+        }
+        vehicle.task = task;
+        if let Some(time) = time {
+            vehicle.work.set_duration(time);
+        }
+        self.update_task(number, world);
+    }
+
+    /// Runs or pauses the task as the vehicle's stops say, and keeps its statistics. Charging goes
+    /// on whatever happens.
+    pub(super) fn update_task(&mut self, number: u32, world: &mut World) {
+        let vehicle = &mut self.vehicles[number as usize];
+        let may_run = vehicle.stops.may_go_on() || vehicle.task == Task::Charging;
+        if may_run {
+            vehicle.work.resume(&mut world.allocator());
+        } else {
+            vehicle.work.pause(&mut world.allocator());
+        }
+        if matches!(vehicle.task, Task::Queuing { .. } | Task::Pausing(_))
+            && world.traffic.set_stopped((self.id, number), !may_run)
+            && may_run
+        {
+            world.kernel.events.schedule(
+                world.kernel.now,
+                EventKey::new(Phase::RESUME, self.id.0, number),
+            );
+        }
+        vehicle.clock.switch(world.kernel.now, vehicle.share());
+        let is_spare = matches!(
+            vehicle.task,
+            Task::Idle | Task::Delivering | Task::Looking | Task::Driving(Errand::Home)
+        );
+        let is_active = vehicle.stops.off_shift.is_none() && (vehicle.stops.is_down() || !is_spare);
+        if std::mem::replace(&mut vehicle.is_active, is_active) != is_active {
+            self.activity.count(self.id, is_active, world);
+        }
+        let is_busy = is_active && !matches!(vehicle.task, Task::Queuing { .. });
+        if std::mem::replace(&mut vehicle.is_busy, is_busy) != is_busy {
+            if is_busy {
+                self.busy.raise(world.kernel.now)
+            } else {
+                self.busy.lower(world.kernel.now)
+            }
+        }
+        vehicle.note_places_in_use(world);
+        world.failures.set_busy(
+            self.id,
+            number,
+            vehicle.work.is_running() && vehicle.task != Task::Charging,
+            &mut world.kernel,
+        );
+        let is_held_up_homing = matches!(
+            vehicle.task,
+            Task::Queuing {
+                errand: Errand::Home,
+                ..
+            }
+        ) && vehicle.queues_at_node();
+        let is_on_call = vehicle.task == Task::Idle || is_held_up_homing;
+        if vehicle.task == Task::Looking && may_run || is_on_call && vehicle.stops.is_available() {
+            self.on_call.insert(number);
+            self.dispatch_timer
+                .set(world.kernel.now, &mut world.kernel.events);
+        } else {
+            self.on_call.remove(&number);
+        }
+    }
+}

@@ -1,0 +1,237 @@
+//! The loads that wait in a buffer or before a station's servers, in the order in which they go.
+
+mod chain;
+pub mod sorted_loads;
+
+use diorama_ir::{ElementId, LoadId, Order};
+
+use self::chain::Chain;
+use self::sorted_loads::SortedLoads;
+use crate::kernel::bound_formula::{BoundFormula, sort_key};
+use crate::kernel::loads::Loads;
+use crate::world::World;
+
+/// A queue with its discipline: FIFO, LIFO, a rank given on entry, or a `pick` that is evaluated at
+/// each choice.
+pub struct Queue<'a> {
+    /// The loads in the order in which they go, if they only join at one end.
+    chain: Chain,
+    /// How it orders its loads, unless that is first in, first out.
+    discipline: Option<Box<Discipline<'a>>>,
+}
+
+/// The order of a queue that is not plain FIFO.
+struct Discipline<'a> {
+    is_lifo: bool,
+    /// The loads, if they do not only join at one end, or may leave from the middle.
+    sorted: Option<Sorted<'a>>,
+    pick: Option<BoundFormula<'a>>,
+}
+
+/// The loads of a queue in which each has a rank.
+struct Sorted<'a> {
+    /// The loads by the rank that `order` gave, and then by arrival.
+    loads: SortedLoads,
+    order: Option<BoundFormula<'a>>,
+    arrivals: u64,
+}
+
+impl<'a> Queue<'a> {
+    /// An empty queue. With `is_irregular`, loads may join some time after they arrive, or be taken
+    /// out of turn.
+    pub fn new(id: ElementId, order: &'a Order, is_irregular: bool, world: &World) -> Queue<'a> {
+        let (on_entry, pick) = match order {
+            Order::OnEntry(formula) => (
+                Some(BoundFormula::of(id, "order", formula, &world.kernel)),
+                None,
+            ),
+            Order::Pick(formula) => (
+                None,
+                Some(BoundFormula::of(id, "pick", formula, &world.kernel)),
+            ),
+            Order::Fifo | Order::Lifo => (None, None),
+        };
+        let is_sorted = is_irregular || on_entry.is_some();
+        let sorted = is_sorted.then(|| Sorted {
+            loads: SortedLoads::default(),
+            order: on_entry,
+            arrivals: 0,
+        });
+        let discipline = Discipline {
+            is_lifo: matches!(order, Order::Lifo),
+            sorted,
+            pick,
+        };
+        let is_fifo = !is_sorted && matches!(order, Order::Fifo);
+        Queue {
+            chain: Chain::EMPTY,
+            discipline: (!is_fifo).then(|| Box::new(discipline)),
+        }
+    }
+
+    fn sorted(&self) -> Option<&Sorted<'a>> {
+        self.discipline.as_ref()?.sorted.as_ref()
+    }
+
+    pub fn has_pick(&self) -> bool {
+        self.discipline
+            .as_ref()
+            .is_some_and(|discipline| discipline.pick.is_some())
+    }
+
+    /// Settles the load's rank, at which it stands once it [joins](Queue::join).
+    #[inline(always)]
+    pub fn register(&mut self, load: LoadId, world: &mut World) {
+        if let Some(Discipline {
+            is_lifo,
+            sorted: Some(sorted),
+            ..
+        }) = self.discipline.as_deref_mut()
+        {
+            sorted.register(load, *is_lifo, world);
+        }
+    }
+
+    #[inline(always)]
+    pub fn join(&mut self, load: LoadId, world: &mut World) {
+        match self.discipline.as_deref_mut() {
+            Some(Discipline {
+                sorted: Some(sorted),
+                ..
+            }) => sorted.join(load, world),
+            Some(Discipline { is_lifo: true, .. }) => {
+                self.chain.push_front(load, &mut world.kernel.loads)
+            }
+            _ => self.chain.push_back(load, &mut world.kernel.loads),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.first().is_none()
+    }
+
+    fn first(&self) -> Option<LoadId> {
+        self.chain
+            .first()
+            .or_else(|| Some(self.sorted()?.loads.first()?.1))
+    }
+
+    /// Takes the first load of a queue that is first in, first out.
+    #[inline(always)]
+    pub fn pop_plain(&mut self, loads: &Loads) -> Option<LoadId> {
+        self.chain.pop(loads)
+    }
+
+    /// The first and the last load of a queue that is first in, first out, or else this one.
+    #[inline(always)]
+    pub fn ends_or(&self, other: LoadId) -> [LoadId; 2] {
+        self.chain.ends_or(other)
+    }
+
+    /// Each load with the spot to remove it from.
+    pub fn iter(&self, loads: &Loads) -> impl Iterator<Item = (LoadId, u32)> {
+        let mut next = walk(self.chain, self.sorted());
+        std::iter::from_fn(move || next(loads))
+    }
+
+    /// The same in the order in which they would go now. That is another only with a `pick`.
+    pub fn ranked(&mut self, world: &mut World) -> Vec<(LoadId, u32)> {
+        let mut all: Vec<_> = self.iter(&world.kernel.loads).collect();
+        if let Some(Discipline {
+            pick: Some(pick), ..
+        }) = self.discipline.as_deref_mut()
+        {
+            all.sort_by_cached_key(|(load, _)| sort_key(pick.number(*load, &mut world.kernel)));
+        }
+        all
+    }
+
+    /// The next to go, where `pick` reads nothing of a server.
+    pub fn best(&mut self, world: &mut World) -> Option<(LoadId, u32)> {
+        self.next(
+            &mut (),
+            world,
+            |_, _, _| true,
+            |pick, load, _, world| sort_key(pick.number(load, &mut world.kernel)),
+        )
+    }
+
+    /// The next to go of the loads that `fits` accepts. `score` evaluates `pick` for one, as
+    /// [`sort_key`] gives it.
+    pub fn next<C>(
+        &mut self,
+        context: &mut C,
+        world: &mut World,
+        mut fits: impl FnMut(LoadId, &mut C, &mut World) -> bool,
+        mut score: impl FnMut(&mut BoundFormula<'a>, LoadId, &mut C, &mut World) -> u64,
+    ) -> Option<(LoadId, u32)> {
+        let (sorted, mut pick) = match self.discipline.as_deref_mut() {
+            Some(Discipline { sorted, pick, .. }) => (sorted.as_ref(), pick.as_mut()),
+            None => (None, None),
+        };
+        let mut next = walk(self.chain, sorted);
+        let mut best = None;
+        while let Some(one @ (load, _)) = next(&world.kernel.loads) {
+            if fits(load, context, world) {
+                let Some(pick) = &mut pick else {
+                    return Some(one);
+                };
+                let score = score(pick, load, context, world);
+                if best.is_none_or(|(lowest, _)| score < lowest) {
+                    best = Some((score, one));
+                }
+            }
+        }
+        best.map(|(_, one)| one)
+    }
+
+    /// Takes a load out, and says whether it was there. A queue that is not sorted must have it, at
+    /// that spot.
+    pub fn remove(&mut self, load: LoadId, spot: u32, world: &mut World) -> bool {
+        if let Some(Discipline {
+            sorted: Some(sorted),
+            ..
+        }) = self.discipline.as_deref_mut()
+        {
+            return sorted
+                .loads
+                .remove(world.kernel.loads.details(load).turn)
+                .is_some();
+        }
+        self.chain
+            .remove(load, LoadId(spot), &mut world.kernel.loads);
+        true
+    }
+}
+
+/// Gives one load after another, each with the one before it as its spot. It borrows no loads in
+/// between.
+fn walk(mut chain: Chain, sorted: Option<&Sorted>) -> impl FnMut(&Loads) -> Option<(LoadId, u32)> {
+    let mut sorted = sorted.map(|sorted| sorted.loads.iter());
+    let mut ahead = 0;
+    move |loads| {
+        let load = chain
+            .pop(loads)
+            .or_else(|| sorted.as_mut()?.next().copied())?;
+        Some((load, std::mem::replace(&mut ahead, load.0)))
+    }
+}
+
+impl Sorted<'_> {
+    #[inline(never)]
+    fn register(&mut self, load: LoadId, is_lifo: bool, world: &mut World) {
+        self.arrivals += 1;
+        let rank = match &mut self.order {
+            Some(order) => sort_key(order.number(load, &mut world.kernel)),
+            None if is_lifo => !self.arrivals,
+            None => 0,
+        };
+        world.kernel.loads.details_mut(load).turn = (rank, self.arrivals);
+    }
+
+    #[inline(never)]
+    fn join(&mut self, load: LoadId, world: &World) {
+        self.loads
+            .insert(world.kernel.loads.details(load).turn, load);
+    }
+}

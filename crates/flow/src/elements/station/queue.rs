@@ -1,0 +1,193 @@
+//! How loads get from a station's queue to its servers, where that is not simply first come, first
+//! served at once.
+
+use diorama_formula::Bindings;
+use diorama_ir::{LoadId, Time};
+
+use super::Station;
+use super::gatherer::Gatherer;
+use crate::kernel::bound_formula::sort_key;
+use crate::kernel::link::LinkId;
+use crate::world::World;
+
+impl Station<'_> {
+    pub fn free_places(&self) -> u32 {
+        self.cold
+            .spec
+            .queue
+            .unwrap_or(u32::MAX)
+            .saturating_sub(self.cold.queued)
+    }
+
+    #[inline(never)]
+    pub(super) fn take_general(&mut self, load: LoadId, link: LinkId, world: &mut World) {
+        let link = world.plan.link(link);
+        if self.packs_from(link) {
+            world.enter(self.id, load);
+            self.pack_arrival(load, link, world);
+            return self.serve_queue(world);
+        }
+        // A full queue makes room first, so the newcomer is not among those that it chooses from.
+        if self.cold.is_ranked && self.free_places() == 0 {
+            self.choose(world);
+        }
+        world.enter(self.id, load);
+        let is_full = self.free_places() == 0;
+        self.enqueue(load, world);
+        self.cold.queued += 1;
+        self.note_key(load, world);
+        if self.cold.is_ranked && is_full {
+            self.choose(world);
+        }
+        self.serve_queue(world);
+    }
+
+    /// Gives waiting loads to servers. A station that ranks them puts that off until all have come
+    /// in.
+    pub(super) fn serve_queue(&mut self, world: &mut World) {
+        if !self.cold.is_ranked {
+            while self.choose(world) {}
+        } else if self.can_choose(world.kernel.now) {
+            world.choosers.defer(self.id, &mut world.kernel);
+        }
+        self.schedule_deadlines(world);
+        world.offer_room(self.id);
+    }
+
+    /// Makes one choice that was put off, and says whether there was one to make.
+    pub fn choose_now(&mut self, world: &mut World) -> bool {
+        let has_chosen = self.choose(world);
+        if has_chosen {
+            self.serve_queue(world);
+        }
+        has_chosen
+    }
+
+    pub fn can_choose(&self, now: Time) -> bool {
+        match self.cold.gatherer {
+            Some(_) => self.can_gather_from_queue(now),
+            None => self.idle.len() > 0 && !self.queue.is_empty(),
+        }
+    }
+
+    /// Gives one server its load or its batch, and says whether it could.
+    fn choose(&mut self, world: &mut World) -> bool {
+        if self.cold.gatherer.is_some() {
+            return self.gather_from_queue(world);
+        }
+        let Some((load, server)) = self.match_with_server(|_, _| true, world) else {
+            return false;
+        };
+        self.servers[server as usize].load = load;
+        self.begin(server, world);
+        true
+    }
+
+    /// Takes the best of the loads that fit out of the queue, and the best idle server for it.
+    pub(super) fn match_with_server(
+        &mut self,
+        fits: impl Fn(&Gatherer, LoadId) -> bool,
+        world: &mut World,
+    ) -> Option<(LoadId, u32)> {
+        let lowest = self.idle.iter().next()?;
+        if !self.cold.picks_by_server {
+            let load = self.next_for_server(lowest, fits, world)?;
+            let server = self
+                .cold
+                .preparation
+                .best_server(load, self.idle.iter(), world)?;
+            self.idle.remove(server);
+            return Some((load, server));
+        }
+        // The lowest score so far, and the servers on which its load gets it.
+        let mut best: Option<(u64, Vec<u32>)> = None;
+        let idle = &self.idle;
+        let (load, spot) = self.queue.next(
+            &mut *self.cold,
+            world,
+            |load, cold, _| {
+                cold.gatherer
+                    .as_ref()
+                    .is_none_or(|gatherer| fits(gatherer, load))
+            },
+            |pick, load, cold, world| {
+                let score_on = |server| {
+                    let previous = cold.preparation.previous(server, load, world);
+                    let bindings = Bindings::from(load).with_previous(&previous);
+                    (sort_key(pick.number(bindings, &mut world.kernel)), server)
+                };
+                let scores: Vec<_> = idle.iter().map(score_on).collect();
+                let score = scores
+                    .iter()
+                    .map(|(score, _)| *score)
+                    .min()
+                    .unwrap_or(u64::MAX);
+                if best.as_ref().is_none_or(|(lowest, _)| score < *lowest) {
+                    let servers = scores
+                        .iter()
+                        .filter(|(own, _)| *own == score)
+                        .map(|(_, server)| *server);
+                    best = Some((score, servers.collect()));
+                }
+                score
+            },
+        )?;
+        self.take_from_queue(load, spot, world);
+        let server = self
+            .cold
+            .preparation
+            .best_server(load, best?.1.into_iter(), world)?;
+        self.idle.remove(server);
+        Some((load, server))
+    }
+
+    /// Takes the best load for this server out of the queue, of those that fit.
+    pub(super) fn next_for_server(
+        &mut self,
+        server: u32,
+        fits: impl Fn(&Gatherer, LoadId) -> bool,
+        world: &mut World,
+    ) -> Option<LoadId> {
+        let (load, spot) = self.queue.next(
+            &mut *self.cold,
+            world,
+            |load, cold, _| {
+                cold.gatherer
+                    .as_ref()
+                    .is_none_or(|gatherer| fits(gatherer, load))
+            },
+            |pick, load, cold, world| {
+                if !cold.picks_by_server {
+                    return sort_key(pick.number(load, &mut world.kernel));
+                }
+                let previous = cold.preparation.previous(server, load, world);
+                sort_key(pick.number(
+                    Bindings::from(load).with_previous(&previous),
+                    &mut world.kernel,
+                ))
+            },
+        )?;
+        self.take_from_queue(load, spot, world);
+        Some(load)
+    }
+
+    fn take_from_queue(&mut self, load: LoadId, spot: u32, world: &mut World) {
+        self.queue.remove(load, spot, world);
+        self.cold.queued -= 1;
+    }
+
+    /// A load's wait ends when its setup or work first begins.
+    pub(super) fn end_waits(&mut self, server: u32, world: &World) {
+        let first = self.servers[server as usize].load;
+        let mut others: &[LoadId] = &[];
+        if let Some(gatherer) = &mut self.cold.gatherer {
+            gatherer.seal(server);
+            others = gatherer.batch(server);
+        }
+        for load in std::iter::once(&first).chain(others) {
+            self.wait
+                .record(world.kernel.now - world.kernel.loads[*load].entered);
+            self.queue_length.lower(world.kernel.now);
+        }
+    }
+}

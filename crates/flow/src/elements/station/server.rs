@@ -1,0 +1,351 @@
+//! One server's job, step by step: setup, resources, work, and the pauses in between.
+
+use diorama_formula::Bindings;
+use diorama_ir::{ElementId, EventKind, LoadId, Time};
+
+use super::Station;
+use crate::elements::stops::Stops;
+use crate::kernel::event_queue::{EventKey, Phase, Timer};
+use crate::kernel::stats::StateClock;
+use crate::services::resources::claim::ClaimId;
+use crate::services::work::Work;
+use crate::world::World;
+
+/// The results that a server's clock keeps, by state.
+pub const SHARES: [&str; 7] = [
+    "idle",
+    "off_shift",
+    "down",
+    "blocked",
+    "waiting",
+    "in_setup",
+    "utilization",
+];
+/// The states of a server's clock, as indices into [`SHARES`].
+const IDLE: usize = 0;
+const OFF_SHIFT: usize = 1;
+const DOWN: usize = 2;
+const BLOCKED: usize = 3;
+const WAITING: usize = 4;
+const IN_SETUP: usize = 5;
+const WORKING: usize = 6;
+
+/// One server of a station. The fast path touches nothing after the clock.
+#[repr(C)]
+pub struct Server {
+    pub(super) load: LoadId,
+    pub(super) state: ServerState,
+    /// Whether the setup or the work for its load has begun.
+    has_begun: bool,
+    pub clock: StateClock<{ SHARES.len() }>,
+    /// The finished loads that are still on it.
+    pub(super) held: u32,
+    pub(super) stops: Stops,
+    /// The step that is due or runs.
+    work: Work,
+}
+
+/// What a server is doing with its load.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum ServerState {
+    Idle,
+    /// It waits for the rest of a batch, or for loads to pack.
+    Gathering,
+    /// It is stopped, or lacks its resources.
+    Due(Step),
+    Running(Step),
+    /// Its loads wait to leave, so it is blocked.
+    Finished,
+}
+
+/// The steps of a job, in their order.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Step {
+    Setup,
+    /// The work, before its time is drawn.
+    Start,
+    /// The part of the work that needs its resources, which is all of it unless there is an
+    /// `attended`.
+    Attended,
+    Alone,
+}
+
+impl Server {
+    pub(super) fn new(station: ElementId, number: u32, claim: Option<ClaimId>) -> Server {
+        Server {
+            clock: StateClock::default(),
+            load: LoadId(0),
+            state: ServerState::Idle,
+            held: 0,
+            stops: Stops::default(),
+            work: Work::new(Timer::new(Phase::WORK, station.0, number), claim),
+            has_begun: false,
+        }
+    }
+
+    fn may_run(&self) -> bool {
+        if self.has_begun {
+            self.stops.may_go_on()
+        } else {
+            self.stops.is_available()
+        }
+    }
+
+    fn share(&self) -> usize {
+        match self.state {
+            _ if self.stops.off_shift.is_some() => OFF_SHIFT,
+            _ if self.stops.is_down() => DOWN,
+            ServerState::Idle | ServerState::Gathering => IDLE,
+            ServerState::Finished => BLOCKED,
+            ServerState::Due(_) => WAITING,
+            ServerState::Running(Step::Setup) => IN_SETUP,
+            ServerState::Running(_) => WORKING,
+        }
+    }
+}
+
+impl Station<'_> {
+    /// [`Station::begin`] where there is nothing to prepare and nothing can interrupt.
+    #[inline(always)]
+    pub(super) fn start_work_fast(&mut self, number: u32, load: LoadId, world: &mut World) {
+        let server = &mut self.servers[number as usize];
+        server.state = ServerState::Running(Step::Alone);
+        server.clock.switch(world.kernel.now, WORKING);
+        self.activity.count(self.id, true, world);
+        world.emit(self.id, EventKind::Start, Some(load));
+        self.continue_work_fast(number, load, world);
+    }
+
+    #[inline(always)]
+    pub(super) fn continue_work_fast(&mut self, number: u32, load: LoadId, world: &mut World) {
+        self.servers[number as usize].load = load;
+        let end = world.kernel.now + self.time.time(load, &mut world.kernel);
+        world
+            .kernel
+            .events
+            .schedule(end, EventKey::new(Phase::WORK, self.id.0, number));
+    }
+
+    #[inline(always)]
+    pub(super) fn end_work_fast(&mut self, number: u32, world: &mut World) {
+        self.activity.count(self.id, false, world);
+        let server = &mut self.servers[number as usize];
+        server.state = ServerState::Finished;
+        server.clock.switch(world.kernel.now, BLOCKED);
+    }
+
+    #[inline(always)]
+    pub(super) fn become_idle_fast(&mut self, number: u32, world: &World) {
+        let server = &mut self.servers[number as usize];
+        server.state = ServerState::Idle;
+        server.clock.switch(world.kernel.now, IDLE);
+        self.idle.insert(number);
+    }
+
+    /// Changes a server's state, and keeps its clock, the idle set, the active periods and the
+    /// failure clocks in line.
+    pub(super) fn enter_state(&mut self, number: u32, state: ServerState, world: &mut World) {
+        let server = &mut self.servers[number as usize];
+        server.state = state;
+        let is_active = |share| matches!(share, DOWN | IN_SETUP | WORKING);
+        let was_active = is_active(server.clock.state());
+        let share = server.share();
+        server.clock.switch(world.kernel.now, share);
+        if state == ServerState::Idle && server.stops.is_available() {
+            self.idle.insert(number);
+        } else if state == ServerState::Idle {
+            self.idle.remove(number);
+        }
+        if was_active != is_active(share) {
+            self.activity.count(self.id, !was_active, world);
+        }
+        world.failures.set_busy(
+            self.id,
+            number,
+            matches!(state, ServerState::Running(Step::Attended | Step::Alone)),
+            &mut world.kernel,
+        );
+    }
+
+    /// Starts a server on the load or batch that it has been given.
+    pub(super) fn begin(&mut self, number: u32, world: &mut World) {
+        let server = &mut self.servers[number as usize];
+        let preparation = &mut self.cold.preparation;
+        server.has_begun = false;
+        let mut step = Step::Start;
+        if !preparation.keys.is_empty() {
+            let key = preparation.key_of(server.load, world);
+            let last = preparation.keys[number as usize].replace(key.clone());
+            if let Some(setup) = preparation
+                .setup
+                .as_mut()
+                .filter(|_| last.as_ref() != Some(&key))
+            {
+                let bindings =
+                    Bindings::from(server.load).with_previous(last.as_ref().unwrap_or(&key));
+                server
+                    .work
+                    .set_duration(setup.time(bindings, &mut world.kernel));
+                step = Step::Setup;
+                preparation.setups += 1;
+            }
+        }
+        self.set_needs(number, step, world);
+        self.begin_step(number, step, world);
+    }
+
+    /// Evaluates which resources a step needs. They stay the same through any pause.
+    fn set_needs(&mut self, number: u32, step: Step, world: &mut World) {
+        let server = &self.servers[number as usize];
+        if server.work.claim().is_none() {
+            return;
+        }
+        let preparation = &mut self.cold.preparation;
+        let field = match step {
+            Step::Setup => preparation
+                .setup_needs
+                .as_mut()
+                .or(preparation.needs.as_mut()),
+            Step::Start | Step::Attended => preparation.needs.as_mut(),
+            Step::Alone => None,
+        };
+        let needs = field.map(|field| field.value(server.load, &mut world.kernel));
+        let priority = preparation.priority.as_mut().filter(|_| needs.is_some());
+        let priority = priority.map_or(0.0, |priority| {
+            priority.number(server.load, &mut world.kernel)
+        });
+        server
+            .work
+            .set_needs(needs.as_ref(), priority, &mut world.allocator());
+    }
+
+    fn begin_step(&mut self, number: u32, step: Step, world: &mut World) {
+        self.enter_state(number, ServerState::Due(step), world);
+        self.proceed(number, world);
+    }
+
+    /// Runs the step that is due, if the server may and has its resources.
+    pub fn proceed(&mut self, number: u32, world: &mut World) {
+        let server = &mut self.servers[number as usize];
+        let ServerState::Due(mut step) = server.state else {
+            return;
+        };
+        if !server.may_run() || !server.work.acquire(&mut world.allocator()) {
+            return;
+        }
+        if !std::mem::replace(&mut server.has_begun, true) {
+            self.end_waits(number, world);
+        }
+        if step == Step::Start {
+            step = self.start_work(number, world);
+        }
+        self.servers[number as usize].work.run(&mut world.kernel);
+        self.enter_state(number, ServerState::Running(step), world);
+    }
+
+    fn start_work(&mut self, number: u32, world: &mut World) -> Step {
+        let load = self.servers[number as usize].load;
+        for &load in std::iter::once(&load).chain(self.batch(number)) {
+            world.emit(self.id, EventKind::Start, Some(load));
+        }
+        let time = self.time.time(load, &mut world.kernel);
+        let attended = self
+            .cold
+            .preparation
+            .attended
+            .as_mut()
+            .map_or(time, |attended| {
+                attended.time(load, &mut world.kernel).min(time)
+            });
+        self.servers[number as usize].work.set_duration(attended);
+        if let Some(unattended) = self.cold.preparation.unattended.get_mut(number as usize) {
+            *unattended = time - attended;
+        }
+        if let Some(work) = self.cold.work_times.get_mut(number as usize) {
+            *work = time;
+        }
+        Step::Attended
+    }
+
+    /// Goes on to the next step, if the time of this one is over.
+    pub(super) fn end_step(&mut self, number: u32, world: &mut World) {
+        let server = &mut self.servers[number as usize];
+        if !server.work.ends(&mut world.kernel) {
+            return;
+        }
+        let ServerState::Running(step) = server.state else {
+            return;
+        };
+        let unattended = self.cold.preparation.unattended(number);
+        match step {
+            Step::Setup => {
+                if self.cold.preparation.setup_needs.is_some() {
+                    self.set_needs(number, Step::Start, world);
+                }
+                self.begin_step(number, Step::Start, world);
+            }
+            Step::Attended if unattended > Time::ZERO => {
+                server.work.set_duration(unattended);
+                self.set_needs(number, Step::Alone, world);
+                self.begin_step(number, Step::Alone, world);
+            }
+            Step::Start | Step::Attended | Step::Alone => {
+                self.set_needs(number, Step::Alone, world);
+                self.enter_state(number, ServerState::Finished, world);
+                self.finish(number, world);
+            }
+        }
+    }
+
+    /// The nanoseconds that all servers have spent working, setting up or down.
+    pub fn active_time(&self, now: Time) -> f64 {
+        let spent =
+            |server: &Server| [DOWN, IN_SETUP, WORKING].map(|state| server.clock.spent(now, state));
+        self.servers.iter().flat_map(spent).sum()
+    }
+
+    /// The share of its work that is done, of the first server that has some or holds a finished
+    /// load.
+    pub fn progress(&self, now: Time) -> f64 {
+        let progress = |((server, whole), number): ((&Server, &Time), u32)| {
+            let step = match server.state {
+                ServerState::Finished => return Some(1.0),
+                ServerState::Running(step) | ServerState::Due(step) => step,
+                ServerState::Idle | ServerState::Gathering => return None,
+            };
+            let left = server
+                .work
+                .remaining(now)
+                .unwrap_or_else(|| server.work.end() - now);
+            let left = match step {
+                Step::Attended => left + self.cold.preparation.unattended(number),
+                Step::Alone => left,
+                Step::Setup | Step::Start => return None,
+            };
+            Some(1.0 - (left.seconds() / Time::TICK.max(*whole).seconds()).min(1.0))
+        };
+        self.servers
+            .iter()
+            .zip(&self.cold.work_times)
+            .zip(0..)
+            .find_map(progress)
+            .unwrap_or(0.0)
+    }
+
+    /// Brings a server into line with its stops.
+    pub(super) fn hold_if_stopped(&mut self, number: u32, world: &mut World) {
+        if !self.servers[number as usize].may_run() {
+            self.pause(number, world);
+        }
+        self.enter_state(number, self.servers[number as usize].state, world);
+    }
+
+    /// Keeps what is left of the step, and gives the resources back.
+    pub(super) fn pause(&mut self, number: u32, world: &mut World) {
+        let server = &mut self.servers[number as usize];
+        server.work.pause(&mut world.allocator());
+        if let ServerState::Running(step) = server.state {
+            self.enter_state(number, ServerState::Due(step), world);
+        }
+    }
+}

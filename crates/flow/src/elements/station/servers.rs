@@ -1,0 +1,62 @@
+//! The servers of a station, as a slice.
+
+use std::ops::{Deref, DerefMut};
+
+use diorama_ir::ElementId;
+
+use super::server::Server;
+use crate::services::resources::claim::ClaimId;
+
+/// The servers of a station. A single one lies in the station itself, which spares each event a
+/// look far off in memory.
+#[repr(C)]
+pub struct Servers {
+    several: Box<[Server]>,
+    single: [Server; 1],
+}
+
+impl Servers {
+    /// `claim_for` gives each server its claim on the resources, if the station needs any.
+    pub fn new(
+        station: ElementId,
+        count: u32,
+        mut claim_for: impl FnMut(u32) -> Option<ClaimId>,
+    ) -> Servers {
+        let mut server = |number| Server::new(station, number, claim_for(number));
+        if count > 1 {
+            Servers {
+                several: (0..count).map(server).collect(),
+                single: [Server::new(station, 0, None)],
+            }
+        } else {
+            Servers {
+                several: Box::default(),
+                single: [server(0)],
+            }
+        }
+    }
+}
+
+impl Deref for Servers {
+    type Target = [Server];
+
+    #[inline(always)]
+    fn deref(&self) -> &[Server] {
+        if self.several.is_empty() {
+            &self.single
+        } else {
+            &self.several
+        }
+    }
+}
+
+impl DerefMut for Servers {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [Server] {
+        if self.several.is_empty() {
+            &mut self.single
+        } else {
+            &mut self.several
+        }
+    }
+}

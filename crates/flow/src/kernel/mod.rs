@@ -1,0 +1,183 @@
+//! The kernel: the clock, the event queue, the loads, the `var`s and the live state that formulas
+//! read. It imports nothing else of this crate, so it knows no kind of element.
+
+pub mod bound_formula;
+pub mod cache;
+mod env;
+pub mod event_queue;
+pub mod link;
+pub mod loads;
+pub mod memory;
+pub mod observers;
+pub mod occupancy;
+pub mod stats;
+
+use diorama_base::diagnostic::{Code, Diagnostic};
+use diorama_base::source::Span;
+use diorama_formula::Interpreter;
+use diorama_formula::random::Stream;
+use diorama_ir::{ElementId, LoadId, Model, Time, Value};
+use indexmap::IndexMap;
+
+use self::event_queue::EventQueue;
+use self::link::LinkId;
+use self::loads::Loads;
+use self::memory::LoadMemory;
+use self::observers::{Observers, TraceEvent, TraceRow};
+use self::occupancy::{Occupancy, Status, Totals};
+use self::stats::Durations;
+
+/// The state of a replication that everything else builds on.
+pub struct Kernel<'a, 'w> {
+    pub model: &'a Model,
+    replication: u32,
+    pub now: Time,
+    pub events: EventQueue,
+    /// The main loop pauses before the first event that is later than this.
+    pub horizon: Time,
+    /// The steps that the main loop may take before it checks its progress.
+    pub fuel: i64,
+    /// Why the run cannot go on.
+    pub stop: Option<Box<Diagnostic>>,
+    pub loads: Loads,
+    /// The occupancy of each element.
+    pub occupancies: Vec<Occupancy>,
+    /// The other live state of each element.
+    pub status: Vec<Status>,
+    pub total: Totals,
+    pub vars: Vec<Value>,
+    pub interpreter: Interpreter,
+    /// How often each formula has given a negative time.
+    pub negative_times: IndexMap<Span, u64>,
+    pub observers: Observers<'w>,
+}
+
+impl<'a, 'w> Kernel<'a, 'w> {
+    pub fn new(
+        model: &'a Model,
+        replication: u32,
+        occupancies: Vec<Occupancy>,
+        memory: LoadMemory,
+        observers: Observers<'w>,
+    ) -> Kernel<'a, 'w> {
+        Kernel {
+            model,
+            replication,
+            now: Time::ZERO,
+            events: EventQueue::default(),
+            horizon: Time::ZERO,
+            fuel: 0,
+            stop: None,
+            loads: Loads::new(model, memory),
+            occupancies,
+            status: vec![Status::default(); model.elements.len()],
+            total: Totals::new(model),
+            vars: model.vars.iter().map(|var| var.initial.clone()).collect(),
+            interpreter: Interpreter::new(model),
+            negative_times: IndexMap::new(),
+            observers,
+        }
+    }
+
+    /// The random stream of this replication that has this key.
+    pub fn stream(&self, key: &[&str]) -> Stream {
+        Stream::new(self.model.run.seed, self.replication, key)
+    }
+
+    pub fn name(&self, element: ElementId) -> &'a str {
+        &self.model.elements[element.index()].name
+    }
+
+    /// The number of loads in an element.
+    pub fn content(&self, element: ElementId) -> u32 {
+        self.occupancies[element.index()].wip.get()
+    }
+
+    /// An element's [`Status::flag`].
+    pub fn flag(&self, element: ElementId) -> bool {
+        self.status[element.index()].flag
+    }
+
+    /// Ends the run after the step in hand. The first reason stands.
+    #[cold]
+    pub fn halt(&mut self, reason: impl Into<Box<Diagnostic>>) {
+        self.stop.get_or_insert(reason.into());
+        self.fuel = 0;
+    }
+
+    /// Tells the observers how far the run is, and halts it if they cancel it.
+    pub fn report_progress(&mut self) {
+        if let Some(progress) = self.observers.progress
+            && progress(self.now).is_break()
+        {
+            self.halt(Diagnostic::error(Code::Cancelled, "the run was cancelled"));
+        }
+    }
+
+    /// Lets a run with no duration see whether it is over, once this instant has settled.
+    pub fn pause_if_open_ended(&mut self) {
+        if self.model.run.duration.is_none() {
+            self.horizon = self.now;
+        }
+    }
+
+    /// Hands a row to the trace, if there is one.
+    pub fn trace(&mut self, element: ElementId, event: TraceEvent, load: Option<LoadId>) {
+        if let Some(trace) = &mut self.observers.trace
+            && self.stop.is_none()
+        {
+            let load =
+                load.map(|load| (self.loads.details(load).serial, self.loads[load].load_type));
+            trace(TraceRow {
+                time: self.now,
+                load,
+                element,
+                event,
+            });
+        }
+    }
+
+    /// Notes that the load may leave `sender` from now on, and draws among its weighted routes.
+    #[inline(always)]
+    pub fn make_ready(&mut self, sender: ElementId, load: LoadId) {
+        let load = &mut self.loads[load];
+        load.ready = self.now;
+        if let Some(route_draw) = self.occupancies[sender.index()].draw_for_route() {
+            load.route_draw = route_draw;
+            load.choice = LinkId::NONE;
+        }
+    }
+
+    /// Counts a load as created, here and now.
+    #[inline(always)]
+    pub fn count_creation_of(&mut self, creator: ElementId, load: LoadId) {
+        self.total.count_creation(self.now);
+        if self.occupancies[creator.index()].is_observed {
+            self.total.serials += 1;
+            self.loads.details_mut(load).serial = self.total.serials;
+            self.trace(creator, TraceEvent::Create, Some(load));
+        }
+    }
+
+    /// Takes a load out of the model.
+    #[inline(always)]
+    pub fn retire(&mut self, load: LoadId) {
+        self.total.wip.lower(self.now);
+        self.loads.discard(load);
+        if self.total.ends_when_empty && self.total.wip.get() == 0 {
+            self.horizon = self.now;
+        }
+    }
+
+    /// Wipes the statistics of the loads at the end of the warm-up.
+    pub fn restart_results(&mut self) {
+        self.total.wip.restart(self.now);
+        self.total.created = 0;
+        self.total.dropped = 0;
+        self.total.packed = 0;
+        for occupancy in &mut self.occupancies {
+            occupancy.wip.restart(self.now);
+            occupancy.stay = Durations::default();
+        }
+    }
+}

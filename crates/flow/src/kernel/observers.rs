@@ -1,0 +1,93 @@
+//! The callbacks that look on during a run.
+
+use std::fmt;
+use std::ops::ControlFlow;
+
+use diorama_ir::{ElementId, EventKind, LoadTypeId, Time};
+
+/// The callbacks that look on during a run. They change no result.
+#[derive(Default)]
+pub struct Observers<'a> {
+    pub trace: Option<&'a mut dyn FnMut(TraceRow)>,
+    /// Told the clock every few milliseconds; `Break` cancels the run.
+    pub progress: Option<&'a dyn Fn(Time) -> ControlFlow<()>>,
+    /// Told the bytes that the loads are about to take. It may hold the run up until there is room
+    /// for them.
+    pub claim_memory: Option<&'a dyn Fn(usize)>,
+}
+
+/// One row of the trace: what happened, when, where, and to which load.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TraceRow {
+    pub time: Time,
+    /// Loads are numbered from 1 through the whole model.
+    pub load: Option<(u64, LoadTypeId)>,
+    pub element: ElementId,
+    pub event: TraceEvent,
+}
+
+/// What a row of the trace tells: an event that rules can hear, or the creation, packing or
+/// unpacking of a load.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TraceEvent {
+    Create,
+    Pack,
+    Unpack,
+    Enter,
+    Leave,
+    Drop,
+    Start,
+    Finish,
+    Cover,
+    Uncover,
+    Block,
+    Clear,
+    Fail,
+    Repaired,
+}
+
+impl TraceEvent {
+    /// The word for it in the trace's `event` column.
+    pub fn name(self) -> &'static str {
+        match self {
+            TraceEvent::Create => "create",
+            TraceEvent::Pack => "pack",
+            TraceEvent::Unpack => "unpack",
+            TraceEvent::Enter => "enter",
+            TraceEvent::Leave => "leave",
+            TraceEvent::Drop => "drop",
+            TraceEvent::Start => "start",
+            TraceEvent::Finish => "finish",
+            TraceEvent::Cover => "cover",
+            TraceEvent::Uncover => "uncover",
+            TraceEvent::Block => "block",
+            TraceEvent::Clear => "clear",
+            TraceEvent::Fail => "fail",
+            TraceEvent::Repaired => "repaired",
+        }
+    }
+}
+
+impl From<EventKind> for TraceEvent {
+    fn from(kind: EventKind) -> TraceEvent {
+        match kind {
+            EventKind::Enter => TraceEvent::Enter,
+            EventKind::Leave => TraceEvent::Leave,
+            EventKind::Drop => TraceEvent::Drop,
+            EventKind::Start => TraceEvent::Start,
+            EventKind::Finish => TraceEvent::Finish,
+            EventKind::Cover => TraceEvent::Cover,
+            EventKind::Uncover => TraceEvent::Uncover,
+            EventKind::Block => TraceEvent::Block,
+            EventKind::Clear => TraceEvent::Clear,
+            EventKind::Fail => TraceEvent::Fail,
+            EventKind::Repaired => TraceEvent::Repaired,
+        }
+    }
+}
+
+impl fmt::Display for TraceEvent {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}

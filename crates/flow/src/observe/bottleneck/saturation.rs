@@ -1,0 +1,135 @@
+//! Saturation: how much of its capacity an element has used, of its time on shift. Time in which
+//! something else held it up does not count. Each kind measures its own.
+
+use diorama_ir::ElementId;
+use foldhash::HashMap;
+
+use crate::kernel::stats::Window;
+use crate::plan::Leg;
+use crate::services::calendar::Calendar;
+use crate::simulation::Simulation;
+use crate::world::World;
+
+/// An element that may limit the output.
+pub struct Candidate {
+    pub element: ElementId,
+    pub constraint: Constraint,
+    /// For a gate, this is the share of the time for which a load has waited at it.
+    pub saturation: f64,
+    /// Where it works, if that is at other elements.
+    pub serves: Vec<Served>,
+    /// For a resource, the share of its time for which requests have waited.
+    pub contention: f64,
+    /// For a resource, the share of its work that the station with the most has.
+    pub largest_user: f64,
+    /// For a resource, the highest saturation among its stations.
+    pub users_saturation: f64,
+}
+
+/// The way in which a candidate limits the output, which decides how it is weighed against others.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Constraint {
+    /// It has servers or vehicles, and so active periods.
+    Machine,
+    /// Only so many loads or vehicles can get through it.
+    Way,
+    /// Only so many vehicles can stop at it.
+    Node,
+    Resource,
+    Gate,
+}
+
+/// Where along the flow a candidate does its work.
+#[derive(Clone, Copy)]
+pub enum Served {
+    At(ElementId),
+    /// It takes loads on from there.
+    After(ElementId),
+}
+
+/// What the elements have asked of each other in a window of the run.
+pub struct Demand {
+    pub window: Window,
+    /// For each resource, the stations that may need it.
+    pub users: HashMap<ElementId, Vec<ResourceUser>>,
+    /// For each fleet, where it fetches loads.
+    pub fetches: HashMap<ElementId, Vec<Served>>,
+    /// The longest that any fleet has been on shift, in nanoseconds.
+    pub driving_time: f64,
+    /// For each node or path with a capacity, the nanoseconds for which each place of its fullest
+    /// part has been in use.
+    pub road_use: HashMap<ElementId, f64>,
+}
+
+/// A station that may need a resource.
+pub struct ResourceUser {
+    pub element: ElementId,
+    pub saturation: f64,
+    /// Its time working, setting up or down, in nanoseconds.
+    pub active_time: f64,
+}
+
+impl Candidate {
+    pub fn new(element: ElementId, constraint: Constraint, saturation: f64) -> Candidate {
+        Candidate {
+            element,
+            constraint,
+            saturation,
+            serves: Vec::new(),
+            contention: 0.0,
+            largest_user: 0.0,
+            users_saturation: 0.0,
+        }
+    }
+}
+
+/// A part of a whole, or 0 if there is no whole.
+pub fn share_of(part: f64, whole: f64) -> f64 {
+    if whole > 0.0 { part / whole } else { 0.0 }
+}
+
+impl Demand {
+    /// The nanoseconds of the window for which a shift was on. With no shift, all of them.
+    pub fn time_on(&self, shift: Option<ElementId>, world: &World) -> f64 {
+        let Window { start, end } = self.window;
+        let time = match Calendar::of(shift, world) {
+            Some(calendar) => calendar.worked_by(end) - calendar.worked_by(start),
+            None => self.window.length(),
+        };
+        time.0 as f64
+    }
+}
+
+impl Simulation<'_, '_> {
+    /// The elements that may limit the output, in written order.
+    pub(super) fn candidates(&self, window: Window) -> Vec<Candidate> {
+        let world = &self.world;
+        let mut demand = Demand {
+            window,
+            users: HashMap::default(),
+            fetches: HashMap::default(),
+            driving_time: 0.0,
+            road_use: HashMap::default(),
+        };
+        for link in &world.plan.links {
+            if let Leg::Call { fleet, .. } = link.leg {
+                demand
+                    .fetches
+                    .entry(fleet)
+                    .or_default()
+                    .push(Served::After(link.from));
+            }
+        }
+        for (element, time) in world.traffic.use_of_places(window.end) {
+            let fullest = demand.road_use.entry(element).or_default();
+            *fullest = fullest.max(time);
+        }
+        for element in &self.elements {
+            element.note_demand(&mut demand, world);
+        }
+        self.elements
+            .iter()
+            .filter_map(|element| element.bottleneck_candidate(&demand, world))
+            .collect()
+    }
+}

@@ -1,0 +1,143 @@
+//! Says who waits for whom in a deadlock.
+
+use diorama_base::diagnostic::{Code, Diagnostic};
+use diorama_ir::{ElementId, Time};
+
+use super::{Cause, Party, WaitStep};
+use crate::elements::Element;
+use crate::simulation::Simulation;
+
+/// A longer circle is cut short.
+const MAX_SHOWN: usize = 12;
+
+fn element_of(party: Party) -> Option<ElementId> {
+    match party {
+        Party::Room(id)
+        | Party::Vehicle((id, _))
+        | Party::Arrival(id)
+        | Party::Departure(id)
+        | Party::State(id, _) => Some(id),
+        Party::Var(_) => None,
+    }
+}
+
+impl Simulation<'_, '_> {
+    pub(super) fn describe_deadlock(&self, steps: &[WaitStep]) -> Diagnostic {
+        let plan = self.world.plan;
+        let since = steps
+            .iter()
+            .map(|step| step.wait.since)
+            .max()
+            .unwrap_or_default();
+        let steps = self.without_inner_steps(steps);
+        let mut clauses: Vec<_> = steps
+            .iter()
+            .take(MAX_SHOWN)
+            .map(|step| self.clause(step))
+            .collect();
+        if steps.len() > MAX_SHOWN {
+            clauses.push(format!(
+                "and so on through {} more",
+                steps.len() - MAX_SHOWN
+            ));
+        }
+        let mut stop = Diagnostic::error(
+            Code::Deadlock,
+            format!("deadlock since {since}: {}", clauses.join(", ")),
+        );
+        for (WaitStep { party, wait, cause }, clause) in steps.iter().take(MAX_SHOWN).zip(clauses) {
+            let since = if wait.since > Time::ZERO {
+                format!(" since {}", wait.since)
+            } else {
+                String::new()
+            };
+            if let Some(place) = cause.and_then(|cause| cause.at).or(element_of(*party)) {
+                stop = stop.label(plan.element(place).span, clause + &since);
+            }
+        }
+        stop.help(self.remedy(&steps))
+    }
+
+    /// Leaves out the steps from one party of an element to another, and those through gates.
+    fn without_inner_steps<'p>(&self, steps: &[WaitStep<'p>]) -> Vec<WaitStep<'p>> {
+        let is_gate = |party| element_of(party).is_some_and(|id| self.world.plan.is_gate(id));
+        let mut kept: Vec<WaitStep> = Vec::new();
+        for &step in steps {
+            let last = kept.last_mut().and_then(|last| last.cause.as_mut());
+            match (last, step.cause) {
+                (Some(last), Some(cause)) if is_gate(step.party) => last.party = cause.party,
+                (_, Some(cause))
+                    if self.name_of(step.party) == self.name_of(cause.party)
+                        && cause.at.is_none() => {}
+                _ => kept.push(step),
+            }
+        }
+        if kept.is_empty() {
+            steps[..1].to_vec()
+        } else {
+            kept
+        }
+    }
+
+    fn name_of(&self, party: Party) -> String {
+        match party {
+            Party::Vehicle((id, number))
+                if let Element::Fleet(fleet) = &self.elements[id.index()] =>
+            {
+                fleet.name_of(number, &self.world)
+            }
+            _ => element_of(party)
+                .map_or("", |id| self.world.name(id))
+                .into(),
+        }
+    }
+
+    fn clause(&self, WaitStep { party, cause, .. }: &WaitStep) -> String {
+        let name = self.name_of(*party);
+        let Some(Cause {
+            party: other, at, ..
+        }) = *cause
+        else {
+            return format!("`{name}` is parked there with nothing to do");
+        };
+        let other = self.name_of(other);
+        match at {
+            Some(gate) if self.world.plan.is_gate(gate) => {
+                format!(
+                    "`{name}` waits at `{}` for `{other}`",
+                    self.world.name(gate)
+                )
+            }
+            Some(place) => format!(
+                "`{name}` waits for `{other}` to leave `{}`",
+                self.world.name(place)
+            ),
+            None => format!("`{name}` waits for `{other}`"),
+        }
+    }
+
+    fn remedy(&self, steps: &[WaitStep]) -> String {
+        let plan = self.world.plan;
+        let places = || steps.iter().filter_map(|step| step.cause?.at);
+        let mixes_keys = |id: &ElementId| matches!(&self.elements[id.index()], Element::Station(station) if station.gathers_by_key());
+        if places().any(|place| !plan.is_gate(place)) {
+            "raise a `capacity`, make the paths a one-way loop, or send idle vehicles home with `returns: true`".into()
+        } else if let Some(gate) = places().next() {
+            format!(
+                "let more loads through `{}`, or give a batch behind it a `max_wait`",
+                self.world.name(gate)
+            )
+        } else if let Some(station) = steps
+            .iter()
+            .filter_map(|step| element_of(step.party))
+            .find(mixes_keys)
+        {
+            let name = self.world.name(station);
+            format!(
+                "give `{name}` a `queue` in which loads of other keys can wait, or a `max_wait`"
+            )
+        } else {
+            "add room inside the circle with a `queue` or a buffer, or limit what enters it with a gate".into()
+        }
+    }
+}

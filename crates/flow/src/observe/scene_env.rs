@@ -1,0 +1,38 @@
+//! The flow as a scene sees it, which is all that its own formulas see, and how far the work of
+//! stations has come.
+
+use diorama_formula::Env;
+use diorama_ir::{ElementId, State, Time, Value, VarId};
+
+use crate::elements::Element;
+
+/// What formulas read of a paused flow.
+pub struct SceneEnv<'p, 'a, F> {
+    pub env: F,
+    pub elements: &'p [Element<'a>],
+}
+
+impl<F: Env> Env for SceneEnv<'_, '_, F> {
+    fn now(&self) -> Time {
+        self.env.now()
+    }
+
+    fn var(&self, var: VarId) -> &Value {
+        self.env.var(var)
+    }
+
+    fn live(&self, element: ElementId, state: State) -> Value {
+        if state == State::Progress {
+            self.progress(element, self.now())
+        } else {
+            self.env.live(element, state)
+        }
+    }
+
+    fn progress(&self, station: ElementId, now: Time) -> Value {
+        let Element::Station(station) = &self.elements[station.index()] else {
+            return Value::Missing;
+        };
+        Value::Number(station.progress(now))
+    }
+}

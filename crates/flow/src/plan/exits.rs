@@ -1,0 +1,186 @@
+//! The ways out of each element, and the shortcuts that spare most loads a search for a route.
+
+use diorama_formula::random::Sampler;
+use diorama_formula::sampler;
+use diorama_ir::{self as ir, Dispatch, ElementId, Kind, Length, Role};
+
+use super::{Leg, Link, Plan};
+use crate::elements::protocol::Selectivity;
+use crate::kernel::link::{LinkId, Way};
+
+/// The ways out of an element.
+#[derive(Default)]
+pub struct Exits {
+    /// The routes that are not `dropped`, and do not leave part of the way along a belt.
+    pub ordinary: Vec<LinkId>,
+    pub dropped: Vec<LinkId>,
+    /// The routes off a sorter, by their distance along it.
+    pub diverts: Vec<(Length, Vec<LinkId>)>,
+    /// The ordinary ones and the diverts, as written.
+    pub all: Vec<LinkId>,
+    pub is_weighted: bool,
+    /// Whether a combiner looks through the element's loads for a match.
+    pub is_searched: bool,
+    /// Whether, if one load cannot leave, no other can.
+    pub treats_all_alike: bool,
+    /// The routes, if neither conditions, gates nor vehicles have a say in them.
+    pub shortcuts: Vec<Shortcut>,
+}
+
+/// A route that is taken by a load whose draw is below `below`, and not below that of an earlier
+/// one.
+#[derive(Clone, Copy)]
+pub struct Shortcut {
+    pub below: f64,
+    pub way: Way,
+}
+
+impl Exits {
+    /// How many of the element's offers are worth trying.
+    pub fn tries(&self) -> usize {
+        if self.treats_all_alike { 1 } else { usize::MAX }
+    }
+
+    /// The shortcut for a draw, if there are any.
+    #[inline(always)]
+    pub fn way_for(&self, route_draw: f64) -> Option<Way> {
+        let (_, earlier) = self.shortcuts.split_last()?;
+        let passed = earlier
+            .iter()
+            .filter(|shortcut| shortcut.below <= route_draw)
+            .count();
+        Some(self.shortcuts[passed].way)
+    }
+}
+
+impl Plan<'_> {
+    /// Whether it is a combiner that takes only loads that match.
+    fn takes_only_matches(&self, id: ElementId) -> bool {
+        matches!(&self.element(id).kind, Kind::Station(station) if matches!(station.role, Role::Combiner { matching: Some(_) }))
+    }
+
+    fn tells_loads_apart(&self, target: ElementId, lengths_differ: bool) -> bool {
+        match self.profile(target).selectivity {
+            Selectivity::None => false,
+            Selectivity::ByLength => lengths_differ,
+            Selectivity::ByAnything => true,
+        }
+    }
+
+    pub(super) fn find_exits(&self) -> Vec<Exits> {
+        let lengths_differ = self
+            .model
+            .load_types
+            .windows(2)
+            .any(|pair| pair[0].length != pair[1].length);
+        let mut all: Vec<Exits> = self.elements().map(|_| Exits::default()).collect();
+        for (number, route) in self.model.routes.iter().enumerate() {
+            let exits = &mut all[route.from.index()];
+            let link = LinkId(number as u32);
+            if route.dropped {
+                exits.dropped.push(link);
+                continue;
+            }
+            exits.all.push(link);
+            exits.is_weighted |= route.weight.is_some();
+            match (route.leaves_at, &self.element(route.from).kind) {
+                (Some(distance), Kind::Belt(belt)) if distance < belt.length => {
+                    exits.diverts.push((distance, vec![link]))
+                }
+                _ => exits.ordinary.push(link),
+            }
+        }
+        for (id, element) in self.elements() {
+            let exits = &mut all[id.index()];
+            exits.diverts.sort_by_key(|(distance, _)| *distance);
+            exits.diverts.dedup_by(|next, kept| {
+                let is_same_distance = next.0 == kept.0;
+                if is_same_distance {
+                    kept.1.append(&mut next.1);
+                }
+                is_same_distance
+            });
+            let routes = || exits.all.iter().map(|link| self.link(*link).route);
+            let are_plain = routes().all(|route| {
+                route.when.is_none() && !self.tells_loads_apart(route.to, lengths_differ)
+            });
+            exits.treats_all_alike = are_plain
+                && !exits.all.is_empty()
+                && !exits.is_weighted
+                && exits.diverts.is_empty();
+            exits.shortcuts = self.shortcuts(element, exits).unwrap_or_default();
+        }
+        let mut searched: Vec<_> = self
+            .elements()
+            .map(|(id, _)| id)
+            .filter(|id| self.takes_only_matches(*id))
+            .collect();
+        while let Some(target) = searched.pop() {
+            for sender in self.inlets[target.index()]
+                .iter()
+                .map(|link| self.link(*link).from)
+            {
+                if !std::mem::replace(&mut all[sender.index()].is_searched, true)
+                    && self.is_gate(sender)
+                {
+                    searched.push(sender);
+                }
+            }
+        }
+        all
+    }
+
+    fn shortcuts(&self, sender: &ir::Element, exits: &Exits) -> Option<Vec<Shortcut>> {
+        let is_one_way =
+            exits.all.len() == 1 && !exits.is_weighted && sender.dispatch != Dispatch::RoundRobin;
+        let is_closed = matches!(&sender.kind, Kind::Belt(belt) if belt.closed);
+        if !(is_one_way || exits.is_weighted)
+            || !exits.diverts.is_empty()
+            || is_closed
+            || matches!(sender.kind, Kind::Gate(_))
+        {
+            return None;
+        }
+        let mut shortcuts = Vec::new();
+        let mut sum = 0.0;
+        for &link in &exits.all {
+            let Link {
+                route,
+                from,
+                to,
+                leg,
+                ..
+            } = *self.link(link);
+            let weight = route
+                .weight
+                .as_ref()
+                .map_or(Some(Sampler::Constant(1.0)), sampler);
+            let Some(Sampler::Constant(weight @ 0.0..=f64::MAX)) = weight else {
+                return None;
+            };
+            if route.when.is_some()
+                || route.otherwise
+                || leg != Leg::Direct
+                || from == to
+                || self.is_gate(to)
+            {
+                return None;
+            }
+            // The router notes the loads that such a buffer turns away.
+            if self.is_ranked_buffer(to) {
+                return None;
+            }
+            sum += weight;
+            if weight > 0.0 {
+                shortcuts.push(Shortcut {
+                    below: sum,
+                    way: Way { link, to },
+                });
+            }
+        }
+        for shortcut in shortcuts.iter_mut() {
+            shortcut.below /= sum;
+        }
+        sum.is_finite().then_some(shortcuts)
+    }
+}

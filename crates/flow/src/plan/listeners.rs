@@ -1,0 +1,104 @@
+//! Who listens to which event of the model: rules, tallies, and sources that an event fires.
+
+use diorama_base::source::Span;
+use diorama_ir::{self as ir, ElementId, Event, EventKind, Formula, Kind, Model, Time, Timing};
+
+/// The listeners of a model. Rules come first, then tallies and sources, each as written.
+pub struct Listeners<'a> {
+    /// For each element, its events that are heard, with their listeners.
+    pub of_elements: Vec<Vec<(EventKind, u32)>>,
+    /// The events that are no element's.
+    pub others: Vec<(&'a Event, u32)>,
+    pub all: Vec<Listener<'a>>,
+}
+
+/// Something that reacts to an event. A source comes with its `when`.
+#[derive(Clone, Copy)]
+pub enum Listener<'a> {
+    Rule(&'a ir::Rule),
+    Tally(ElementId, &'a ir::Tally),
+    Source(ElementId, &'a Option<Formula>),
+}
+
+impl<'a> Listeners<'a> {
+    pub fn new(model: &'a Model) -> Listeners<'a> {
+        let of_elements = vec![Vec::new(); model.elements.len()];
+        let mut listeners = Listeners {
+            of_elements,
+            others: Vec::new(),
+            all: Vec::new(),
+        };
+        let rules = model
+            .rules
+            .iter()
+            .map(|rule| (&rule.event, Listener::Rule(rule)));
+        let elements =
+            model
+                .elements
+                .iter()
+                .zip((0..).map(ElementId))
+                .filter_map(|(element, id)| {
+                    if let Kind::Tally(tally) = &element.kind {
+                        return Some((&tally.on, Listener::Tally(id, tally)));
+                    }
+                    if let Kind::Source(source) = &element.kind
+                        && let Timing::On { event, when, .. } = &source.timing
+                    {
+                        return Some((event, Listener::Source(id, when)));
+                    }
+                    None
+                });
+        for (event, listener) in rules.chain(elements) {
+            listeners.subscribe(event);
+            listeners.all.push(listener);
+        }
+        listeners
+    }
+
+    fn subscribe(&mut self, event: &'a Event) {
+        let listener = self.all.len() as u32;
+        match event {
+            Event::Of(element, kind) => self.of_elements[element.index()].push((*kind, listener)),
+            Event::Any(events) => {
+                for event in events.iter() {
+                    self.subscribe(event);
+                }
+            }
+            _ => self.others.push((event, listener)),
+        }
+    }
+
+    /// The span and name of a listener, for messages.
+    pub fn describe(&self, listener: u32, model: &'a Model) -> (Span, &'a str) {
+        match self.all[listener as usize] {
+            Listener::Rule(rule) => (rule.span, &rule.name),
+            Listener::Tally(id, _) | Listener::Source(id, _) => {
+                let element = &model.elements[id.index()];
+                (element.span, &element.name)
+            }
+        }
+    }
+
+    /// Whether anything listens to an event of this element.
+    pub fn hears(&self, element: ElementId) -> bool {
+        !self.of_elements[element.index()].is_empty()
+    }
+
+    /// The sources that the clock will fire after `now`.
+    pub fn sources_due_after(&self, now: Time) -> impl Iterator<Item = ElementId> {
+        self.others.iter().filter_map(move |(event, listener)| {
+            match (event, self.all[*listener as usize]) {
+                (Event::At(time), Listener::Source(source, _)) if *time > now => Some(source),
+                (Event::Every(_), Listener::Source(source, _)) => Some(source),
+                _ => None,
+            }
+        })
+    }
+
+    /// Whether a rule is still to run at a set time.
+    pub fn has_timed_rule_after(&self, now: Time) -> bool {
+        self.others
+            .iter()
+            .any(|(event, _)| matches!(event, Event::At(time) if *time > now))
+    }
+}

@@ -1,0 +1,74 @@
+//! The network that vehicles and walkers share, with the shortest ways that have been asked for.
+
+use std::borrow::Cow;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use diorama_ir::{ElementId, Model, Network, Segment, Ways};
+
+use super::stretches::Stretches;
+
+/// The most steps of ways that are kept, which is 128 MiB. Those to further goals are searched each
+/// time, which changes no result.
+const KEPT_STEPS: usize = 16 << 20;
+
+/// The road network, with a cache of shortest ways.
+pub struct Roads {
+    pub network: Network,
+    pub stretches: Stretches,
+    /// For each node, as a goal.
+    ways: Vec<OnceLock<Ways>>,
+    kept: AtomicUsize,
+    /// For each element, the node nearest to it.
+    sites: Vec<OnceLock<Option<u32>>>,
+}
+
+impl Roads {
+    pub fn new(model: &Model) -> Roads {
+        let network = Network::new(&model.elements);
+        let ways = network.nodes.iter().map(|_| OnceLock::new()).collect();
+        let sites = model.elements.iter().map(|_| OnceLock::new()).collect();
+        Roads {
+            stretches: Stretches::new(model, &network),
+            network,
+            ways,
+            kept: AtomicUsize::new(0),
+            sites,
+        }
+    }
+
+    pub fn node_near(&self, element: ElementId, model: &Model) -> Option<u32> {
+        let at = &model.elements[element.index()].at;
+        *self.sites[element.index()].get_or_init(|| {
+            self.network
+                .nearest(at.as_ref()?)
+                .map(|node| self.network.number(node))
+        })
+    }
+
+    pub fn ways_to(&self, goal: u32) -> Cow<'_, Ways> {
+        let ways = &self.ways[goal as usize];
+        if ways.get().is_none() && self.kept.load(Ordering::Relaxed) + self.ways.len() > KEPT_STEPS
+        {
+            return Cow::Owned(self.network.ways_to(goal));
+        }
+        Cow::Borrowed(ways.get_or_init(|| {
+            self.kept.fetch_add(self.ways.len(), Ordering::Relaxed);
+            self.network.ways_to(goal)
+        }))
+    }
+
+    /// The segments from a node to the goal, with their numbers.
+    pub fn follow<'r>(
+        &'r self,
+        ways: &'r Ways,
+        mut node: u32,
+    ) -> impl Iterator<Item = (u32, &'r Segment)> {
+        std::iter::from_fn(move || {
+            let number = ways.segment(node)?;
+            let segment = &self.network.segments[number as usize];
+            node = segment.beyond(node);
+            Some((number, segment))
+        })
+    }
+}

@@ -1,0 +1,209 @@
+//! What listens to events: rules, tallies, and sources that an event fires.
+
+use diorama_formula::random::Stream;
+use diorama_formula::{Bindings, chosen_var};
+use diorama_ir::{self as ir, ElementId, Event, LoadId, Statement, Value, VarRef};
+use indexmap::IndexMap;
+
+use super::triggers::bind_cause;
+use super::watchers::{Watched, Watchers};
+use crate::kernel::Kernel;
+use crate::kernel::bound_formula::BoundFormula;
+use crate::kernel::event_queue::{EventKey, Phase, owner};
+use crate::plan::listeners::{Listener, Listeners};
+use crate::spread::QuantileSketch;
+
+/// The most groups of one tally.
+const MAX_GROUPS: usize = 1_000_000;
+
+/// The state of the listeners in one replication.
+#[derive(Default)]
+pub struct Rules<'a> {
+    reactions: Vec<Reaction<'a>>,
+    pub tallies: IndexMap<ElementId, TallyValues>,
+}
+
+/// A listener, with the streams of its formulas.
+enum Reaction<'a> {
+    Rule(&'a ir::Rule, Stream),
+    Tally {
+        index: usize,
+        when: Option<BoundFormula<'a>>,
+        value: BoundFormula<'a>,
+        by: Option<BoundFormula<'a>>,
+    },
+    Source(ElementId, Option<BoundFormula<'a>>),
+}
+
+/// What a tally has recorded, in all and by its `by`.
+#[derive(Default)]
+pub struct TallyValues {
+    pub all: QuantileSketch,
+    pub groups: IndexMap<Value, QuantileSketch>,
+}
+
+impl<'a> Rules<'a> {
+    /// Gives each listener its streams, and schedules or watches the events that are no element's.
+    pub fn start(
+        listeners: &Listeners<'a>,
+        watchers: &mut Watchers<'a>,
+        kernel: &mut Kernel,
+    ) -> Rules<'a> {
+        let mut rules = Rules::default();
+        // Rules on the same event are told apart by their order.
+        let mut duplicates: IndexMap<&str, u32> = IndexMap::new();
+        for listener in &listeners.all {
+            let reaction = match *listener {
+                Listener::Rule(rule) => {
+                    let duplicate = duplicates
+                        .entry(&rule.name)
+                        .and_modify(|count| *count += 1)
+                        .or_default();
+                    Reaction::Rule(
+                        rule,
+                        kernel.stream(&["on", &rule.name, &duplicate.to_string()]),
+                    )
+                }
+                Listener::Tally(id, tally) => Reaction::Tally {
+                    index: rules.tallies.insert_full(id, TallyValues::default()).0,
+                    when: BoundFormula::optional(id, "when", &tally.when, kernel),
+                    value: BoundFormula::of(id, "value", &tally.value, kernel),
+                    by: BoundFormula::optional(id, "by", &tally.by, kernel),
+                },
+                Listener::Source(id, when) => {
+                    Reaction::Source(id, BoundFormula::optional(id, "when", when, kernel))
+                }
+            };
+            rules.reactions.push(reaction);
+        }
+        for (&(event, listener), number) in listeners.others.iter().zip(0..) {
+            match event {
+                Event::At(time) | Event::Every(time) => kernel
+                    .events
+                    .schedule(*time, EventKey::new(Phase::SWITCH, owner::CLOCK, number)),
+                Event::When(condition) => {
+                    watchers.add(Watched::Event(listener), condition, kernel);
+                }
+                Event::Of(..) | Event::Any(_) | Event::Step(_) => {}
+            }
+        }
+        rules
+    }
+
+    pub fn restart_results(&mut self) {
+        for tally in self.tallies.values_mut() {
+            *tally = TallyValues::default();
+        }
+    }
+
+    /// Handles an `at(…)` or `every(…)` event: schedules its next, and gives its listener.
+    pub fn on_clock_event(key: EventKey, listeners: &Listeners, kernel: &mut Kernel) -> u32 {
+        let (event, listener) = listeners.others[key.slot() as usize];
+        if let Event::Every(period) = event {
+            kernel.events.schedule(kernel.now + *period, key);
+        }
+        listener
+    }
+
+    /// Runs a rule or records a tally. For a source whose `when` holds, it gives that source, which
+    /// is then to fire.
+    pub fn react(
+        &mut self,
+        listener: u32,
+        load: Option<LoadId>,
+        watchers: &mut Watchers,
+        kernel: &mut Kernel,
+    ) -> Option<ElementId> {
+        let bindings = load.map(Bindings::from).unwrap_or_default();
+        match &mut self.reactions[listener as usize] {
+            Reaction::Rule(rule, stream) => execute(&rule.body, bindings, stream, watchers, kernel),
+            Reaction::Tally {
+                index,
+                when,
+                value,
+                by,
+            } => {
+                if holds(when, bindings, kernel) {
+                    self.tallies[*index].record(value, by.as_mut(), bindings, kernel);
+                }
+            }
+            Reaction::Source(source, when) => {
+                bind_cause(*source, load, kernel);
+                return holds(when, bindings, kernel).then_some(*source);
+            }
+        }
+        None
+    }
+}
+
+/// Whether a listener's `when` holds. One that has none always reacts.
+fn holds(when: &mut Option<BoundFormula>, bindings: Bindings, kernel: &mut Kernel) -> bool {
+    when.as_mut()
+        .is_none_or(|when| when.value(bindings, kernel).is_true())
+}
+
+impl TallyValues {
+    fn record(
+        &mut self,
+        field: &mut BoundFormula,
+        by: Option<&mut BoundFormula>,
+        bindings: Bindings,
+        kernel: &mut Kernel,
+    ) {
+        let value = field.number(bindings, kernel);
+        if !value.is_finite() {
+            return field.refuse("a tally needs a finite value", kernel);
+        }
+        self.all.record(value);
+        let Some(by) = by else { return };
+        let key = by.key(bindings, kernel);
+        self.groups.entry(key).or_default().record(value);
+        if self.groups.len() > MAX_GROUPS {
+            by.refuse(
+                "this gives more than a million groups; use a coarser key",
+                kernel,
+            );
+        }
+    }
+}
+
+/// Runs the statements of a rule.
+fn execute(
+    statements: &[Statement],
+    bindings: Bindings,
+    stream: &mut Stream,
+    watchers: &mut Watchers,
+    kernel: &mut Kernel,
+) {
+    for statement in statements {
+        let (Statement::Let(_, formula)
+        | Statement::SetVar(_, formula)
+        | Statement::SetAttribute(_, formula)
+        | Statement::If {
+            condition: formula, ..
+        }) = statement;
+        let value = kernel.eval(&formula.node, formula.span, bindings, stream);
+        match statement {
+            Statement::Let(local, _) => kernel.interpreter.bind(*local, value),
+            Statement::SetAttribute(attribute, _) => {
+                if let Some(load) = bindings.load {
+                    kernel.loads.set_attribute(load, *attribute, value);
+                }
+            }
+            Statement::If {
+                then, otherwise, ..
+            } => {
+                let branch = if value.is_true() { then } else { otherwise };
+                execute(branch, bindings, stream, watchers, kernel);
+            }
+            Statement::SetVar(VarRef::One(var), _) => watchers.assign(*var, value, kernel),
+            Statement::SetVar(VarRef::Chosen { among, position }, _) => {
+                let position = kernel.eval(position, formula.span, bindings, stream);
+                match chosen_var(among, &position, formula.span) {
+                    Ok(var) => watchers.assign(var, value, kernel),
+                    Err(fault) => kernel.halt(fault),
+                }
+            }
+        }
+    }
+}

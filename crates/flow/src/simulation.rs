@@ -1,0 +1,196 @@
+//! One replication, and its main loop.
+
+use diorama_base::diagnostic::Diagnostic;
+use diorama_formula::Env;
+use diorama_ir::{Time, Value, VarId};
+
+use crate::elements::Element;
+use crate::kernel::event_queue::Phase;
+use crate::kernel::observers::Observers;
+use crate::observe::scene_env::SceneEnv;
+use crate::observe::watchdog::Watchdog;
+use crate::plan::Plan;
+use crate::transfer::Contest;
+use crate::transfer::router::Router;
+use crate::world::World;
+
+/// One replication, which can be paused between instants.
+pub struct Simulation<'a, 'w> {
+    pub(crate) world: World<'a, 'w>,
+    pub(crate) elements: Vec<Element<'a>>,
+    pub(crate) router: Router<'a>,
+    pub(crate) contest: Contest,
+    pub(crate) watchdog: Watchdog,
+    /// When results began to count. `None` during the warm-up.
+    pub(crate) counted_from: Option<Time>,
+    has_ended: bool,
+}
+
+impl<'a, 'w> Simulation<'a, 'w> {
+    /// Starts a replication at time 0. Its number and the model's seed decide all its draws.
+    pub fn new(
+        plan: &'a Plan<'a>,
+        replication: u32,
+        observers: Observers<'w>,
+    ) -> Simulation<'a, 'w> {
+        let mut world = World::new(plan, replication, observers);
+        let elements = plan
+            .elements()
+            .map(|(id, element)| Element::new(id, &element.kind, &mut world))
+            .collect();
+        let mut simulation = Simulation {
+            router: Router::new(&world),
+            contest: Contest::new(plan),
+            watchdog: Watchdog::new(plan),
+            counted_from: (plan.model.run.warmup == Time::ZERO).then_some(Time::ZERO),
+            has_ended: false,
+            world,
+            elements,
+        };
+        simulation.start();
+        simulation
+    }
+
+    /// The time of the clock.
+    pub fn now(&self) -> Time {
+        self.world.kernel.now
+    }
+
+    /// Whether the run has reached its duration, or with none has run empty.
+    pub fn has_ended(&self) -> bool {
+        self.has_ended
+    }
+
+    /// Loads in the system times seconds, since the warm-up.
+    pub fn wip_area(&self) -> f64 {
+        self.world.kernel.total.wip.area(self.world.kernel.now) / 1e9
+    }
+
+    /// The next instant at which something is due.
+    pub fn next_instant(&mut self) -> Time {
+        if self.contest.has_any(&self.world) {
+            self.world.kernel.now
+        } else {
+            self.world.kernel.events.next().0.min(Time::NEVER)
+        }
+    }
+
+    /// The state of the moment, as formulas read it.
+    pub fn facts(&self) -> impl Env {
+        SceneEnv {
+            env: self.world.kernel.env(),
+            elements: &self.elements,
+        }
+    }
+
+    /// Takes over what a rule outside the flow has put into a `var`. What waits for it is due now.
+    pub fn assign(&mut self, var: VarId, value: Value) {
+        self.world
+            .watchers
+            .assign(var, value, &mut self.world.kernel);
+    }
+
+    /// Runs until everything that is due at `until` has happened, or to the end of the run. The
+    /// error is why it cannot go on.
+    pub fn run_until(&mut self, until: Time) -> Result<(), Diagnostic> {
+        let run = &self.world.plan.model.run;
+        let end = run
+            .duration
+            .map_or(Time::LIMIT, |duration| run.warmup + duration);
+        while !self.has_ended && self.world.kernel.stop.is_none() {
+            let next_pause = if self.counted_from.is_some() {
+                end
+            } else {
+                run.warmup
+            };
+            let goal = until.min(next_pause).max(self.now());
+            let could_end = run.duration.is_none() && self.has_run_empty();
+            self.world.kernel.horizon = if could_end { self.now() } else { goal };
+            self.advance();
+            if self.world.kernel.stop.is_some() {
+                break;
+            }
+            if run.duration.is_none() {
+                self.has_ended = self.has_run_empty();
+                if !self.has_ended && (self.is_at_rest() || self.world.kernel.horizon == end) {
+                    self.stop_unfinished();
+                }
+            }
+            let kernel = &mut self.world.kernel;
+            if self.has_ended || kernel.stop.is_some() || kernel.horizon < goal {
+                continue;
+            }
+            kernel.now = goal;
+            if self.counted_from.is_none() && goal == run.warmup {
+                self.restart_results();
+            }
+            self.has_ended = goal == end;
+            if self.has_ended {
+                self.stop_if_deadlocked();
+            } else if goal >= until {
+                break;
+            }
+        }
+        self.check_stop()
+    }
+
+    /// Whether there is no load in the model, and none to come.
+    fn has_run_empty(&self) -> bool {
+        self.wip() == 0 && !self.sources_have_more()
+    }
+
+    /// Whether neither an event nor a step of the bodies is to come.
+    fn is_at_rest(&mut self) -> bool {
+        self.world.kernel.events.next().0 >= Time::NEVER && !self.world.bulk.is_awake()
+    }
+
+    /// The main loop. It returns when the next event is past the horizon, or the run cannot go on.
+    pub(crate) fn advance(&mut self) {
+        loop {
+            self.world.kernel.fuel -= 1;
+            if self.world.kernel.fuel < 0 && !self.check_progress() {
+                return;
+            }
+            let World {
+                kernel, wakeups, ..
+            } = &self.world;
+            if self.contest.has_any(&self.world)
+                && !kernel.events.is_due_before(kernel.now, wakeups.moves_after)
+            {
+                self.world.wakeups.moves_after = Phase::CREATE;
+                self.move_one_load();
+                continue;
+            }
+            let (time, event) = if self.world.kernel.events.is_long() {
+                self.next_event_with_prefetch()
+            } else {
+                self.world.kernel.events.next()
+            };
+            if time > self.world.kernel.horizon {
+                return;
+            }
+            if cfg!(debug_assertions) && time > self.world.kernel.now {
+                self.assert_settled();
+            }
+            self.world.kernel.events.take();
+            self.world.kernel.now = time;
+            let no_pending_moves = !self.contest.has_any(&self.world);
+            // Stations and sources have most events, and can often hand a load straight on.
+            let passing = match self.elements.get_mut(event.owner() as usize) {
+                Some(Element::Station(station)) => {
+                    station.on_event_fast(event, no_pending_moves, &mut self.world)
+                }
+                Some(Element::Source(source)) => {
+                    source.on_event_fast(no_pending_moves, &mut self.world)
+                }
+                _ => {
+                    self.dispatch_event(event);
+                    None
+                }
+            };
+            if let Some((load, way)) = passing {
+                self.elements[way.to.index()].take_fast(load, way.link, &mut self.world);
+            }
+        }
+    }
+}

@@ -1,0 +1,384 @@
+//! Moves loads from one element to the next, one at a time, in the order that priorities and
+//! waiting times give.
+
+mod carriage;
+pub mod choosing;
+pub mod offer;
+pub mod router;
+mod routing;
+pub mod wakeups;
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use diorama_ir::{Dispatch, ElementId, EventKind, LoadId, Time};
+
+use self::offer::{Exit, Offer};
+use crate::elements::Element;
+use crate::elements::fleet::Pickup;
+use crate::elements::protocol::Reservation;
+use crate::kernel::link::{LinkId, Way};
+use crate::plan::{Leg, Plan};
+use crate::simulation::Simulation;
+use crate::world::World;
+
+/// A move that can be made. The links through gates before `link` are in the router's `path`.
+#[derive(Clone, Copy)]
+pub struct Move {
+    pub offer: Offer,
+    pub link: LinkId,
+    pub to: ElementId,
+}
+
+/// The order of competing moves. The lowest goes first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Precedence {
+    /// The ranks of the priorities of the last hops, packed into one number.
+    ranks: u64,
+    /// Since when the load is ready.
+    ready: Time,
+    /// The route out of the sender, in written order.
+    route: LinkId,
+}
+
+/// The senders that compete for the next move.
+pub struct Contest {
+    /// A min-heap of senders by their moves, each with the number of its entry.
+    contenders: BinaryHeap<Reverse<(Precedence, ElementId, u32)>>,
+    /// For each element, the number of its latest entry. Earlier ones are void.
+    entries: Vec<u32>,
+    /// The contenders that another's move may turn to a route that goes sooner. They look again
+    /// after each move.
+    unsettled: Vec<ElementId>,
+    /// Whether moves may have to wait for a buffer that ranks its loads.
+    has_ranked_buffers: bool,
+}
+
+impl Contest {
+    pub fn new(plan: &Plan) -> Contest {
+        let has_ranked_buffers = plan.elements().any(|(id, _)| plan.is_ranked_buffer(id));
+        Contest {
+            contenders: BinaryHeap::new(),
+            entries: vec![0; plan.exits.len()],
+            unsettled: Vec::new(),
+            has_ranked_buffers,
+        }
+    }
+
+    #[inline(always)]
+    pub fn has_any(&self, world: &World) -> bool {
+        world.wakeups.awake.len() | self.contenders.len() != 0
+    }
+
+    fn enter(&mut self, sender: ElementId, precedence: Precedence, world: &World) {
+        if may_improve(sender, precedence, world) {
+            self.unsettled.push(sender);
+        }
+        let entry = &mut self.entries[sender.index()];
+        *entry = entry.wrapping_add(1);
+        self.contenders.push(Reverse((precedence, sender, *entry)));
+    }
+}
+
+/// Whether the sender has a route that would beat a move which its chosen one loses to: one with a
+/// better rank, or for `"shortest"` one that is written before a route of another sender.
+fn may_improve(sender: ElementId, precedence: Precedence, world: &World) -> bool {
+    if world.kernel.occupancies[sender.index()].only_way.is_some() {
+        return false;
+    }
+    let links = &world.plan.exits[sender.index()].all;
+    let is_interleaved = || {
+        links
+            .windows(2)
+            .any(|pair| pair[1] <= precedence.route && pair[1].0 > pair[0].0 + 1)
+    };
+    precedence.ranks > 0
+        || world.plan.element(sender).dispatch == Dispatch::Shortest && is_interleaved()
+}
+
+impl Simulation<'_, '_> {
+    /// Makes at most one move.
+    #[inline(always)]
+    pub(crate) fn move_one_load(&mut self) {
+        let is_uncontested = self.contest.contenders.is_empty() & !self.contest.has_ranked_buffers;
+        let sender = match self.world.wakeups.awake[..] {
+            [sender] if is_uncontested => sender,
+            _ => return self.move_contested_load(),
+        };
+        self.world.wakeups.awake.clear();
+        self.world.kernel.occupancies[sender.index()].is_awake = false;
+        if let Some(found) = self.find_move(sender) {
+            self.make_move(sender, found);
+        }
+    }
+
+    /// Enters the senders that are awake, and makes the first of the contenders' moves that can
+    /// still be made.
+    #[inline(never)]
+    fn move_contested_load(&mut self) {
+        while let Some(sender) = self.world.wakeups.awake.pop() {
+            self.world.kernel.occupancies[sender.index()].is_awake = false;
+            if let Some((_, precedence)) = self.find_contending_move(sender) {
+                self.contest.enter(sender, precedence, &self.world);
+            }
+        }
+        // An earlier move may have taken the place that a contender counted on. A full buffer that
+        // a search wakes contends too, in the next turn.
+        while self.world.wakeups.awake.is_empty()
+            && let Some(Reverse((expected, sender, entry))) = self.contest.contenders.pop()
+        {
+            let is_latest = entry == self.contest.entries[sender.index()];
+            if !is_latest {
+                continue;
+            }
+            let Some((found, precedence)) = self.find_contending_move(sender) else {
+                continue;
+            };
+            if precedence > expected || !self.world.wakeups.awake.is_empty() {
+                self.contest.enter(sender, precedence, &self.world);
+                continue;
+            }
+            self.make_move(sender, found);
+            for contender in self.contest.unsettled.drain(..) {
+                if contender != sender {
+                    self.world.wake(contender);
+                }
+            }
+            return self.wake_held();
+        }
+    }
+
+    fn find_contending_move(&mut self, sender: ElementId) -> Option<(Move, Precedence)> {
+        if self.contest.has_ranked_buffers {
+            self.find_undelayed_move(sender)
+        } else {
+            self.find_ranked_move(sender)
+        }
+    }
+
+    /// The move that a sender would make if all its other targets were full.
+    pub(crate) fn find_move_to(
+        &mut self,
+        sender: ElementId,
+        target: ElementId,
+    ) -> Option<(Move, Precedence)> {
+        self.router.path.clear();
+        self.router.only_target = Some(target);
+        let found = self.search_move(sender);
+        self.router.only_target = None;
+        found.map(|found| (found, self.precedence_of(found)))
+    }
+
+    #[inline(never)]
+    pub(crate) fn find_ranked_move(&mut self, sender: ElementId) -> Option<(Move, Precedence)> {
+        self.find_move(sender)
+            .map(|found| (found, self.precedence_of(found)))
+    }
+
+    fn precedence_of(&self, found: Move) -> Precedence {
+        // The last hop counts most, and three before it break its ties.
+        let hops = std::iter::once(&found.link).chain(self.router.path.iter().rev());
+        let ranks = hops.zip([40, 26, 12, 0]).map(|(link, shift)| {
+            let rank = u64::from(self.world.plan.link(*link).rank);
+            rank.min(if shift == 40 { 0xff_ffff } else { 0xfff }) << shift
+        });
+        let first = self.router.path.first().unwrap_or(&found.link);
+        Precedence {
+            ranks: ranks.sum(),
+            ready: self.world.kernel.loads[found.offer.load].ready,
+            route: *first,
+        }
+    }
+
+    /// The move that a sender can make now: by its shortcut if it has one, and else by a search.
+    #[inline(always)]
+    fn find_move(&mut self, sender: ElementId) -> Option<Move> {
+        self.router.path.clear();
+        if let Some(Way { link, to }) = self.world.kernel.occupancies[sender.index()].only_way {
+            if !self.world.kernel.occupancies[to.index()].has_room() {
+                return self.without_room(sender, link, to);
+            }
+            return Some(Move {
+                offer: self.elements[sender.index()].first_offer_fast(&mut self.world)?,
+                link,
+                to,
+            });
+        }
+        let exits = &self.world.plan.exits[sender.index()];
+        if !exits.shortcuts.is_empty() {
+            let offer = self.elements[sender.index()].first_offer_fast(&mut self.world)?;
+            let way = exits.way_for(self.world.kernel.loads[offer.load].route_draw);
+            if let Some(Way { link, to }) =
+                way.filter(|way| self.world.kernel.occupancies[way.to.index()].has_room())
+            {
+                return Some(Move { offer, link, to });
+            }
+        }
+        self.search_move(sender)
+    }
+
+    /// The move to a sender's only target, whose capacity does not let the load in. One with an
+    /// admission rule is asked, and any other is waited for.
+    #[inline(always)]
+    fn without_room(&mut self, sender: ElementId, link: LinkId, target: ElementId) -> Option<Move> {
+        if self.world.kernel.occupancies[target.index()].has_admission_rule {
+            return self.ask_target(sender, link, target);
+        }
+        self.world.wait_for(link, target);
+        None
+    }
+
+    /// Asks a sender's only target about each offer that is worth trying.
+    #[inline(never)]
+    fn ask_target(&mut self, sender: ElementId, link: LinkId, to: ElementId) -> Option<Move> {
+        let plan = self.world.plan;
+        if plan.exits[sender.index()].is_searched {
+            return self.search_move(sender);
+        }
+        for index in 0..self.world.plan.exits[sender.index()].tries() {
+            let Some(offer) = self.elements[sender.index()].offer(index, &mut self.world) else {
+                break;
+            };
+            if self.elements[to.index()].can_take(offer.load, plan.link(link), &mut self.world) {
+                return Some(Move { offer, link, to });
+            }
+            self.world.wait_for(link, to);
+        }
+        None
+    }
+
+    /// Moves a load. By a shortcut, it passes no gate and calls no vehicle.
+    #[inline(always)]
+    pub(crate) fn make_move(&mut self, sender: ElementId, found: Move) {
+        if self.world.plan.exits[sender.index()].shortcuts.is_empty() {
+            return self.make_routed_move(sender, found);
+        }
+        let Move { offer, link, to } = found;
+        let element = &mut self.elements[sender.index()];
+        let spot = element.withdraw_fast(offer, &mut self.world);
+        element.release_fast(offer.load, spot, link, &mut self.world);
+        self.elements[to.index()].take_fast(offer.load, link, &mut self.world);
+    }
+
+    #[inline(never)]
+    fn make_routed_move(&mut self, sender: ElementId, found: Move) {
+        let Move { offer, link, .. } = found;
+        if let Exit::Delivery(delivery) = offer.exit {
+            self.reserve(delivery, Reservation::Cancel);
+        }
+        let element = &mut self.elements[sender.index()];
+        let spot = element.withdraw_fast(offer, &mut self.world);
+        match self.world.plan.link(link).leg {
+            Leg::Call { fleet, delivery } => {
+                self.pass_gates(offer.load, link);
+                let pickup = Pickup {
+                    sender,
+                    load: offer.load,
+                    spot,
+                    delivery,
+                };
+                return self.call_vehicle(fleet, pickup);
+            }
+            Leg::Delivery | Leg::Direct => {
+                element.release_fast(offer.load, spot, link, &mut self.world)
+            }
+        }
+        self.arrive(offer.load, link);
+    }
+
+    /// Takes a load that has left its sender through the gates on its way, and into its target.
+    fn arrive(&mut self, load: LoadId, link: LinkId) {
+        self.pass_gates(load, link);
+        self.elements[self.world.plan.link(link).to.index()].take_fast(load, link, &mut self.world);
+    }
+
+    fn pass_gates(&mut self, load: LoadId, last: LinkId) {
+        let entered = self.world.kernel.loads[load].entered;
+        for index in 0..self.router.path.len() {
+            let link = self.router.path[index];
+            self.router.note_taken(link, &mut self.world);
+            let gate = self.world.plan.link(link).to;
+            if let Element::Gate(gate) = &mut self.elements[gate.index()] {
+                gate.wanted.switch(self.world.kernel.now, 0);
+            }
+            self.world.enter(gate, load);
+            self.world.leave(gate, load);
+        }
+        self.world.kernel.loads[load].entered = entered;
+        self.router.note_taken(last, &mut self.world);
+    }
+
+    /// Sends a load that its element has given up along a `dropped` route, or else out of the
+    /// model.
+    pub(crate) fn drop_load(&mut self, sender: ElementId, load: LoadId) {
+        self.world.vanish(sender);
+        self.world.emit(sender, EventKind::Drop, Some(load));
+        self.router.path.clear();
+        let has_route = !self.world.plan.exits[sender.index()].dropped.is_empty();
+        let offer = Offer {
+            load,
+            spot: 0,
+            exit: Exit::Dropped,
+        };
+        let route = if has_route {
+            self.route(sender, offer)
+        } else {
+            None
+        };
+        match route {
+            Some(link) => self.arrive(load, link),
+            None => {
+                self.world.kernel.total.dropped += 1;
+                self.world.kernel.retire(load);
+            }
+        }
+    }
+
+    /// Tries every offer of the sender on every route.
+    #[inline(never)]
+    fn search_move(&mut self, sender: ElementId) -> Option<Move> {
+        if self.world.plan.is_gate(sender) {
+            self.world.offer_room(sender);
+            return None;
+        }
+        for index in 0..self.world.plan.exits[sender.index()].tries() {
+            let Some(offer) = self.elements[sender.index()].offer(index, &mut self.world) else {
+                break;
+            };
+            if let Some(found) = self.try_offer(sender, offer) {
+                return Some(found);
+            }
+        }
+        let is_searched = self.world.plan.exits[sender.index()].is_searched;
+        let is_buffer = matches!(self.elements[sender.index()], Element::Buffer(_));
+        if !(is_searched && is_buffer && self.is_sought(sender)) {
+            return None;
+        }
+        let Element::Buffer(buffer) = &mut self.elements[sender.index()] else {
+            return None;
+        };
+        buffer
+            .offers_to_search(&mut self.world)
+            .into_iter()
+            .find_map(|offer| self.try_offer(sender, offer))
+    }
+
+    fn try_offer(&mut self, sender: ElementId, offer: Offer) -> Option<Move> {
+        self.route(sender, offer).map(|link| Move {
+            offer,
+            link,
+            to: self.world.plan.link(link).to,
+        })
+    }
+
+    /// Whether a combiner may want a load from inside this buffer. If not, the buffer is woken when
+    /// that changes.
+    fn is_sought(&mut self, buffer: ElementId) -> bool {
+        let plan = self.world.plan;
+        plan.exits[buffer.index()].ordinary.iter().any(|&id| {
+            let link = plan.link(id);
+            self.world.wait_for(id, link.to);
+            plan.is_gate(link.to) || matches!(&self.elements[link.to.index()], Element::Station(station) if station.seeks(link))
+        })
+    }
+}
