@@ -44,10 +44,10 @@
 //!
 //! | module | job |
 //! | --- | --- |
-//! | `kernel` | the clock, the event queue, loads, `var`s and statistics; it imports no other module |
+//! | `kernel` | clock, event queue, loads, `var`s, statistics; it imports no other module |
 //! | `plan` | the routes as a graph, the road network, and who listens to which event |
 //! | `services` | resources, work that can be paused, failures, rules, watchers, making loads |
-//! | `elements` | the trait for a kind of element, the one list of kinds, and a file or folder for each |
+//! | `elements` | the trait for a kind, the one list of kinds, and a file or folder for each |
 //! | `transfer` | which load moves next, and by which route |
 //! | `observe` | results, snapshots, the bottleneck, deadlocks and stalls |
 //! | `world` | the kernel and the services together, as elements see them |

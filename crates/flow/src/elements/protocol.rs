@@ -169,7 +169,7 @@ pub struct Profile {
 }
 
 impl Profile {
-    /// That of an element which loads never enter.
+    /// That of an element which no load enters from another, and which cannot fail.
     pub const OUTSIDE_THE_FLOW: Profile = Profile {
         units: 1,
         can_fail: false,

@@ -89,6 +89,7 @@ impl<'a, 'w> Kernel<'a, 'w> {
     }
 
     /// The number of loads in an element.
+    #[inline(always)]
     pub fn content(&self, element: ElementId) -> u32 {
         self.occupancies[element.index()].wip.get()
     }

@@ -49,7 +49,12 @@ impl Simulation<'_, '_> {
     /// Has the sinks count the loads that others carry, if the model packs any. It comes before the
     /// first event.
     pub fn count_carried_loads(&mut self) {
-        let is_combiner = |kind: &Kind| matches!(kind, Kind::Station(station) if matches!(station.role, Role::Combiner { .. }));
+        let is_combiner = |kind: &Kind| {
+            let Kind::Station(station) = kind else {
+                return false;
+            };
+            matches!(station.role, Role::Combiner { .. })
+        };
         if self
             .world
             .plan

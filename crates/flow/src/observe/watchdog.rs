@@ -9,9 +9,8 @@ use crate::plan::Plan;
 use crate::simulation::Simulation;
 
 /// The steps that make 100 million events, since a move is two. So many may come in one instant, or
-/// in a run with no duration while no load is created or ends. Unit tests would take minutes to get
-/// there.
-const MAX_AT_ONCE: i64 = if cfg!(test) { 500_000 } else { 50_000_000 };
+/// in a run with no duration while no load is created or ends.
+const MAX_AT_ONCE: i64 = 50_000_000;
 /// The events with no move and no work under way after which the loads of a run with no duration
 /// are stranded.
 const MAX_IN_VAIN: i64 = 10_000_000;
@@ -324,7 +323,8 @@ impl Simulation<'_, '_> {
                 );
             }
             // Trying again would draw from a `pick`, and wake those who wait at a gate.
-            let has_pick = matches!(&element.kind, Kind::Buffer(buffer) if matches!(buffer.order, Order::Pick(_)));
+            let is_pick = |order: &Order| matches!(order, Order::Pick(_));
+            let has_pick = matches!(&element.kind, Kind::Buffer(buffer) if is_pick(&buffer.order));
             let is_pure = !has_pick && !self.world.plan.is_gate(id);
             assert!(
                 !is_pure || self.find_ranked_move(id).is_none(),

@@ -56,7 +56,10 @@ impl Exits {
 impl Plan<'_> {
     /// Whether it is a combiner that takes only loads that match.
     fn takes_only_matches(&self, id: ElementId) -> bool {
-        matches!(&self.element(id).kind, Kind::Station(station) if matches!(station.role, Role::Combiner { matching: Some(_) }))
+        let Kind::Station(station) = &self.element(id).kind else {
+            return false;
+        };
+        matches!(station.role, Role::Combiner { matching: Some(_) })
     }
 
     fn tells_loads_apart(&self, target: ElementId, lengths_differ: bool) -> bool {

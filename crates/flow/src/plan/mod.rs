@@ -189,7 +189,10 @@ impl<'a> Plan<'a> {
 
     /// Whether it is a buffer with a `pick`, or an `order` other than first in, first out.
     pub(crate) fn is_ranked_buffer(&self, id: ElementId) -> bool {
-        matches!(&self.element(id).kind, Kind::Buffer(buffer) if !matches!(buffer.order, Order::Fifo))
+        let Kind::Buffer(buffer) = &self.element(id).kind else {
+            return false;
+        };
+        !matches!(buffer.order, Order::Fifo)
     }
 
     pub(crate) fn ranked_feeders(&self, target: ElementId) -> &[ElementId] {

@@ -37,7 +37,8 @@ impl Stretches {
                 stretches.numbers.push(None);
                 continue;
             };
-            let is_one_way = matches!(&model.elements[segment.path.index()].kind, Kind::Path(path) if path.one_way);
+            let kind = &model.elements[segment.path.index()].kind;
+            let is_one_way = matches!(kind, Kind::Path(path) if path.one_way);
             let [start, end] = segment.ends;
             let count = stretches.all.len() as u32;
             match stretches.all.last_mut() {

@@ -378,7 +378,9 @@ impl Simulation<'_, '_> {
         plan.exits[buffer.index()].ordinary.iter().any(|&id| {
             let link = plan.link(id);
             self.world.wait_for(id, link.to);
-            plan.is_gate(link.to) || matches!(&self.elements[link.to.index()], Element::Station(station) if station.seeks(link))
+            let target = &self.elements[link.to.index()];
+            plan.is_gate(link.to)
+                || matches!(target, Element::Station(station) if station.seeks(link))
         })
     }
 }

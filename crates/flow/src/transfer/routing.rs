@@ -95,9 +95,8 @@ impl Simulation<'_, '_> {
         let start = self.router.candidates.len();
         let exits = &plan.exits[search.origin.index()];
         let last = Exit::Passing((exits.diverts.len() as u32).checked_sub(1));
-        if exit != last
-            || !matches!(&self.elements[search.origin.index()], Element::Belt(belt) if belt.is_plain_loop(plan))
-        {
+        let origin = &self.elements[search.origin.index()];
+        if exit != last || !matches!(origin, Element::Belt(belt) if belt.is_plain_loop(plan)) {
             return false;
         }
         self.router

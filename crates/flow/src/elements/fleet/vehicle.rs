@@ -152,7 +152,12 @@ impl Vehicle {
 
     /// Whether it stands at a node until it has a place on the next stretch.
     pub(super) fn queues_at_node(&self) -> bool {
-        matches!(self.task, Task::Queuing { need, .. } if self.sections.last().is_some_and(|next| next.need == Some(need)))
+        let Task::Queuing { need, .. } = self.task else {
+            return false;
+        };
+        self.sections
+            .last()
+            .is_some_and(|next| next.need == Some(need))
     }
 
     fn seconds_into_section(&self, now: Time) -> f64 {

@@ -36,9 +36,7 @@ impl<'a> Sender<'a> for Source<'a> {
             return self.refill(world);
         }
         world.leave(self.id, load);
-        if self.when_blocked == WhenBlocked::Wait
-            && world.kernel.occupancies[self.id.index()].wip.get() == 0
-        {
+        if self.when_blocked == WhenBlocked::Wait && world.kernel.content(self.id) == 0 {
             self.resume_arrivals(world);
         }
     }

@@ -122,6 +122,8 @@ impl<'a> Declared<'a> for Source<'a> {
 impl<'a> Behavior<'a> for Source<'a> {
     fn start(&mut self, _: &mut World<'a, '_>) {}
 
+    /// The main loop calls `on_event_fast` itself, so this is kept out of the general dispatch.
+    #[inline(never)]
     fn on_event(&mut self, event: EventKey, world: &mut World<'a, '_>) -> Option<FollowUp> {
         if event.phase() == Phase::DROP {
             return self.give_up(world).map(FollowUp::Drop);
@@ -174,7 +176,7 @@ impl<'a> Source<'a> {
 
     #[inline(never)]
     fn on_event_general(&mut self, world: &mut World<'a, '_>) {
-        // Only a turn lifts this again, so there must be one even if nothing is created.
+        // Only a look for a move lifts this again, so there must be one even if nothing is created.
         world.wakeups.moves_after = Phase::CHOOSE;
         world.wake(self.id);
         if !self.create(world) {
@@ -182,7 +184,7 @@ impl<'a> Source<'a> {
         }
         match self.when_blocked {
             WhenBlocked::Queue => {}
-            WhenBlocked::Wait if world.kernel.occupancies[self.id.index()].wip.get() > 0 => return,
+            WhenBlocked::Wait if world.kernel.content(self.id) > 0 => return,
             WhenBlocked::Wait => {}
             WhenBlocked::Drop => self.schedule_drop(world),
         }
@@ -242,8 +244,8 @@ impl<'a> Source<'a> {
             .calendar
             .is_none_or(|calendar| calendar.is_on(world.kernel.now));
         loop {
-            let is_waiting = self.when_blocked == WhenBlocked::Wait
-                && world.kernel.occupancies[self.id.index()].wip.get() > 0;
+            let is_waiting =
+                self.when_blocked == WhenBlocked::Wait && world.kernel.content(self.id) > 0;
             let Some(trigger) = world.triggers.get_mut(self.id) else {
                 return;
             };
@@ -266,14 +268,11 @@ impl<'a> Source<'a> {
     }
 
     fn batch_size(&mut self, world: &mut World) -> u64 {
-        self.batch
-            .as_mut()
-            .map_or(1, |batch| {
-                batch
-                    .count(0, Bindings::default(), &mut world.kernel)
-                    .into()
-            })
-            .min(self.left)
+        let batch = self.batch.as_mut();
+        let size = batch.map_or(1, |batch| {
+            batch.count(0, Bindings::default(), &mut world.kernel)
+        });
+        u64::from(size).min(self.left)
     }
 
     /// Draws the load of a row of the table of arrivals.
@@ -353,8 +352,8 @@ impl<'a> Source<'a> {
             .map(|load| Offer::ordinary(*load, 0))
     }
 
+    /// Goes on once the loads that it waited with have left. Few sources wait: not inlined.
     #[inline(never)]
-    /// Kept out of line, since few sources wait.
     fn resume_arrivals(&mut self, world: &mut World) {
         self.schedule_next(world);
     }

@@ -116,11 +116,9 @@ impl<'a> Source<'a> {
     fn is_due(&self, world: &World) -> bool {
         let has_fired = world.triggers.get(self.id).is_some_and(|trigger| {
             !trigger.created.is_empty()
-                || !trigger.kept.is_empty()
-                    && world.kernel.occupancies[self.id.index()].wip.get() == 0
+                || !trigger.kept.is_empty() && world.kernel.content(self.id) == 0
         });
-        let is_held = self.when_blocked == WhenBlocked::Wait
-            && world.kernel.occupancies[self.id.index()].wip.get() > 0;
+        let is_held = self.when_blocked == WhenBlocked::Wait && world.kernel.content(self.id) > 0;
         self.has_next && !is_held || self.is_off_shift || has_fired
     }
 

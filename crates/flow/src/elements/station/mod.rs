@@ -141,7 +141,8 @@ impl<'a> Declared<'a> for Station<'a> {
             &spec.order
         };
         let is_ranked = !matches!(order, Order::Fifo);
-        let picks_by_server = matches!(order, Order::Pick(pick) if pick.node.any(&|node| matches!(node, Expr::Previous)));
+        let is_previous = |node: &Expr| matches!(node, Expr::Previous);
+        let picks_by_server = matches!(order, Order::Pick(pick) if pick.node.any(&is_previous));
         // A batch that gives way puts its loads back in the middle of the queue.
         let queue = Queue::new(id, order, spec.batch > 1, world);
         Station {
@@ -176,6 +177,8 @@ impl<'a> Declared<'a> for Station<'a> {
 impl<'a> Behavior<'a> for Station<'a> {
     fn start(&mut self, _: &mut World<'a, '_>) {}
 
+    /// The main loop calls `on_event_fast` itself, so this is kept out of the general dispatch.
+    #[inline(never)]
     fn on_event(&mut self, event: EventKey, world: &mut World<'a, '_>) -> Option<FollowUp> {
         // With moves pending, no load leaves at once.
         self.on_event_fast(event, false, world);
@@ -228,7 +231,7 @@ impl Station<'_> {
             return None;
         }
         let server = event.slot();
-        let load = self.servers[event.slot() as usize].load;
+        let load = self.servers[server as usize].load;
         let is_first = no_pending_moves & self.finished.is_empty();
         let Some(way) = world.direct_way(self.id, load, is_first) else {
             self.end_work_fast(server, world);
@@ -263,14 +266,12 @@ impl Station<'_> {
             Phase::WORK => self.end_step(event.slot(), world),
             Phase::EXPIRE => self.close_overdue(world),
             _ if event.slot() == Gatherer::OVERDUE_SLOT => self.note_overdue(world),
-            _ if self
-                .cold
-                .resume
-                .fires(world.kernel.now, &mut world.kernel.events) =>
-            {
-                self.resume(world)
+            _ => {
+                let kernel = &mut world.kernel;
+                if self.cold.resume.fires(kernel.now, &mut kernel.events) {
+                    self.resume(world);
+                }
             }
-            _ => {}
         }
     }
 

@@ -119,7 +119,10 @@ impl Simulation<'_, '_> {
     fn remedy(&self, steps: &[WaitStep]) -> String {
         let plan = self.world.plan;
         let places = || steps.iter().filter_map(|step| step.cause?.at);
-        let mixes_keys = |id: &ElementId| matches!(&self.elements[id.index()], Element::Station(station) if station.gathers_by_key());
+        let mixes_keys = |id: &ElementId| {
+            let element = &self.elements[id.index()];
+            matches!(element, Element::Station(station) if station.gathers_by_key())
+        };
         if places().any(|place| !plan.is_gate(place)) {
             "raise a `capacity`, make the paths a one-way loop, or send idle vehicles home with `returns: true`".into()
         } else if let Some(gate) = places().next() {
