@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use diorama_base::source::{Disk, Memory};
+use diorama_base::source::{Disk, MemoryFiles};
 use diorama_import::usd::{self, changes};
 use diorama_replay::{self as replay, Purpose};
 use diorama_report as report;
@@ -39,9 +39,13 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     // Written and read back, so that both sides have been rounded alike.
     let path = Path::new("the model's own stage");
     let text = replay::export::usd(&recording, &model.scene.edited);
-    let own = usd::read(&Memory::default().with(path, text), path)?;
+    let own = usd::read(&MemoryFiles::default().with(path, text), path)?;
     let changes = changes::between(own.stage, other.stage, &model.scene.edited);
-    let names = exported.things.into_iter().chain(exported.swarms).collect();
+    let names = exported
+        .things
+        .into_iter()
+        .chain(exported.instancers)
+        .collect();
     console::print_data(&report::changes::render(&changes, &names))?;
     Ok(if changes.is_empty() {
         Status::Fine

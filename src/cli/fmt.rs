@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use diorama_base::source::{Disk, FileError, MAX_MODEL_BYTES, Memory, Sources, unreadable};
+use diorama_base::source::{Disk, FileError, MAX_MODEL_BYTES, MemoryFiles, Sources, unreadable};
 use diorama_syntax as syntax;
 
 use super::files::{models_below, write_whole};
@@ -61,10 +61,10 @@ fn format(path: &Path, check: bool) -> Result<Status, Failure> {
 }
 
 /// Reads standard input into a file of this name in memory.
-fn standard_input(name: &Path) -> Result<Memory, FileError> {
+fn standard_input(name: &Path) -> Result<MemoryFiles, FileError> {
     let mut bytes = Vec::new();
     io::stdin()
         .take(MAX_MODEL_BYTES + 1)
         .read_to_end(&mut bytes)?;
-    Ok(Memory::default().with(name, bytes))
+    Ok(MemoryFiles::default().with(name, bytes))
 }

@@ -156,9 +156,9 @@ pub(super) fn report(
         file: &project.name(),
         comment: &opening_comment(compiled.sources.text(FileId(0))),
         model,
-        findings: study_result,
+        study_result: study_result,
         warnings: &warnings,
         history: &history,
-        film: recording.as_ref(),
+        recording: recording.as_ref(),
     }))
 }

@@ -65,7 +65,10 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     let status = match arguments.shard {
         None => show(&sweep, &arguments.output, &project.inputs())?,
         Some(shard) => {
-            console::print_diagnostics(&Sources::default(), &sweep_table::complaints(&sweep));
+            console::print_diagnostics(
+                &Sources::default(),
+                &sweep_table::variant_diagnostics(&sweep),
+            );
             console::print_data(&ShardFile::new(shard, sweep).to_text())?;
             Status::Fine
         }
@@ -85,7 +88,10 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
 /// Prints a whole sweep and writes its report. A variant that fails is a result like any other;
 /// only a sweep in which all do has itself failed.
 pub(super) fn show(sweep: &Sweep, output: &Output, inputs: &[PathBuf]) -> Result<Status, Failure> {
-    console::print_diagnostics(&Sources::default(), &sweep_table::complaints(sweep));
+    console::print_diagnostics(
+        &Sources::default(),
+        &sweep_table::variant_diagnostics(sweep),
+    );
     let ranking = Ranking::of(sweep);
     match output.format.chosen() {
         OutputFormat::Json => console::print_data(&json::sweep(sweep, &ranking))?,

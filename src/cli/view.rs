@@ -62,7 +62,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     let show = |html: String| {
         let version = format!("{:016x}", xxh3_64(html.as_bytes()));
         *shown() = Page {
-            html: html::reloading(&html, &version),
+            html: html::with_reload_script(&html, &version),
             version,
         };
     };
@@ -133,7 +133,7 @@ fn page(
 ) -> String {
     let error_page = |all: &[Diagnostic]| {
         let drawn = diagnostics::render(&compiled.sources, all);
-        html::mistakes(&project.name(), &drawn)
+        html::error_page(&project.name(), &drawn)
     };
     let Some(model) = &compiled.model else {
         return error_page(&compiled.diagnostics);

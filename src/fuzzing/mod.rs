@@ -11,7 +11,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 use diorama_base::diagnostic::Diagnostic;
-use diorama_base::source::{FileId, Memory, Sources};
+use diorama_base::source::{FileId, MemoryFiles, Sources};
 use diorama_compiler::{Overrides, compile, on_large_stack};
 use diorama_engine::{Observers, Plan, eval_on_outcome, simulate};
 use diorama_import::{mesh, table, usd};
@@ -80,7 +80,7 @@ fn formatter(bytes: &[u8]) {
 /// Compiles a model, and starts to run it if it has no error.
 fn evaluator(bytes: &[u8]) {
     let compiled = compile(
-        &Memory::default().with("model.flow", bytes),
+        &MemoryFiles::default().with("model.flow", bytes),
         "model.flow".as_ref(),
         &Overrides::default(),
     );
@@ -151,7 +151,7 @@ fn table(bytes: &[u8]) {
 }
 
 fn mesh(name: &str, bytes: &[u8]) {
-    let files = Memory::default().with(name, bytes);
+    let files = MemoryFiles::default().with(name, bytes);
     if let Ok(mesh) = mesh::read(&files, Path::new(name), Some(1.0)) {
         assert!(mesh.points().iter().all(|point| point.is_finite()));
         assert!(
@@ -169,7 +169,7 @@ fn stage(bytes: &[u8]) {
     } else {
         "hall.usd"
     };
-    if let Err(refusal) = usd::read(&Memory::default().with(name, bytes), Path::new(name)) {
+    if let Err(refusal) = usd::read(&MemoryFiles::default().with(name, bytes), Path::new(name)) {
         assert!(refusal.message.contains(name));
     }
 }

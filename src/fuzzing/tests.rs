@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use diorama_base::source::Memory;
+use diorama_base::source::MemoryFiles;
 use diorama_compiler::{Overrides, compile};
 use diorama_replay::export;
 use diorama_replay::{Purpose, record};
@@ -52,7 +52,7 @@ fn seeds(target: &str) -> Vec<Vec<u8>> {
     let scene =
         "object a { shape: box((1, 2, 3) m), at: (now * 1 m/s, 0, 0) }\nrun { duration: 0.1 s }";
     let model = compile(
-        &Memory::default().with("a.scene", scene),
+        &MemoryFiles::default().with("a.scene", scene),
         "a.scene".as_ref(),
         &Overrides::default(),
     )

@@ -12,7 +12,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use diorama_base::diagnostic::{Code, Diagnostic};
-use diorama_base::source::{Disk, Memory, Sources};
+use diorama_base::source::{Disk, MemoryFiles, Sources};
 use diorama_compiler::{Compiled, Overrides, compile};
 use diorama_ir as ir;
 use diorama_study::{self as study, Monitor, Project};
@@ -54,7 +54,7 @@ impl Model {
     /// file.
     pub fn from_text(text: &str) -> Result<Model, Error> {
         let path = Path::new("model.flow");
-        let files = Memory::default().with(path, text);
+        let files = MemoryFiles::default().with(path, text);
         Model::compile(Project::new(files, path, Overrides::default()), None)
     }
 

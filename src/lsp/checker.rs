@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use diorama_ide::{self as ide, Findings};
+use diorama_ide::{self as ide, ModelDiagnostics};
 
 use super::Event;
 use super::documents::Documents;
@@ -18,7 +18,7 @@ const MAX_WAIT: Duration = Duration::from_millis(200);
 pub struct Checker {
     jobs: Sender<Documents>,
     /// The diagnostics of each check, with the revision of the documents that it read.
-    results: Receiver<(u64, Vec<Findings>)>,
+    results: Receiver<(u64, Vec<ModelDiagnostics>)>,
     /// The revision that was last handed over.
     submitted: u64,
     /// When the server began to wait for the check.
@@ -56,7 +56,7 @@ impl Checker {
     }
 
     /// The diagnostics of the documents as they are now. They are given once, when they are ready.
-    pub fn collect(&mut self, documents: &Documents) -> Option<Vec<Findings>> {
+    pub fn collect(&mut self, documents: &Documents) -> Option<Vec<ModelDiagnostics>> {
         if self.submitted != documents.revision {
             // While an earlier check is overdue, there is no point in waiting for this one.
             if self.collected == self.submitted {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use diorama_base::diagnostic::Diagnostic;
-use diorama_ide::Findings;
+use diorama_ide::ModelDiagnostics;
 use diorama_report::diagnostics::lsp_json;
 use gen_lsp_types::{CodeActionKind, Range, TextEdit, Uri};
 use indexmap::IndexMap;
@@ -38,7 +38,7 @@ struct QuickFix {
 impl Problems {
     /// Takes the diagnostics of a new check, and gives the parameters of the notifications that
     /// publish them.
-    pub fn update(&mut self, all: &[Findings], documents: &Documents) -> Vec<Json> {
+    pub fn update(&mut self, all: &[ModelDiagnostics], documents: &Documents) -> Vec<Json> {
         // A file that had problems must be told that they are gone.
         self.by_file.retain(|_, problems| !problems.is_empty());
         for problems in self.by_file.values_mut() {
@@ -58,7 +58,7 @@ impl Problems {
                     .clone()
             };
             for diagnostic in &checked.diagnostics {
-                let Findings { sources, model, .. } = checked;
+                let ModelDiagnostics { sources, model, .. } = checked;
                 let file = uri(diagnostic
                     .span()
                     .map_or(model, |span| sources.path(span.file)));
@@ -126,7 +126,7 @@ impl Problems {
 
 /// A diagnostic as `check --json` gives it, with the editor's URIs for the files.
 fn to_protocol(
-    checked: &Findings,
+    checked: &ModelDiagnostics,
     diagnostic: &Diagnostic,
     uri: &mut impl FnMut(&Path) -> Uri,
 ) -> Json {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use diorama_base::source::{FileId, Sources};
-use diorama_ide::{self as ide, Cursor, Heading, Overlay};
+use diorama_ide::{self as ide, Cursor, OutlineEntry, Overlay};
 use diorama_syntax as syntax;
 use gen_lsp_types::{
     CodeActionKind, CodeActionParams, CompletionItem, CompletionItemTextEdit, Documentation,
@@ -247,8 +247,8 @@ fn document_symbols(request: &FileRequest) -> Answer {
 }
 
 /// An outline as the protocol's tree of `DocumentSymbol`s.
-fn nested_symbols(headings: &[Heading], lines: &LineIndex) -> Json {
-    let symbol = |heading: &Heading| {
+fn nested_symbols(headings: &[OutlineEntry], lines: &LineIndex) -> Json {
+    let symbol = |heading: &OutlineEntry| {
         json!({
             "name": heading.name,
             "detail": heading.detail,
@@ -262,7 +262,12 @@ fn nested_symbols(headings: &[Heading], lines: &LineIndex) -> Json {
 }
 
 /// An outline as the protocol's list of `SymbolInformation`s.
-fn flat_symbols(headings: &[Heading], container: &str, uri: &Uri, lines: &LineIndex) -> Vec<Json> {
+fn flat_symbols(
+    headings: &[OutlineEntry],
+    container: &str,
+    uri: &Uri,
+    lines: &LineIndex,
+) -> Vec<Json> {
     let mut symbols = Vec::new();
     for heading in headings {
         symbols.push(json!({

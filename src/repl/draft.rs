@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use diorama_base::diagnostic::Diagnostic;
 use diorama_base::source::{Disk, FileId, Sources, unreadable};
-use diorama_compiler::{self as compiler, Compiled, Inquiry, Observation, Overrides};
+use diorama_compiler::{self as compiler, Compiled, Inquiry, Inspection, Overrides};
 use diorama_ide::Overlay;
 use diorama_ir::{Value, quoted};
 use diorama_report::diagnostics::render;
@@ -78,7 +78,7 @@ impl Draft {
     }
 
     /// Compiles it as a model that is still being written, and so may lack routes or a duration.
-    pub fn inspect(&self, question: Option<&str>) -> Observation {
+    pub fn inspect(&self, question: Option<&str>) -> Inspection {
         let inquiry = Inquiry {
             question,
             is_unfinished: true,
@@ -93,7 +93,7 @@ impl Draft {
     /// They are told apart by their messages, because an entry moves the spans of all that follows
     /// it.
     pub fn diagnostics_since(&self, before: &Draft) -> Result<String, Refusal> {
-        let Observation {
+        let Inspection {
             sources,
             mut diagnostics,
             ..
@@ -119,7 +119,7 @@ impl Draft {
     /// and warnings about them.
     pub fn define(&self, entry: &str) -> Result<(Draft, String), Refusal> {
         let mut sources = Sources::default();
-        let (entered, errors) = parse(sources.add(compiler::QUESTION, entry), entry);
+        let (entered, errors) = parse(sources.add(compiler::PROMPT_SOURCE_NAME, entry), entry);
         if !errors.is_empty() {
             return Err(Refusal(render(&sources, &errors)));
         }

@@ -1,6 +1,6 @@
 //! Draws a distribution as a histogram in text, from many draws.
 
-use diorama_base::units::{Dimension, Unit, round_step, show_number};
+use diorama_base::units::{Dimension, Unit, nice_step, show_number};
 use diorama_ir::{Notation, Value};
 use indexmap::IndexMap;
 
@@ -83,7 +83,7 @@ fn binned(sorted: &[f64], unit: &Unit) -> Vec<(String, usize)> {
         (least, most) if least < most => (least, most),
         _ => (sorted[0], sorted[sorted.len() - 1]),
     };
-    let width = round_step((most / ROWS as f64 - least / ROWS as f64).max(f64::MIN_POSITIVE));
+    let width = nice_step((most / ROWS as f64 - least / ROWS as f64).max(f64::MIN_POSITIVE));
     let first = (least / width).floor();
     let last = (most / width).floor();
     let row = |value: f64| (value / width).floor().clamp(first, last);

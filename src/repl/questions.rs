@@ -7,7 +7,7 @@ use diorama_base::source::Sources;
 use diorama_base::units::Dimension;
 use diorama_compiler::eval::inspect::{Answer, Part};
 use diorama_compiler::eval::value::Reads;
-use diorama_compiler::{Observation, QUESTION};
+use diorama_compiler::{Inspection, PROMPT_SOURCE_NAME};
 use diorama_engine::{Outcome, eval_on_outcome};
 use diorama_ide as ide;
 use diorama_ir::{Expr, Formula, Model, Notation, Scene, Time, Value};
@@ -29,7 +29,7 @@ pub struct Question {
 impl Session {
     /// Compiles an expression in the scope of the model.
     pub(super) fn ask(&mut self, expression: &str) -> Result<Question, Refusal> {
-        let Observation {
+        let Inspection {
             sources,
             diagnostics,
             model,
@@ -40,7 +40,7 @@ impl Session {
             diagnostic
                 .labels
                 .iter()
-                .any(|label| sources.path(label.span.file) == QUESTION)
+                .any(|label| sources.path(label.span.file) == PROMPT_SOURCE_NAME)
         };
         let own: Vec<Diagnostic> = diagnostics.iter().filter(is_own).cloned().collect();
         if own.iter().any(Diagnostic::is_error) {
@@ -59,7 +59,7 @@ impl Session {
 
     /// The errors of a model that cannot be worked with.
     pub(super) fn model_errors(&self) -> Refusal {
-        let Observation {
+        let Inspection {
             sources,
             diagnostics,
             ..

@@ -221,7 +221,7 @@ impl Session {
                 locals: 0,
                 ..open_to_questions(model.clone())
             }
-            .without_places()
+            .without_spans()
         };
         let current = self.draft.compile(run.duration.as_deref()).model;
         if current.is_none_or(|model| what_is_simulated(&model) != what_is_simulated(&run.model)) {

@@ -199,20 +199,20 @@ impl Files for Disk {
 
 /// Files held in memory.
 #[derive(Clone, Debug, Default)]
-pub struct Memory {
+pub struct MemoryFiles {
     files: HashMap<PathBuf, Vec<u8>>,
 }
 
-impl Memory {
+impl MemoryFiles {
     /// Adds a file, or replaces the one at that path.
-    pub fn with(mut self, path: impl AsRef<Path>, bytes: impl Into<Vec<u8>>) -> Memory {
+    pub fn with(mut self, path: impl AsRef<Path>, bytes: impl Into<Vec<u8>>) -> MemoryFiles {
         self.files
             .insert(normalize_lexically(path.as_ref()), bytes.into());
         self
     }
 }
 
-impl Files for Memory {
+impl Files for MemoryFiles {
     fn read(&self, path: &Path, limit: u64) -> Result<Vec<u8>, FileError> {
         match self.files.get(&normalize_lexically(path)) {
             None => Err(FileError::Missing),

@@ -140,7 +140,7 @@ impl ir::Start for StaticStart<'_> {
         known(self.still_placement(thing))
     }
 
-    fn heft(&mut self, thing: ThingId) -> Result<Option<ir::BodyMass>, Box<Diagnostic>> {
+    fn body_mass(&mut self, thing: ThingId) -> Result<Option<ir::BodyMass>, Box<Diagnostic>> {
         let body = self.model.physics.body(thing);
         let shape = self.model.scene.things[thing.index()].role.shape();
         let Some((body, shape)) = body.zip(shape) else {

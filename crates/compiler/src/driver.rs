@@ -10,13 +10,13 @@ use diorama_syntax as syntax;
 
 use crate::eval::Program;
 use crate::eval::diagnostics::DiagnosticSink;
-use crate::eval::inspect::{Answer, Sighting};
+use crate::eval::inspect::{Answer, ObservedValue};
 use crate::eval::modules::Modules;
 use crate::lower::overrides::{Overrides, ParsedOverrides};
 use crate::lower::{model, statistics};
 
 /// The name under which messages show what was typed at the prompt.
-pub const QUESTION: &str = "<input>";
+pub const PROMPT_SOURCE_NAME: &str = "<input>";
 
 /// What an editor or the prompt wants to know beside the model.
 #[derive(Default)]
@@ -34,18 +34,18 @@ pub struct Inquiry<'a> {
 
 /// The result of compiling a model, with the answers to an [`Inquiry`].
 #[derive(Default)]
-pub struct Observation {
+pub struct Inspection {
     pub sources: Sources,
     pub diagnostics: Vec<Diagnostic>,
     /// The model. Where there are errors, it has stand-ins for what failed.
     pub model: Option<ir::Model>,
     /// The values of the watched expressions.
-    pub sightings: Vec<Sighting>,
+    pub observed_values: Vec<ObservedValue>,
     /// The answer to the question, unless that has an error.
     pub answer: Option<Answer>,
 }
 
-impl Observation {
+impl Inspection {
     /// The model, unless there is an error.
     pub fn sound_model(&self) -> Option<&ir::Model> {
         self.model
@@ -56,7 +56,7 @@ impl Observation {
 
 /// Compiles a model as it is written, and watches some of its expressions. Like [`inspect`], it
 /// needs a large stack.
-pub fn observe(files: &dyn Files, path: &Path, watched: &[Span]) -> Observation {
+pub fn observe(files: &dyn Files, path: &Path, watched: &[Span]) -> Inspection {
     inspect(
         files,
         path,
@@ -75,14 +75,14 @@ pub fn inspect(
     path: &Path,
     overrides: &Overrides,
     inquiry: &Inquiry,
-) -> Observation {
+) -> Inspection {
     let mut sources = Sources::default();
     let mut diagnostics = DiagnosticSink::default();
     let Some(modules) = Modules::load(files, path, &mut sources, &mut diagnostics) else {
-        return Observation {
+        return Inspection {
             sources,
             diagnostics: diagnostics.into_sorted(),
-            ..Observation::default()
+            ..Inspection::default()
         };
     };
     let main_text = sources.text(modules.all[modules.main().0].file);
@@ -95,7 +95,7 @@ pub fn inspect(
     let parsed = ParsedOverrides::new(overrides, &mut sources);
     let question = inquiry
         .question
-        .map(|text| syntax::parse_expression(sources.add(QUESTION, text), text));
+        .map(|text| syntax::parse_expression(sources.add(PROMPT_SOURCE_NAME, text), text));
     let mut program = Program::new(files, &sources, &modules, &mut diagnostics);
     let overrides = parsed.apply(&mut program, &mut diagnostics);
     if let Some((expr, syntax_errors)) = &question {
@@ -124,14 +124,14 @@ pub fn inspect(
         locals: evaluator.locals,
         ..model
     });
-    let sightings = evaluator.sightings();
+    let observed_values = evaluator.observed_values();
     let diagnostics = std::mem::take(&mut evaluator.diagnostics);
     drop(evaluator);
-    Observation {
+    Inspection {
         diagnostics: diagnostics.into_sorted(),
         sources,
         model,
-        sightings,
+        observed_values,
         answer,
     }
 }

@@ -3,7 +3,7 @@
 //! ```
 //! use std::path::Path;
 //!
-//! use diorama_base::source::Memory;
+//! use diorama_base::source::MemoryFiles;
 //! use diorama_compiler::{Overrides, compile};
 //!
 //! let text = "
@@ -13,7 +13,7 @@
 //!     sink out
 //!     parts -> store -> out
 //!     run { duration: 8 h }";
-//! let files = Memory::default().with("line.flow", text);
+//! let files = MemoryFiles::default().with("line.flow", text);
 //! let overrides = Overrides {
 //!     params: vec![("places".into(), "5".into())],
 //!     ..Overrides::default()
@@ -55,7 +55,7 @@ use diorama_base::diagnostic::Diagnostic;
 use diorama_base::source::{Files, Sources};
 use diorama_ir as ir;
 
-pub use self::driver::{Inquiry, Observation, QUESTION, inspect, observe};
+pub use self::driver::{Inquiry, Inspection, PROMPT_SOURCE_NAME, inspect, observe};
 pub use self::lower::overrides::Overrides;
 
 /// The size of the compiler's stack: ten times what the deepest evaluation needs. Only what is used
@@ -76,9 +76,9 @@ pub struct Compiled {
     pub model: Option<ir::Model>,
 }
 
-impl From<Observation> for Compiled {
-    fn from(observation: Observation) -> Compiled {
-        let Observation {
+impl From<Inspection> for Compiled {
+    fn from(observation: Inspection) -> Compiled {
+        let Inspection {
             sources,
             diagnostics,
             model,
@@ -95,9 +95,9 @@ impl From<Observation> for Compiled {
 /// Compiles the model at `path`, on a thread with a large stack.
 pub fn compile(files: &dyn Files, path: &Path, overrides: &Overrides) -> Compiled {
     on_large_stack(|| inspect(files, path, overrides, &Inquiry::default()))
-        .unwrap_or_else(|failure| Observation {
+        .unwrap_or_else(|failure| Inspection {
             diagnostics: vec![failure],
-            ..Observation::default()
+            ..Inspection::default()
         })
         .into()
 }

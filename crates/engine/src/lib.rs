@@ -32,7 +32,7 @@
 //! ```
 //! use std::path::Path;
 //!
-//! use diorama_base::source::Memory;
+//! use diorama_base::source::MemoryFiles;
 //! use diorama_compiler::{Overrides, compile};
 //! use diorama_engine::{Observers, Plan, in_own_pool, simulate};
 //!
@@ -41,7 +41,7 @@
 //! run { duration: 2 s }
 //! report distance = ball.position.x
 //! ";
-//! let files = Memory::default().with("throw.scene", text);
+//! let files = MemoryFiles::default().with("throw.scene", text);
 //! let compiled = compile(&files, Path::new("throw.scene"), &Overrides::default());
 //! let model = compiled.model.unwrap();
 //!

@@ -7,7 +7,7 @@ use diorama_base::diagnostic::Diagnostic;
 use diorama_base::source::Span;
 use diorama_ir::{
     Distribution, Expr, FieldNames, Index, LocalId, Model, Operator, Property, Record, Time, Value,
-    VarRef, misfit,
+    VarRef, type_mismatch,
 };
 
 use crate::draw::{draw, even_choice, weighted_choice};
@@ -424,7 +424,7 @@ impl<'a, F: Env> Evaluation<'a, '_, F> {
             (blank @ Value::Blank(_), _) | (_, blank @ Value::Blank(_)) => {
                 return Ok(Owned(operator.with_blank(blank)));
             }
-            _ => return Err(fault(self.span, misfit())),
+            _ => return Err(fault(self.span, type_mismatch())),
         };
         let ticks = |seconds: f64| i128::from((seconds * 1e9).round() as i64);
         let now = i128::from(self.env.now().0);

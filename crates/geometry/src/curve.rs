@@ -8,7 +8,7 @@ use std::sync::Arc;
 use glam::{DVec2, DVec3};
 use serde::Serialize;
 
-use super::{Flaw, Keys, MAX_CURVE_POINTS, Tcb};
+use super::{GeometryError, Keys, MAX_CURVE_POINTS, Tcb};
 
 /// The segments of a full turn, unless the model says how many.
 const SEGMENTS_PER_TURN: f64 = 180.0;
@@ -35,10 +35,10 @@ pub struct Heading {
 
 impl Curve {
     /// The straight segments through the points. If `closed`, the last point joins the first.
-    pub fn polyline(mut points: Vec<DVec3>, closed: bool) -> Result<Curve, Flaw> {
+    pub fn polyline(mut points: Vec<DVec3>, closed: bool) -> Result<Curve, GeometryError> {
         match points[..] {
-            [] | [_] => return Err(Flaw::TooFewPoints { least: 2 }),
-            _ if points.len() > MAX_CURVE_POINTS => return Err(Flaw::TooManyPoints),
+            [] | [_] => return Err(GeometryError::TooFewPoints { least: 2 }),
+            _ if points.len() > MAX_CURVE_POINTS => return Err(GeometryError::TooManyPoints),
             [first, .., last] if closed && first != last => points.push(first),
             [first, _] if closed => points.push(first),
             _ => {}
@@ -50,7 +50,7 @@ impl Curve {
         });
         let distances = std::iter::once(0.0).chain(steps).collect();
         if !length.is_finite() {
-            return Err(Flaw::NotFinite);
+            return Err(GeometryError::NotFinite);
         }
         Ok(Curve {
             corners: points.into(),
@@ -66,14 +66,18 @@ impl Curve {
         from: f64,
         sweep: f64,
         segments: Option<usize>,
-    ) -> Result<Curve, Flaw> {
+    ) -> Result<Curve, GeometryError> {
         let default_segments = (sweep.abs() / TAU * SEGMENTS_PER_TURN - 1e-9).ceil() as usize;
         let segments = segments.unwrap_or(default_segments.max(1));
         Curve::polyline(arc_points(center, radius, from, sweep, segments, 1)?, false)
     }
 
     /// A horizontal circle, which runs anticlockwise from +X.
-    pub fn circle(center: DVec3, radius: f64, segments: Option<usize>) -> Result<Curve, Flaw> {
+    pub fn circle(
+        center: DVec3,
+        radius: f64,
+        segments: Option<usize>,
+    ) -> Result<Curve, GeometryError> {
         let segments = segments.unwrap_or(SEGMENTS_PER_TURN as usize);
         let mut points = arc_points(center, radius, 0.0, TAU, segments, 3)?;
         points.pop();
@@ -82,13 +86,13 @@ impl Curve {
 
     /// The Kochanek–Bartels curve through the points. If the last is the first, it is closed, and
     /// smooth there too.
-    pub fn spline(points: &[DVec3], shape: Tcb) -> Result<Curve, Flaw> {
+    pub fn spline(points: &[DVec3], shape: Tcb) -> Result<Curve, GeometryError> {
         let [first, .., last] = *points else {
-            return Err(Flaw::TooFewPoints { least: 2 });
+            return Err(GeometryError::TooFewPoints { least: 2 });
         };
         let segments = (points.len() - 1) * SEGMENTS_PER_SPAN;
         if segments >= MAX_CURVE_POINTS {
-            return Err(Flaw::TooManyPoints);
+            return Err(GeometryError::TooManyPoints);
         }
         let closed = first == last;
         let times = (0..points.len()).map(|key| key as f64).collect();
@@ -203,12 +207,12 @@ fn arc_points(
     sweep: f64,
     segments: usize,
     least: usize,
-) -> Result<Vec<DVec3>, Flaw> {
+) -> Result<Vec<DVec3>, GeometryError> {
     if segments < least {
-        return Err(Flaw::TooFewSegments { least });
+        return Err(GeometryError::TooFewSegments { least });
     }
     if segments >= MAX_CURVE_POINTS {
-        return Err(Flaw::TooManyPoints);
+        return Err(GeometryError::TooManyPoints);
     }
     let angles = (0..=segments).map(|step| from + sweep * (step as f64 / segments as f64));
     Ok(angles

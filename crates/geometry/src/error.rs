@@ -7,7 +7,7 @@ use super::{MAX_CONCAVE_CORNERS, MAX_CURVE_POINTS, MAX_SCATTERED, MAX_TRIANGLES}
 /// Why a shape, a curve, keys or scattered points cannot be made. It prints as a clause for a
 /// diagnostic.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Flaw {
+pub enum GeometryError {
     /// A coordinate, a time or a length is infinite or NaN.
     NotFinite,
     NoTriangles,
@@ -51,18 +51,22 @@ pub enum Flaw {
     },
 }
 
-impl Flaw {
+impl GeometryError {
     /// Advice on what to try.
     pub fn help(&self) -> Option<&'static str> {
         match self {
-            Flaw::TooManyTriangles => Some("use a coarser mesh"),
-            Flaw::TooManyCorners => Some("export the mesh as triangles"),
-            Flaw::TooManyPoints => Some("use fewer points or segments"),
-            Flaw::UnequalSections { .. } => Some("give every section the same number of points"),
-            Flaw::MixedSections => Some("close all of them, or none"),
-            Flaw::KeysOutOfOrder { .. } => Some("list the times in rising order, each once"),
-            Flaw::NoRoom => Some("use a smaller `margin`, or a larger place"),
-            Flaw::Crowded { .. } => {
+            GeometryError::TooManyTriangles => Some("use a coarser mesh"),
+            GeometryError::TooManyCorners => Some("export the mesh as triangles"),
+            GeometryError::TooManyPoints => Some("use fewer points or segments"),
+            GeometryError::UnequalSections { .. } => {
+                Some("give every section the same number of points")
+            }
+            GeometryError::MixedSections => Some("close all of them, or none"),
+            GeometryError::KeysOutOfOrder { .. } => {
+                Some("list the times in rising order, each once")
+            }
+            GeometryError::NoRoom => Some("use a smaller `margin`, or a larger place"),
+            GeometryError::Crowded { .. } => {
                 Some("ask for fewer, or use a smaller `spacing` or a larger place")
             }
             _ => None,
@@ -70,37 +74,41 @@ impl Flaw {
     }
 }
 
-impl fmt::Display for Flaw {
+impl fmt::Display for GeometryError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let millions = |count: usize| count / 1_000_000;
         match *self {
-            Flaw::NotFinite => f.write_str("a coordinate is not a finite number"),
-            Flaw::NoTriangles => f.write_str("there are no triangles"),
-            Flaw::TooManyTriangles => {
+            GeometryError::NotFinite => f.write_str("a coordinate is not a finite number"),
+            GeometryError::NoTriangles => f.write_str("there are no triangles"),
+            GeometryError::TooManyTriangles => {
                 write!(
                     f,
                     "a mesh may have at most {} million triangles",
                     millions(MAX_TRIANGLES)
                 )
             }
-            Flaw::NoSuchPoint { index, points } => {
+            GeometryError::NoSuchPoint { index, points } => {
                 write!(f, "a face uses point {index}, but there are only {points}")
             }
-            Flaw::TooManyCorners => write!(
+            GeometryError::TooManyCorners => write!(
                 f,
                 "a concave face may have at most {MAX_CONCAVE_CORNERS} corners"
             ),
-            Flaw::TooFewPoints { least } => write!(f, "this curve needs at least {least} points"),
-            Flaw::TooManyPoints => write!(
+            GeometryError::TooFewPoints { least } => {
+                write!(f, "this curve needs at least {least} points")
+            }
+            GeometryError::TooManyPoints => write!(
                 f,
                 "a curve may have at most {} million points",
                 millions(MAX_CURVE_POINTS)
             ),
-            Flaw::TooFewSegments { least } => write!(f, "`segments` must be at least {least}"),
-            Flaw::TooFewSections { least } => {
+            GeometryError::TooFewSegments { least } => {
+                write!(f, "`segments` must be at least {least}")
+            }
+            GeometryError::TooFewSections { least } => {
                 write!(f, "this loft needs at least {least} sections")
             }
-            Flaw::UnequalSections {
+            GeometryError::UnequalSections {
                 section,
                 points,
                 first,
@@ -110,22 +118,24 @@ impl fmt::Display for Flaw {
                     "section {section} has {points} points, but section 0 has {first}"
                 )
             }
-            Flaw::MixedSections => f.write_str("some sections are closed, and some are open"),
-            Flaw::NoKeys => f.write_str("there are no keys"),
-            Flaw::KeysOutOfOrder { key } => {
+            GeometryError::MixedSections => {
+                f.write_str("some sections are closed, and some are open")
+            }
+            GeometryError::NoKeys => f.write_str("there are no keys"),
+            GeometryError::KeysOutOfOrder { key } => {
                 write!(f, "key {key} does not come after the one before it")
             }
-            Flaw::NoRoom => f.write_str("there is no room for a point"),
-            Flaw::TooManyScattered => write!(
+            GeometryError::NoRoom => f.write_str("there is no room for a point"),
+            GeometryError::TooManyScattered => write!(
                 f,
                 "at most {} million points can be scattered",
                 millions(MAX_SCATTERED)
             ),
-            Flaw::Crowded { fitted, wanted } => {
+            GeometryError::Crowded { fitted, wanted } => {
                 write!(f, "only {fitted} of the {wanted} points fit")
             }
         }
     }
 }
 
-impl std::error::Error for Flaw {}
+impl std::error::Error for GeometryError {}

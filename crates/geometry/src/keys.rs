@@ -8,7 +8,7 @@ use std::sync::Arc;
 use glam::{DQuat, DVec3};
 use serde::Serialize;
 
-use super::Flaw;
+use super::GeometryError;
 
 /// The tension, continuity and bias of a Kochanek–Bartels spline. All zero is Catmull–Rom.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
@@ -40,15 +40,15 @@ struct Weights {
 }
 
 impl Keys {
-    pub fn new(times: Vec<f64>, smooth: Option<Tcb>, repeat: bool) -> Result<Keys, Flaw> {
+    pub fn new(times: Vec<f64>, smooth: Option<Tcb>, repeat: bool) -> Result<Keys, GeometryError> {
         if times.is_empty() {
-            return Err(Flaw::NoKeys);
+            return Err(GeometryError::NoKeys);
         }
         if !times.iter().all(|time| time.is_finite()) {
-            return Err(Flaw::NotFinite);
+            return Err(GeometryError::NotFinite);
         }
         match times.windows(2).position(|pair| pair[1] <= pair[0]) {
-            Some(before) => Err(Flaw::KeysOutOfOrder { key: before + 1 }),
+            Some(before) => Err(GeometryError::KeysOutOfOrder { key: before + 1 }),
             None => Ok(Keys {
                 times: times.into(),
                 smooth,

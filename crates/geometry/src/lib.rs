@@ -65,7 +65,7 @@ mod tests;
 pub use self::bounds::Bounds;
 pub use self::coil::{coil, rod};
 pub use self::curve::{Curve, Heading};
-pub use self::error::Flaw;
+pub use self::error::GeometryError;
 pub use self::gait::{Gait, Ground, Stride, Swing, Trail};
 pub use self::inertia::{Solid, outer};
 pub use self::keys::{Keys, Tcb};
@@ -76,8 +76,8 @@ pub use self::polygon::triangulate;
 pub use self::rolling::rolling;
 pub use self::scatter::Scatter;
 pub use self::shape::Shape;
-pub use self::skeleton::{Goal, Hinge, Reached, Skeleton, arc_between};
-pub use self::surface::Spot;
+pub use self::skeleton::{Goal, Hinge, Skeleton, SolvedPose, arc_between};
+pub use self::surface::SurfacePoint;
 
 /// The most triangles in a mesh.
 pub const MAX_TRIANGLES: usize = 20_000_000;

@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use super::bvh::Bvh;
 use super::tessellation::split_quad;
-use super::{Bounds, Curve, Flaw, MAX_TRIANGLES, Placement, outer};
+use super::{Bounds, Curve, GeometryError, MAX_TRIANGLES, Placement, outer};
 
 /// An immutable mesh of at least one triangle. Seen from outside, a triangle's corners go round
 /// anticlockwise. What is derived from it is computed on first use, and cached.
@@ -32,25 +32,25 @@ struct Measures {
 
 impl Mesh {
     /// The mesh, if its indices are valid, its points finite and its size within the limit.
-    pub fn new(points: Vec<DVec3>, triangles: Vec<[u32; 3]>) -> Result<Mesh, Flaw> {
+    pub fn new(points: Vec<DVec3>, triangles: Vec<[u32; 3]>) -> Result<Mesh, GeometryError> {
         if triangles.is_empty() {
-            return Err(Flaw::NoTriangles);
+            return Err(GeometryError::NoTriangles);
         }
         if triangles.len() > MAX_TRIANGLES {
-            return Err(Flaw::TooManyTriangles);
+            return Err(GeometryError::TooManyTriangles);
         }
         if let Some(&index) = triangles
             .as_flattened()
             .iter()
             .find(|&&index| index as usize >= points.len())
         {
-            return Err(Flaw::NoSuchPoint {
+            return Err(GeometryError::NoSuchPoint {
                 index,
                 points: points.len(),
             });
         }
         if !points.iter().all(|point| point.is_finite()) {
-            return Err(Flaw::NotFinite);
+            return Err(GeometryError::NotFinite);
         }
         Ok(Mesh::unchecked(points, triangles))
     }
@@ -68,30 +68,30 @@ impl Mesh {
 
     /// The surface through the sections, two triangles a cell. If `closed`, the last section joins
     /// the first.
-    pub fn loft(sections: &[Curve], closed: bool) -> Result<Mesh, Flaw> {
+    pub fn loft(sections: &[Curve], closed: bool) -> Result<Mesh, GeometryError> {
         let least = if closed { 3 } else { 2 };
         let first = sections
             .first()
             .filter(|_| sections.len() >= least)
-            .ok_or(Flaw::TooFewSections { least })?;
+            .ok_or(GeometryError::TooFewSections { least })?;
         let rows = sections.len();
         let columns = first.points().len();
         for (section, curve) in sections.iter().enumerate() {
             if curve.points().len() != columns {
-                return Err(Flaw::UnequalSections {
+                return Err(GeometryError::UnequalSections {
                     section,
                     points: curve.points().len(),
                     first: columns,
                 });
             }
             if curve.is_closed() != first.is_closed() {
-                return Err(Flaw::MixedSections);
+                return Err(GeometryError::MixedSections);
             }
         }
         let along = rows - usize::from(!closed);
         let across = columns - usize::from(!first.is_closed());
         if along.saturating_mul(across) > MAX_TRIANGLES / 2 {
-            return Err(Flaw::TooManyTriangles);
+            return Err(GeometryError::TooManyTriangles);
         }
         let index =
             |(row, column): (usize, usize)| (row % rows * columns + column % columns) as u32;

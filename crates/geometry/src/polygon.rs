@@ -2,7 +2,7 @@
 
 use glam::{DVec2, DVec3};
 
-use super::{Flaw, MAX_CONCAVE_CORNERS, MAX_TRIANGLES};
+use super::{GeometryError, MAX_CONCAVE_CORNERS, MAX_TRIANGLES};
 
 /// Adds the triangles of a face to `triangles`. They face the way that it does.
 ///
@@ -12,12 +12,12 @@ pub fn triangulate(
     points: &[DVec3],
     corners: &[u32],
     triangles: &mut Vec<[u32; 3]>,
-) -> Result<(), Flaw> {
+) -> Result<(), GeometryError> {
     if let Some(&index) = corners
         .iter()
         .find(|&&index| index as usize >= points.len())
     {
-        return Err(Flaw::NoSuchPoint {
+        return Err(GeometryError::NoSuchPoint {
             index,
             points: points.len(),
         });
@@ -26,7 +26,7 @@ pub fn triangulate(
         return Ok(());
     };
     if triangles.len() + corners.len() - 2 > MAX_TRIANGLES {
-        return Err(Flaw::TooManyTriangles);
+        return Err(GeometryError::TooManyTriangles);
     }
     let fan = corners[1..]
         .windows(2)
@@ -35,7 +35,7 @@ pub fn triangulate(
     let fan_normal = |[_, b, c]: [u32; 3]| spoke(b).cross(spoke(c));
     let facing: DVec3 = fan.clone().map(fan_normal).sum();
     if !facing.is_finite() {
-        return Err(Flaw::NotFinite);
+        return Err(GeometryError::NotFinite);
     }
     // A fan covers the face exactly unless one of its triangles is folded back.
     let fan_folds = |normal: &DVec3| {
@@ -47,7 +47,7 @@ pub fn triangulate(
         return Ok(());
     };
     if corners.len() > MAX_CONCAVE_CORNERS {
-        return Err(Flaw::TooManyCorners);
+        return Err(GeometryError::TooManyCorners);
     }
     let (x, y) = normal.any_orthonormal_pair();
     let flat = corners

@@ -9,7 +9,7 @@ use glam::{DVec2, DVec3};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
-use super::{Bounds, Curve, Flaw, Heading, MAX_SCATTERED};
+use super::{Bounds, Curve, GeometryError, Heading, MAX_SCATTERED};
 
 /// The grid that points are rounded to: centimetres.
 const STEPS_PER_METRE: f64 = 100.0;
@@ -44,11 +44,11 @@ enum Region {
 impl Scatter {
     /// Points anywhere in a horizontal rectangle, at the height of its `min`. Each faces in a
     /// random direction.
-    pub fn in_rect(&self, rect: Bounds) -> Result<Vec<Heading>, Flaw> {
+    pub fn in_rect(&self, rect: Bounds) -> Result<Vec<Heading>, GeometryError> {
         let first = ((rect.min.truncate() + self.margin) * STEPS_PER_METRE - 1e-6).ceil();
         let last = ((rect.max.truncate() - self.margin) * STEPS_PER_METRE + 1e-6).floor();
         if self.count > 0 && !first.cmple(last).all() {
-            return Err(Flaw::NoRoom);
+            return Err(GeometryError::NoRoom);
         }
         self.place(Region::Shared, |_, uniform| {
             let steps = first + (DVec2::new(uniform(), uniform()) * (last - first + 1.0)).floor();
@@ -62,10 +62,10 @@ impl Scatter {
 
     /// Points spaced evenly from one end of a curve to the other, facing along it. A single point
     /// is in the middle.
-    pub fn along(&self, curve: &Curve) -> Result<Vec<Heading>, Flaw> {
+    pub fn along(&self, curve: &Curve) -> Result<Vec<Heading>, GeometryError> {
         let room = curve.length() - 2.0 * self.margin;
         if self.count > 0 && room < 0.0 {
-            return Err(Flaw::NoRoom);
+            return Err(GeometryError::NoRoom);
         }
         let gaps = self.count.saturating_sub(usize::from(!curve.is_closed()));
         self.place(Region::SlotEach, |index, uniform| {
@@ -94,9 +94,9 @@ impl Scatter {
         &self,
         region: Region,
         draw: impl Fn(usize, &mut dyn FnMut() -> f64) -> Heading,
-    ) -> Result<Vec<Heading>, Flaw> {
+    ) -> Result<Vec<Heading>, GeometryError> {
         if self.count > MAX_SCATTERED {
-            return Err(Flaw::TooManyScattered);
+            return Err(GeometryError::TooManyScattered);
         }
         let mut random = Xoshiro256PlusPlus::seed_from_u64(self.seed);
         let mut uniform = || (random.next_u64() >> 11) as f64 / (1_u64 << 53) as f64;
@@ -121,7 +121,7 @@ impl Scatter {
             }
         }
         if placed.len() < self.count {
-            return Err(Flaw::Crowded {
+            return Err(GeometryError::Crowded {
                 fitted: placed.len(),
                 wanted: self.count,
             });

@@ -340,9 +340,9 @@ impl<'a> CompletionContext<'_, 'a> {
         };
         let observation = compiler::observe(self.at.files, self.at.path, &[target]);
         observation
-            .sightings
+            .observed_values
             .iter()
-            .flat_map(|sighting| &sighting.members)
+            .flat_map(|observed_value| &observed_value.members)
             .map(|name| Completion::word(name, Role::Field))
             .collect()
     }

@@ -8,7 +8,7 @@ use diorama_compiler as compiler;
 use diorama_compiler::eval::modules::LIBRARY;
 
 /// The diagnostics of one model, with the files that their spans point into.
-pub struct Findings {
+pub struct ModelDiagnostics {
     /// The path of the model's main file.
     pub model: PathBuf,
     pub sources: Sources,
@@ -17,15 +17,15 @@ pub struct Findings {
 
 /// Checks each open file that no other open file uses. A file that is used is checked within its
 /// model, since alone it may lack routes.
-pub fn diagnose(files: &dyn Files, open: &[PathBuf]) -> Vec<Findings> {
-    let covers = |checked: &Findings, path: &PathBuf| {
+pub fn diagnose(files: &dyn Files, open: &[PathBuf]) -> Vec<ModelDiagnostics> {
+    let covers = |checked: &ModelDiagnostics, path: &PathBuf| {
         let identity = files.identity(path);
         checked
             .sources
             .paths()
             .any(|used| files.identity(used) == identity)
     };
-    let mut all: Vec<Findings> = Vec::new();
+    let mut all: Vec<ModelDiagnostics> = Vec::new();
     for path in open {
         if all.iter().any(|checked| covers(checked, path)) {
             continue;
@@ -38,8 +38,8 @@ pub fn diagnose(files: &dyn Files, open: &[PathBuf]) -> Vec<Findings> {
 }
 
 /// The diagnostics of the model at `path`.
-fn check(files: &dyn Files, path: &Path) -> Findings {
-    let compiler::Observation {
+fn check(files: &dyn Files, path: &Path) -> ModelDiagnostics {
+    let compiler::Inspection {
         sources,
         mut diagnostics,
         ..
@@ -55,7 +55,7 @@ fn check(files: &dyn Files, path: &Path) -> Findings {
         diagnostic.labels.retain(|label| !is_built_in(label.span));
         diagnostic.fix.take_if(|fix| is_built_in(fix.span));
     }
-    Findings {
+    ModelDiagnostics {
         model: path.to_owned(),
         sources,
         diagnostics,

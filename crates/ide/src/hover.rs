@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use diorama_base::source::Span;
 use diorama_compiler as compiler;
-use diorama_compiler::catalog::{Shape, load};
-use diorama_compiler::eval::inspect::Sighting;
+use diorama_compiler::catalog::{ResultShape, load};
+use diorama_compiler::eval::inspect::ObservedValue;
 use diorama_compiler::eval::resolve::{DeclarationId, Meaning};
 use diorama_ir as ir;
 use diorama_syntax::lexer::{Kind, Tokens};
@@ -86,7 +86,7 @@ fn about_symbol(analysis: &Analysis, at: Cursor, span: Span, symbol: Symbol) -> 
                 paragraphs.extend(figures(model, is_declared));
             }
         }
-        _ => paragraphs.insert(1, describe_values(&observation.sightings, &observed)),
+        _ => paragraphs.insert(1, describe_values(&observation.observed_values, &observed)),
     }
     paragraphs
 }
@@ -124,7 +124,7 @@ fn about_token(analysis: &Analysis, at: Cursor) -> Option<(Span, Vec<String>)> {
     let observation = compiler::observe(at.files, at.path, &observed);
     Some((
         span,
-        vec![describe_values(&observation.sightings, &observed)],
+        vec![describe_values(&observation.observed_values, &observed)],
     ))
 }
 
@@ -146,18 +146,24 @@ fn expression_ending(analysis: &Analysis, span: Span) -> Option<Span> {
 
 /// The values of the first of the `observed` expressions that was evaluated. One in a loop or a
 /// template has several.
-fn describe_values(sightings: &[Sighting], observed: &[Span]) -> String {
-    let Some(first) = observed
-        .iter()
-        .find_map(|&span| sightings.iter().find(|sighting| sighting.span == span))
-    else {
+fn describe_values(observed_values: &[ObservedValue], observed: &[Span]) -> String {
+    let Some(first) = observed.iter().find_map(|&span| {
+        observed_values
+            .iter()
+            .find(|observed_value| observed_value.span == span)
+    }) else {
         return String::new();
     };
-    let own = sightings
+    let own = observed_values
         .iter()
-        .filter(|sighting| sighting.span == first.span);
+        .filter(|observed_value| observed_value.span == first.span);
     let mut shown: Vec<String> = own
-        .filter_map(|sighting| Some(format!("`{}`", sighting.value.as_ref()?.replace('`', "'"))))
+        .filter_map(|observed_value| {
+            Some(format!(
+                "`{}`",
+                observed_value.value.as_ref()?.replace('`', "'")
+            ))
+        })
         .collect();
     if shown.len() > MAX_VALUES {
         shown.splice(MAX_VALUES.., ["…".to_owned()]);
@@ -206,7 +212,9 @@ impl<'a> Analysis<'a> {
             Symbol::Constant(constant) => (String::new(), constant.doc()),
             Symbol::Field(field) => (phrases::takes(field).replace('`', ""), field.doc),
             Symbol::Result(spec) => match spec.shape {
-                Shape::Value(measure) => (phrases::measure(measure).replace('`', ""), spec.doc),
+                ResultShape::Value(measure) => {
+                    (phrases::measure(measure).replace('`', ""), spec.doc)
+                }
                 _ => (phrases::path(spec), spec.doc),
             },
             Symbol::Live(live) => ("live state".to_owned(), live.doc()),

@@ -28,11 +28,11 @@
 //! ```
 //! use std::path::Path;
 //!
-//! use diorama_base::source::Memory;
+//! use diorama_base::source::MemoryFiles;
 //! use diorama_ide::{Cursor, definition};
 //!
 //! let text = "let pitch = 50 cm\nlet length = 10 * pitch";
-//! let files = Memory::default().with("line.flow", text);
+//! let files = MemoryFiles::default().with("line.flow", text);
 //! let offset = text.rfind("pitch").unwrap();
 //!
 //! let found = definition(Cursor { files: &files, path: Path::new("line.flow"), offset }).unwrap();
@@ -61,12 +61,12 @@ pub use diorama_compiler::STACK_BYTES;
 
 pub use self::analysis::Cursor;
 pub use self::completion::{Completion, complete};
-pub use self::diagnostics::{Findings, diagnose};
+pub use self::diagnostics::{ModelDiagnostics, diagnose};
 pub use self::figures::figures;
 pub use self::highlight::{highlight, highlight_tokens};
 pub use self::hover::hover;
 pub use self::navigation::{Location, Reference, definition, references};
-pub use self::outline::{Heading, outline};
+pub use self::outline::{OutlineEntry, outline};
 pub use self::overlay::Overlay;
 pub use self::rename::{renamable, rename};
 pub use self::signature::{Signature, signature};

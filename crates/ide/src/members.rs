@@ -2,7 +2,7 @@
 //! and in code that is never evaluated.
 
 use diorama_compiler::catalog::{
-    self, Builtin, Constant, Event, Kind, Live, ResultSpec, Shape, element, load, scene,
+    self, Builtin, Constant, Event, Kind, Live, ResultShape, ResultSpec, element, load, scene,
 };
 use diorama_compiler::eval::resolve::{DeclarationId, Meaning, ScopeId, Space, Target};
 use diorama_syntax::tree::{Element, Expr, ExprKind, Field, ItemKind};
@@ -94,10 +94,10 @@ impl<'a> Analysis<'a> {
             Symbol::Constant(other) => Kind::of_settings(other.name()).map(Owner::Element),
             Symbol::Entry(field) | Symbol::Attribute(field) => self.follow(&field.value, fuel),
             Symbol::Result(spec) => match spec.shape {
-                Shape::Value(_) | Shape::ByElement(_) => None,
-                Shape::Group(inner) | Shape::Each(inner) => Some(Owner::Results(inner)),
-                Shape::ByType(inner) => Some(Owner::ByType(inner)),
-                Shape::ByKey(inner) => Some(Owner::ByKey(inner)),
+                ResultShape::Value(_) | ResultShape::ByElement(_) => None,
+                ResultShape::Group(inner) | ResultShape::Each(inner) => Some(Owner::Results(inner)),
+                ResultShape::ByType(inner) => Some(Owner::ByType(inner)),
+                ResultShape::ByKey(inner) => Some(Owner::ByKey(inner)),
             },
             _ => None,
         }

@@ -10,7 +10,7 @@ use super::analysis::{Analysis, analyze};
 use super::symbols::Role;
 
 /// One declaration in the outline.
-pub struct Heading {
+pub struct OutlineEntry {
     pub name: String,
     /// The kind or keyword that declares it.
     pub detail: String,
@@ -19,18 +19,18 @@ pub struct Heading {
     pub whole: Range<usize>,
     pub name_range: Range<usize>,
     /// The declarations inside a template.
-    pub inner: Vec<Heading>,
+    pub inner: Vec<OutlineEntry>,
 }
 
 /// The declarations of a file. Those in a `for` or an `if` are listed as if they stood outside it.
-pub fn outline(files: &dyn Files, path: &Path) -> Vec<Heading> {
+pub fn outline(files: &dyn Files, path: &Path) -> Vec<OutlineEntry> {
     analyze(files, path, |analysis| {
         Some(headings(analysis, analysis.items))
     })
     .unwrap_or_default()
 }
 
-fn headings(analysis: &Analysis, items: &[Item]) -> Vec<Heading> {
+fn headings(analysis: &Analysis, items: &[Item]) -> Vec<OutlineEntry> {
     let mut found = Vec::new();
     for item in items {
         let inner = match &item.kind {
@@ -48,7 +48,7 @@ fn headings(analysis: &Analysis, items: &[Item]) -> Vec<Heading> {
         };
         match item.name() {
             None => found.extend(inner),
-            Some(name) => found.push(Heading {
+            Some(name) => found.push(OutlineEntry {
                 name: name.text.clone(),
                 detail: analysis.declarer(item).to_owned(),
                 role: analysis.role_of_item(item),

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use diorama_base::diagnostic::Diagnostic;
 use diorama_base::source::{FileId, Files, Span};
-use diorama_compiler::{self as compiler, Observation};
+use diorama_compiler::{self as compiler, Inspection};
 use diorama_ir as ir;
 use diorama_syntax::lexer::{Kind, Tokens};
 
@@ -133,7 +133,7 @@ fn uses_any(files: &dyn Files, path: &Path, parts: &[&PathBuf]) -> bool {
         }) == Some(true)
 }
 
-fn errors(observation: Observation) -> Vec<Diagnostic> {
+fn errors(observation: Inspection) -> Vec<Diagnostic> {
     observation
         .diagnostics
         .into_iter()
@@ -142,7 +142,7 @@ fn errors(observation: Observation) -> Vec<Diagnostic> {
 }
 
 /// How many columns of arrivals go into attributes.
-fn filled_attributes(observation: &Observation) -> usize {
+fn filled_attributes(observation: &Inspection) -> usize {
     let filled = |element: &ir::Element| match &element.kind {
         ir::Kind::Source(source) if let ir::Timing::Arrivals(arrivals) = &source.timing => {
             arrivals.attributes.len()

@@ -161,7 +161,7 @@ impl Matter {
 
 /// The range of numbers that a field accepts.
 #[derive(Clone, Copy)]
-pub enum Allowed {
+pub enum AllowedRange {
     Positive,
     NotNegative,
     /// From 0 to 1.
@@ -170,7 +170,7 @@ pub enum Allowed {
     Bits,
 }
 
-impl Allowed {
+impl AllowedRange {
     /// The number that the field `name` has drawn, or an error if it is out of range.
     pub fn check(
         self,
@@ -181,10 +181,10 @@ impl Allowed {
     ) -> Result<f64, Box<Diagnostic>> {
         let number = value.number().unwrap_or(f64::NAN);
         let (fits, wanted) = match self {
-            Allowed::Positive => (number > 0.0, "a value above 0"),
-            Allowed::NotNegative => (number >= 0.0, "a value that is not negative"),
-            Allowed::Share => ((0.0..=1.0).contains(&number), "a value from 0 to 1"),
-            Allowed::Bits => (
+            AllowedRange::Positive => (number > 0.0, "a value above 0"),
+            AllowedRange::NotNegative => (number >= 0.0, "a value that is not negative"),
+            AllowedRange::Share => ((0.0..=1.0).contains(&number), "a value from 0 to 1"),
+            AllowedRange::Bits => (
                 f64::from(number as u32) == number,
                 "a whole number of at most 32 bits",
             ),
@@ -236,29 +236,34 @@ impl MatterFields {
         };
         let velocity = vector("velocity", &self.velocity)?;
         let spin = vector("spin", &self.spin)?;
-        let mut number = |name, formula: &Formula, allowed: Allowed, dimension| {
+        let mut number = |name, formula: &Formula, allowed: AllowedRange, dimension| {
             allowed.check(name, formula, &eval(name, formula)?, dimension)
         };
         let weight = match &self.mass {
-            Some(mass) => Weight::Mass(number("mass", mass, Allowed::Positive, Dimension::MASS)?),
+            Some(mass) => Weight::Mass(number(
+                "mass",
+                mass,
+                AllowedRange::Positive,
+                Dimension::MASS,
+            )?),
             None => Weight::Density(number(
                 "density",
                 &self.density,
-                Allowed::Positive,
+                AllowedRange::Positive,
                 Dimension::DENSITY,
             )?),
         };
         let mut plain =
             |name, formula: &Formula, allowed| number(name, formula, allowed, Dimension::NONE);
-        let friction = plain("friction", &self.friction, Allowed::NotNegative)?;
+        let friction = plain("friction", &self.friction, AllowedRange::NotNegative)?;
         let at_rest = self
             .static_friction
             .as_ref()
-            .map(|field| plain("static_friction", field, Allowed::NotNegative));
+            .map(|field| plain("static_friction", field, AllowedRange::NotNegative));
         let mask = self
             .mask
             .as_ref()
-            .map(|mask| plain("mask", mask, Allowed::Bits))
+            .map(|mask| plain("mask", mask, AllowedRange::Bits))
             .transpose()?;
         Ok(Matter {
             weight,
@@ -268,7 +273,7 @@ impl MatterFields {
             static_friction: at_rest
                 .transpose()?
                 .map_or(friction, |at_rest| at_rest.max(friction)),
-            bounce: plain("bounce", &self.bounce, Allowed::Share)?,
+            bounce: plain("bounce", &self.bounce, AllowedRange::Share)?,
             mask: mask.map(|bits| Mask(bits as u32)),
         })
     }
@@ -292,9 +297,9 @@ pub struct Joint {
     /// The greatest torque or force of the motor.
     pub strength: Option<Formula>,
     /// The spring against moving.
-    pub linear: Springing,
+    pub linear: SpringDamper,
     /// The spring against turning.
-    pub angular: Springing,
+    pub angular: SpringDamper,
     pub length: Option<Formula>,
 }
 
@@ -310,7 +315,7 @@ pub enum JointKind {
 
 /// The spring and damper of a joint.
 #[derive(Clone, Debug, Default, Serialize)]
-pub struct Springing {
+pub struct SpringDamper {
     pub stiffness: Option<Formula>,
     pub damping: Option<Formula>,
 }

@@ -27,7 +27,8 @@ pub struct Crowd {
     pub color: Option<Formula>,
     /// The attributes of its `with`. Each comes after those that it reads.
     pub attributes: Vec<MemberAttribute>,
-    pub wishes: Vec<WeightedDesire>,
+    #[serde(rename = "wishes")]
+    pub weighted_desires: Vec<WeightedDesire>,
     /// The members that the model names, each with its index in `at`.
     pub named: Vec<(ThingId, u32)>,
 }

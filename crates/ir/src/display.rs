@@ -22,7 +22,7 @@ impl Model {
     }
 
     /// The IR with its spans left empty, so that two texts can be compared by what they mean.
-    pub fn without_places(&self) -> Json {
+    pub fn without_spans(&self) -> Json {
         fn clear_spans(json: &mut Json) {
             match json {
                 Json::Object(fields) if fields.keys().eq(["file", "start", "end"]) => {

@@ -14,7 +14,7 @@ pub use self::{
     math::Math,
     space::{Space, curve, flawed},
 };
-use crate::{Fault, Range, Value, are_exact, distance, misfit, nearly_equal, snapped};
+use crate::{Fault, Range, Value, are_exact, distance, nearly_equal, snapped, type_mismatch};
 
 /// The most members of a list, with those of the lists inside it; and the most bytes of a text.
 pub const MAX_LIST: usize = 10_000_000;
@@ -92,7 +92,7 @@ impl Function {
                 gather_resources(arguments, &mut resources)?;
                 Value::Any(resources.into())
             }
-            _ => return Err(misfit()),
+            _ => return Err(type_mismatch()),
         })
     }
 
@@ -164,7 +164,7 @@ fn within(left: &Value, right: &Value, tolerance: f64) -> Result<Value, Fault> {
             }
             return Ok(Value::Bool(a.len() == b.len()));
         }
-        _ => return Err(misfit()),
+        _ => return Err(type_mismatch()),
     };
     Ok(Value::Bool(
         apart <= tolerance || nearly_equal(apart, tolerance) || left.equals(right),
@@ -202,7 +202,7 @@ fn show(value: &Value, dimension: Dimension) -> Result<String, Fault> {
             }
             format!("[{text}]")
         }
-        _ => return Err(misfit()),
+        _ => return Err(type_mismatch()),
     })
 }
 
@@ -213,7 +213,7 @@ fn gather_resources(values: &[Value], resources: &mut Vec<crate::ElementId>) -> 
             Value::Element(resource) => resources.push(*resource),
             Value::Any(others) => resources.extend(others.iter()),
             Value::List(members) => gather_resources(members, resources)?,
-            _ => return Err(misfit()),
+            _ => return Err(type_mismatch()),
         }
         list::check_length(resources.len() as f64)?;
     }

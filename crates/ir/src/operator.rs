@@ -51,11 +51,11 @@ impl Operator {
             (_, Text(a), Text(b)) => self
                 .compare(f64::from(a.cmp(b) as i8), 0.0)
                 .map(Bool)
-                .ok_or_else(misfit),
+                .ok_or_else(type_mismatch),
             (_, Vector(a), Vector(b)) => vector(&|i| self.calculate(a[i], b[i])),
             (_, Vector(a), Number(b)) => vector(&|i| self.calculate(a[i], *b)),
             (_, Number(a), Vector(b)) => vector(&|i| self.calculate(*a, b[i])),
-            _ => Err(misfit()),
+            _ => Err(type_mismatch()),
         }
     }
 
@@ -97,7 +97,7 @@ impl Operator {
             Operator::Divide => a / b,
             Operator::Power if a == 0.0 && b < 0.0 => return Err("this divides by zero".into()),
             Operator::Power => libm::pow(a, b),
-            _ => return Err(misfit()),
+            _ => return Err(type_mismatch()),
         };
         if result.is_nan() {
             Err("this gives no number (NaN)".into())
@@ -108,6 +108,6 @@ impl Operator {
 }
 
 /// The fault for operands of the wrong type.
-pub fn misfit() -> Fault {
+pub fn type_mismatch() -> Fault {
     "these values do not fit this operation".into()
 }

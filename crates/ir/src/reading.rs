@@ -32,8 +32,7 @@ pub enum Reading {
     /// The centre of a crowd, or the position of a member.
     Center,
     /// The root mean square of the members' distances from the centre.
-    #[serde(rename = "Spread")]
-    QuantileSketch,
+    Spread,
     /// The length of the mean of the members' unit velocities, which is 1 if all go one way.
     Order,
     /// The least distance between two members.

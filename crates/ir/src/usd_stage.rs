@@ -3,7 +3,7 @@
 use std::mem::discriminant;
 use std::sync::Arc;
 
-use diorama_geometry::{Flaw, MAX_TRIANGLES, Mesh, Placement, Shape};
+use diorama_geometry::{GeometryError, MAX_TRIANGLES, Mesh, Placement, Shape};
 use serde::Serialize;
 
 use crate::{Samples, Track};
@@ -81,7 +81,8 @@ pub struct Origin {
     /// The full name in the model.
     pub name: String,
     /// Whether it is a point instancer, such as that of the loads.
-    pub is_swarm: bool,
+    #[serde(rename = "is_swarm")]
+    pub is_instancer: bool,
     /// Whether its own transform is still the one that the model gave it.
     pub is_as_exported: bool,
     /// The digests of the content and the colour that the model gave it.
@@ -223,7 +224,7 @@ impl Playback {
 
 impl UsdStage {
     /// All that it shows at time 0, as one surface.
-    pub fn mesh(&self) -> Result<Mesh, Flaw> {
+    pub fn mesh(&self) -> Result<Mesh, GeometryError> {
         let mut placements = Vec::<Placement>::new();
         let mut parts = Vec::new();
         let mut triangle_count = 0;
@@ -240,7 +241,7 @@ impl UsdStage {
                 parts.push((shape, world));
             }
             if triangle_count > MAX_TRIANGLES {
-                return Err(Flaw::TooManyTriangles);
+                return Err(GeometryError::TooManyTriangles);
             }
         }
         let mut points = Vec::new();

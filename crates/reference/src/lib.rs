@@ -15,13 +15,13 @@
 //! # Example
 //!
 //! ```
-//! use diorama_base::source::Memory;
+//! use diorama_base::source::MemoryFiles;
 //! use diorama_compiler::{Overrides, compile};
 //!
 //! let text = "source parts { every: 10 s }; station press { time: 4 s }; sink out
 //!     parts -> press -> out
 //!     run { duration: 100 s }";
-//! let files = Memory::default().with("model.flow", text);
+//! let files = MemoryFiles::default().with("model.flow", text);
 //! let model = compile(&files, "model.flow".as_ref(), &Overrides::default()).model.unwrap();
 //!
 //! let results = diorama_reference::simulate(&model);

@@ -34,13 +34,13 @@
 //! ```
 //! use std::path::Path;
 //!
-//! use diorama_base::source::Memory;
+//! use diorama_base::source::MemoryFiles;
 //! use diorama_compiler::{Overrides, compile};
 //! use diorama_replay::{Purpose, record};
 //!
 //! let text = "object cart { shape: box(1 m), at: (now * 2 m/s, 0) }
 //!             run { duration: 2 s, fps: 10 }";
-//! let files = Memory::default().with("cart.scene", text);
+//! let files = MemoryFiles::default().with("cart.scene", text);
 //! let compiled = compile(&files, Path::new("cart.scene"), &Overrides::default());
 //! let recording = record(&compiled.model.unwrap(), Purpose::Export).unwrap();
 //!

@@ -9,7 +9,7 @@ mod window;
 
 use std::path::{Path, PathBuf};
 
-use diorama_base::source::{Disk, Memory};
+use diorama_base::source::{Disk, MemoryFiles};
 use diorama_compiler::{Compiled, Overrides, compile};
 use diorama_engine::{Observers, Plan, Simulation, Snapshot, simulate};
 use diorama_ir::{Model, Time};
@@ -27,7 +27,7 @@ fn model_of(compiled: Compiled) -> Model {
 #[track_caller]
 fn model(text: &str) -> Model {
     model_of(compile(
-        &Memory::default().with("model.flow", text),
+        &MemoryFiles::default().with("model.flow", text),
         Path::new("model.flow"),
         &Overrides::default(),
     ))

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use diorama_base::units::{Dimension, show, show_number};
 use diorama_geometry::{Placement, Shape};
-use diorama_import::usd::changes::{Change, Kind, changed_points};
+use diorama_import::usd::changes::{Change, ChangeKind, changed_points};
 use diorama_ir::PrimContent;
 use glam::DVec3;
 
@@ -24,34 +24,34 @@ pub fn render(changes: &[Change], exported: &HashSet<String>) -> String {
 fn describe_change(change: &Change, exported: &HashSet<String>) -> String {
     let was_exported = exported.contains(&change.name);
     match &change.kind {
-        Kind::Moved { from, to, seconds } => {
+        ChangeKind::Moved { from, to, seconds } => {
             let mut text = describe_move(from, to);
             if let Some(seconds) = seconds {
                 text += &format!(", first at {}", show(*seconds, Dimension::TIME));
             }
             text
         }
-        Kind::Reshaped {
+        ChangeKind::Reshaped {
             from: Some(from),
             to: Some(to),
         } => describe_reshaping(from, to),
-        Kind::Reshaped { from: None, .. } => "shape added".to_owned(),
-        Kind::Reshaped { to: None, .. } => "shape removed".to_owned(),
-        Kind::Reanimated => "points changed after the first frame".to_owned(),
-        Kind::Recolored { from, to } => {
+        ChangeKind::Reshaped { from: None, .. } => "shape added".to_owned(),
+        ChangeKind::Reshaped { to: None, .. } => "shape removed".to_owned(),
+        ChangeKind::Reanimated => "points changed after the first frame".to_owned(),
+        ChangeKind::Recolored { from, to } => {
             format!("color changed from {} to {}", hex(*from), hex(*to))
         }
-        Kind::Adjusted { from, to } => {
+        ChangeKind::Adjusted { from, to } => {
             let from = describe_content(from);
             let to = describe_content(to);
             format!("changed from {from} to {to}")
         }
-        Kind::Hidden => "hidden".to_owned(),
-        Kind::Retimed => "shown at other times".to_owned(),
-        Kind::Missing if was_exported => "removed".to_owned(),
-        Kind::Missing => "in the model, but not in the stage".to_owned(),
-        Kind::Added if was_exported => "in the stage, but no longer in the model".to_owned(),
-        Kind::Added => "added".to_owned(),
+        ChangeKind::Hidden => "hidden".to_owned(),
+        ChangeKind::Retimed => "shown at other times".to_owned(),
+        ChangeKind::Missing if was_exported => "removed".to_owned(),
+        ChangeKind::Missing => "in the model, but not in the stage".to_owned(),
+        ChangeKind::Added if was_exported => "in the stage, but no longer in the model".to_owned(),
+        ChangeKind::Added => "added".to_owned(),
     }
 }
 

@@ -35,7 +35,7 @@
 //! ```
 //! use std::path::Path;
 //!
-//! use diorama_base::source::Memory;
+//! use diorama_base::source::MemoryFiles;
 //! use diorama_compiler::{Overrides, compile};
 //! use diorama_study::Monitor;
 //!
@@ -44,7 +44,7 @@
 //!             sink out
 //!             parts -> press -> out
 //!             run { duration: 1 h }";
-//! let files = Memory::default().with("line.flow", text);
+//! let files = MemoryFiles::default().with("line.flow", text);
 //! let compiled = compile(&files, Path::new("line.flow"), &Overrides::default());
 //! let model = compiled.model.unwrap();
 //! let study = diorama_study::run(&model, None, None, &Monitor::default()).unwrap();

@@ -38,7 +38,7 @@ enum Complaint<'a> {
 }
 
 /// The errors and warnings of the variants. One that several have is given once.
-pub fn complaints(sweep: &Sweep) -> Vec<Diagnostic> {
+pub fn variant_diagnostics(sweep: &Sweep) -> Vec<Diagnostic> {
     let mut by_complaint = IndexMap::<Complaint, Vec<&Variant>>::new();
     for variant in &sweep.variants {
         let error = variant.error().map(Complaint::Error);

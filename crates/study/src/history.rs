@@ -18,9 +18,9 @@ const MAX_STEPS: usize = 2000;
 /// The course of the first replication after its warm-up. Times are in seconds.
 #[derive(Debug, Default)]
 pub struct History {
-    pub steps: Vec<Step>,
+    pub steps: Vec<HistoryStep>,
     /// The loads of each type that reached a sink, carried or not.
-    pub delivered: Vec<Output>,
+    pub delivered: Vec<Deliveries>,
     /// In a model with no sink, how many left the element of its headline in each step.
     pub passed: Vec<u64>,
     /// How many loads went from one element to another, by whatever means.
@@ -29,7 +29,7 @@ pub struct History {
 
 /// One interval of a [`History`].
 #[derive(Debug, PartialEq)]
-pub struct Step {
+pub struct HistoryStep {
     pub from: f64,
     pub to: f64,
     /// The mean work in process.
@@ -38,7 +38,7 @@ pub struct Step {
 
 /// Some of the loads that reached a sink.
 #[derive(Clone, Debug, Default)]
-pub struct Output {
+pub struct Deliveries {
     /// How many reached it in each step.
     pub done: Vec<u64>,
     /// Their lead times in rising order, each with how often it came.
@@ -53,7 +53,7 @@ impl History {
     }
 
     /// The deliveries of all load types together.
-    pub fn all_delivered(&self) -> Output {
+    pub fn all_delivered(&self) -> Deliveries {
         let done = (0..self.steps.len())
             .map(|step| self.delivered.iter().map(|output| output.done[step]).sum());
         let mut lead_times: Vec<_> = self
@@ -63,7 +63,7 @@ impl History {
             .copied()
             .collect();
         lead_times.sort_by(|a, b| a.0.total_cmp(&b.0));
-        Output {
+        Deliveries {
             done: done.collect(),
             lead_times,
         }
@@ -153,7 +153,7 @@ fn step_through(
     let checkpoint = Checkpoint::of(model);
     let types = || (0..).map(LoadTypeId);
     let mut history = History {
-        delivered: vec![Output::default(); model.load_types.len()],
+        delivered: vec![Deliveries::default(); model.load_types.len()],
         ..History::default()
     };
     let mut area = 0.0;
@@ -165,7 +165,7 @@ fn step_through(
         let from = from.seconds();
         let to = simulation.now().seconds();
         if to > from {
-            history.steps.push(Step {
+            history.steps.push(HistoryStep {
                 from,
                 to,
                 wip: added / (to - from),
@@ -226,7 +226,7 @@ mod tests {
     use std::path::Path;
 
     use super::*;
-    use diorama_base::source::Memory;
+    use diorama_base::source::MemoryFiles;
     use diorama_compiler::{Overrides, compile};
 
     #[test]
@@ -237,7 +237,7 @@ mod tests {
             "source parts { every: 10 s }\nstation press { time: 4 s, dispatch: \"round_robin\" }\nsink a\nsink b
             parts -> press -> [a, b]\nrun { warmup: 1 min, duration: 1 h }";
         let model = compile(
-            &Memory::default().with("m", text),
+            &MemoryFiles::default().with("m", text),
             Path::new("m"),
             &Overrides::default(),
         )

@@ -29,7 +29,7 @@
 //! A part comes every 10 s and is pressed for 4 s, so the press is busy 40 % of the time.
 //!
 //! ```
-//! use diorama_base::source::Memory;
+//! use diorama_base::source::MemoryFiles;
 //! use diorama_compiler::Overrides;
 //! use diorama_study::{Monitor, Project};
 //!
@@ -38,7 +38,7 @@
 //!     sink shipped
 //!     parts -> press -> shipped
 //!     run { warmup: 1 min, duration: 1 h, replications: 3 }";
-//! let files = Memory::default().with("line.flow", text);
+//! let files = MemoryFiles::default().with("line.flow", text);
 //! let project = Project::new(files, "line.flow".as_ref(), Overrides::default());
 //! let model = project.compile().model.unwrap();
 //!
@@ -83,7 +83,7 @@ pub use diorama_engine::check_initial_state;
 pub use self::expect::Verdict;
 pub use self::figure::{Estimate, Figure, Figures, Scale};
 pub use self::growth::Growth;
-pub use self::history::{History, Output, Step};
+pub use self::history::{Deliveries, History, HistoryStep};
 pub use self::monitor::{Monitor, on_replay_threads};
 pub use self::project::Project;
 pub use self::ranking::{Ranking, Standing};

@@ -72,7 +72,7 @@ mod tests {
     use std::path::Path;
 
     use super::is_stochastic;
-    use diorama_base::source::Memory;
+    use diorama_base::source::MemoryFiles;
     use diorama_compiler::{Overrides, compile};
 
     #[test]
@@ -80,7 +80,7 @@ mod tests {
         let line = "load Draw\nsource parts { every: 10 s, load: Draw }\nstation press { time: 4 s }\nsink out
             parts -> press -> out\nrun { duration: 1 h }\nvar n = 0\n";
         let of = |text: String| {
-            let files = Memory::default().with("m", text);
+            let files = MemoryFiles::default().with("m", text);
             let compiled = compile(&files, Path::new("m"), &Overrides::default());
             is_stochastic(&compiled.model.unwrap())
         };

@@ -273,17 +273,19 @@ impl Series {
         results: &[catalog::ResultSpec],
         visit: &mut impl FnMut(&catalog::ResultSpec, &mut NumberSeries),
     ) {
-        use catalog::Shape;
+        use catalog::ResultShape;
         for result in results {
             let Some(series) = self.at_mut(&[result.name]) else {
                 continue;
             };
             match result.shape {
-                Shape::Value(_) | Shape::ByElement(_) => {
+                ResultShape::Value(_) | ResultShape::ByElement(_) => {
                     series.for_each_number(&mut |number| visit(result, number))
                 }
-                Shape::Group(inner) => series.for_each_result(inner, visit),
-                Shape::ByType(inner) | Shape::ByKey(inner) | Shape::Each(inner) => {
+                ResultShape::Group(inner) => series.for_each_result(inner, visit),
+                ResultShape::ByType(inner)
+                | ResultShape::ByKey(inner)
+                | ResultShape::Each(inner) => {
                     for member in series.members() {
                         member.for_each_result(inner, visit);
                     }

@@ -6,12 +6,12 @@ mod wording;
 
 use std::path::Path;
 
-use diorama_base::source::Memory;
+use diorama_base::source::MemoryFiles;
 use diorama_compiler::{Compiled, Overrides, compile};
 
 fn compiled(text: &str) -> Compiled {
     compile(
-        &Memory::default().with("model.flow", text),
+        &MemoryFiles::default().with("model.flow", text),
         Path::new("model.flow"),
         &Overrides::default(),
     )

@@ -1,7 +1,7 @@
 //! What the front end promises, the engine delivers.
 
 use diorama_base::diagnostic::Code;
-use diorama_compiler::catalog::{self, Kind, ResultSpec, Shape};
+use diorama_compiler::catalog::{self, Kind, ResultShape, ResultSpec};
 use diorama_engine::{Plan, simulate};
 use diorama_ir::{Model, Value};
 use proptest::prelude::*;
@@ -45,12 +45,12 @@ const EVERY_KIND: &str = "
 
 fn paths(owner: &str, outcomes: &[ResultSpec]) -> Vec<String> {
     let below = |outcome: &ResultSpec| match (format!("{owner}.{}", outcome.name), outcome.shape) {
-        (path, Shape::Value(_)) => vec![path],
-        (path, Shape::Group(inner)) => paths(&path, inner),
-        (path, Shape::ByType(inner)) => paths(&format!("{path}.Load"), inner),
-        (path, Shape::ByKey(inner)) => paths(&format!("{path}[\"key\"]"), inner),
-        (path, Shape::Each(inner)) => paths(&format!("{path}[0]"), inner),
-        (path, Shape::ByElement(_)) => vec![format!("{path}[station]")],
+        (path, ResultShape::Value(_)) => vec![path],
+        (path, ResultShape::Group(inner)) => paths(&path, inner),
+        (path, ResultShape::ByType(inner)) => paths(&format!("{path}.Load"), inner),
+        (path, ResultShape::ByKey(inner)) => paths(&format!("{path}[\"key\"]"), inner),
+        (path, ResultShape::Each(inner)) => paths(&format!("{path}[0]"), inner),
+        (path, ResultShape::ByElement(_)) => vec![format!("{path}[station]")],
     };
     outcomes.iter().flat_map(below).collect()
 }

@@ -111,6 +111,11 @@ impl Dimension {
         NAMED_DIMENSIONS.iter().map(|named| named.type_name)
     }
 
+    /// Whether it has a name of its own, such as "a speed".
+    pub fn has_name(self) -> bool {
+        self.named().is_some()
+    }
+
     /// The dimension in words, for messages: "a speed", "a plain number", "a quantity in m*s".
     pub fn describe(self) -> String {
         match self.named() {

@@ -9,6 +9,6 @@ mod tests;
 mod unit;
 
 pub use self::dimension::Dimension;
-pub use self::print::{round_step, show, show_number};
+pub use self::print::{nice_step, show, show_number};
 pub use self::table::{closest_unit, spellings};
 pub use self::unit::Unit;

@@ -52,7 +52,7 @@ fn without_trailing_zeros(number: &str) -> &str {
 
 /// The smallest of 1, 2, 5, 10, 20 and so on that is at least `least`: a "nice" step for an axis or
 /// a histogram.
-pub fn round_step(least: f64) -> f64 {
+pub fn nice_step(least: f64) -> f64 {
     let power = libm::pow(10.0, libm::log10(least).floor());
     let multiple = [1.0, 2.0, 5.0]
         .into_iter()

@@ -74,7 +74,7 @@ pub const READOUTS: &[Readout] = &[
     readout("center", CROWD, Gives::Vector(Reading::Center, Dimension::LENGTH),
         "The mean of the members' positions, which is also its own."),
     readout("velocity", CROWD, Gives::Vector(Reading::Velocity, Dimension::SPEED), "The mean of their velocities."),
-    readout("spread", CROWD, Gives::Quantity(Reading::QuantileSketch, Dimension::LENGTH),
+    readout("spread", CROWD, Gives::Quantity(Reading::Spread, Dimension::LENGTH),
         "The root mean square of their distances from the centre."),
     readout("order", CROWD, Gives::Quantity(Reading::Order, Dimension::NONE),
         "The length of the mean of their unit velocities: 1 if all go one way."),

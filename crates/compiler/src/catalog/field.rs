@@ -41,7 +41,7 @@ pub enum Accepts {
     /// element.
     Key,
     /// A time, or with `clock: "loads"` a count.
-    Wear,
+    TimeToFailure,
     /// An element of one of these kinds.
     Element(Kinds),
     /// An element or a list of them.
@@ -68,11 +68,11 @@ pub enum Accepts {
     /// A desire, or a list of them.
     Desires,
     /// Desires, or a force vector.
-    Push,
+    ForceOrDesires,
     /// A curve, or a list of positions.
     Points,
     /// A list of positions, in which a placed thing stands for its own.
-    Spots,
+    PointsOrThings,
     /// A vector of lengths that is no place.
     Extent,
     /// A vector of this dimension that is neither a place nor a size.

@@ -57,4 +57,4 @@ pub use self::function::{Builtin, Constant};
 pub use self::kind::*;
 pub use self::kind_set::Kinds;
 pub use self::member::{Event, Live};
-pub use self::result::{Measure, Pooling, ResultSpec, Shape, TOTAL, result_at, results_of};
+pub use self::result::{Measure, Pooling, ResultShape, ResultSpec, TOTAL, result_at, results_of};

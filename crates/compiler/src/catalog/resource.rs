@@ -25,7 +25,7 @@ fields! { BREAKDOWN:
     /// What fails. Every server or vehicle fails on its own.
     OF "of": Accepts::Elements(Kinds::FAILING), Fixed, Required, "press";
     /// The time, or the number of loads, from the end of a repair to the next failure. Its mean is the MTBF.
-    AFTER "after": Accepts::Wear, EachTime, Required, "exponential(2 h)";
+    AFTER "after": Accepts::TimeToFailure, EachTime, Required, "exponential(2 h)";
     /// How long a repair takes. Its mean is the MTTR.
     REPAIR "repair": TIME_SPAN, EachTime, Required, "10 min";
     /// What `after` counts: working time, all time, or loads.

@@ -10,7 +10,7 @@ use super::Kind;
 #[derive(Debug, PartialEq)]
 pub struct ResultSpec {
     pub name: &'static str,
-    pub shape: Shape,
+    pub shape: ResultShape,
     pub doc: &'static str,
     pub pooling: Pooling,
     /// Whether it measures waiting or work in process, and so has no steady value while loads pile
@@ -35,7 +35,7 @@ impl ResultSpec {
     /// What it measures, or `None` for a group.
     pub fn measure(&self) -> Option<Measure> {
         match self.shape {
-            Shape::Value(measure) | Shape::ByElement(measure) => Some(measure),
+            ResultShape::Value(measure) | ResultShape::ByElement(measure) => Some(measure),
             _ => None,
         }
     }
@@ -55,7 +55,7 @@ impl ResultSpec {
 
 /// Whether a result is one value or holds others, and how those are keyed.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Shape {
+pub enum ResultShape {
     Value(Measure),
     /// These results, by name.
     Group(&'static [ResultSpec]),
@@ -124,16 +124,16 @@ fn result_in(specs: &'static [ResultSpec], path: &[&str]) -> Option<&'static Res
     let (name, rest) = path.split_first()?;
     let spec = specs.iter().find(|spec| spec.name == *name)?;
     match spec.shape {
-        Shape::Value(_) => rest.is_empty().then_some(spec),
-        Shape::Group(inner) => result_in(inner, rest),
-        Shape::ByType(inner) | Shape::ByKey(inner) | Shape::Each(inner) => {
+        ResultShape::Value(_) => rest.is_empty().then_some(spec),
+        ResultShape::Group(inner) => result_in(inner, rest),
+        ResultShape::ByType(inner) | ResultShape::ByKey(inner) | ResultShape::Each(inner) => {
             result_in(inner, rest.get(1..)?)
         }
-        Shape::ByElement(_) => (rest.len() == 1).then_some(spec),
+        ResultShape::ByElement(_) => (rest.len() == 1).then_some(spec),
     }
 }
 
-const fn shaped(name: &'static str, shape: Shape, doc: &'static str) -> ResultSpec {
+const fn shaped(name: &'static str, shape: ResultShape, doc: &'static str) -> ResultSpec {
     ResultSpec {
         name,
         shape,
@@ -145,12 +145,12 @@ const fn shaped(name: &'static str, shape: Shape, doc: &'static str) -> ResultSp
 
 /// A result that is one value, pooled by its mean.
 pub(super) const fn value(name: &'static str, measure: Measure, doc: &'static str) -> ResultSpec {
-    shaped(name, Shape::Value(measure), doc)
+    shaped(name, ResultShape::Value(measure), doc)
 }
 
 /// A result that holds others by name.
 const fn group(name: &'static str, inner: &'static [ResultSpec], doc: &'static str) -> ResultSpec {
-    shaped(name, Shape::Group(inner), doc)
+    shaped(name, ResultShape::Group(inner), doc)
 }
 
 /// The statistics of a count that changes over time.
@@ -233,7 +233,7 @@ pub(super) const DELIVERY: &[ResultSpec] = &[
     LEAD,
     shaped(
         "by_type",
-        Shape::ByType(&[DONE, THROUGHPUT, LEAD]),
+        ResultShape::ByType(&[DONE, THROUGHPUT, LEAD]),
         "The same for each load type.",
     ),
 ];
@@ -284,14 +284,14 @@ pub const TOTAL: &[&[ResultSpec]] = &[
         ),
         shaped(
             "bottleneck_shares",
-            Shape::ByElement(Share),
+            ResultShape::ByElement(Share),
             "For each station and fleet, the share of the span in which it had been active for longest without a break.",
         ),
     ],
     DELIVERY,
     &[shaped(
         "delivered",
-        Shape::ByType(DELIVERED),
+        ResultShape::ByType(DELIVERED),
         "For each load type, all that reached a sink, carried or not.",
     )],
 ];
@@ -432,7 +432,7 @@ pub(super) const VEHICLE: &[ResultSpec] = &[
 /// The results that only a whole fleet has.
 pub(super) const FLEET: &[ResultSpec] = &[shaped(
     "each",
-    Shape::Each(VEHICLE),
+    ResultShape::Each(VEHICLE),
     "The same for each vehicle.",
 )];
 
@@ -453,6 +453,6 @@ pub(super) const TALLIED: &[ResultSpec] = &{
 /// The results of a tally with `by`.
 pub(super) const GROUPS: &[ResultSpec] = &[shaped(
     "groups",
-    Shape::ByKey(TALLIED),
+    ResultShape::ByKey(TALLIED),
     "The same for each key of `by`.",
 )];

@@ -32,7 +32,7 @@ fields! { RESTING:
 
 fields! { SPRING:
     /// Its two ends: particles, bodies or points. A point of a cloth is pulled, and so is `to_world(body, point)`.
-    ENDS "between": Accepts::Spots, EachStep, Required, "[(0, 0, 2) m, bob]";
+    ENDS "between": Accepts::PointsOrThings, EachStep, Required, "[(0, 0, 2) m, bob]";
     /// Its force for each length that it is stretched.
     STIFFNESS "stiffness": SPRING_RATE, AtStart, Required, "50 N/m";
     /// Its force for each speed at which it stretches.
@@ -43,7 +43,7 @@ fields! { SPRING:
 
 fields! { BEND:
     /// Three particles, or other ends as a spring has. The angle is at the second.
-    CORNER "between": Accepts::Spots, EachStep, Required, "[(0, 0, 2) m, bob, bead]";
+    CORNER "between": Accepts::PointsOrThings, EachStep, Required, "[(0, 0, 2) m, bob, bead]";
     /// Its torque for each angle that it is bent.
     BEND_STIFFNESS "stiffness": Accepts::Quantity(Dimension::TORSION, NotNegative), AtStart, Required, "2 N*m/rad";
     /// Its torque for each speed at which it bends.
@@ -69,14 +69,14 @@ fields! { CLOTH:
     /// How two faces resist folding along their edge: in N*m/rad, or in N/m at their far corners.
     BENDING "bending": Accepts::Amount, AtStart, Number(0.0), "0.001 N*m/rad";
     /// Points or placed things. The point of the cloth nearest to each is held, and moves as that does.
-    PINNED "pinned": Accepts::Spots, EachStep, Nothing, "[(0, 0, 0) m, (0, 1, 0) m]";
+    PINNED "pinned": Accepts::PointsOrThings, EachStep, Nothing, "[(0, 0, 0) m, (0, 1, 0) m]";
 }
 
 fields! { FORCE:
     /// What it acts on.
     ON "on": Accepts::Elements(Kinds::PUSHED), Fixed, Required, "[bob, bead]";
     /// The force on each, in the world; or the desires by which each steers. `self` is the one that it acts on.
-    VALUE "value": Accepts::Push, EachStep, Required, "self.mass * (0, 0, 2) m/s^2";
+    VALUE "value": Accepts::ForceOrDesires, EachStep, Required, "self.mass * (0, 0, 2) m/s^2";
 }
 
 fields! { AIR:

@@ -99,15 +99,15 @@ impl Evaluator<'_> {
             }
             Accepts::Points => return self.curve_of(&value, subject, span),
             Accepts::Positions => return self.starting_points(value, subject, span),
-            Accepts::Push if *found.innermost().0 == Type::Desire => return Ok(value),
-            Accepts::Push => {
+            Accepts::ForceOrDesires if *found.innermost().0 == Type::Desire => return Ok(value),
+            Accepts::ForceOrDesires => {
                 return self.as_type(value, &Type::Vector(Some(Dimension::FORCE)), subject, span);
             }
             Accepts::Desires => (
                 matches!(found.innermost(), (Type::Desire, _) | (Type::Any, 1..)),
                 "a list of desires".to_owned(),
             ),
-            Accepts::Spots => (
+            Accepts::PointsOrThings => (
                 found.fits(&Type::list(position)),
                 "a list of points and placed things".to_owned(),
             ),
@@ -154,7 +154,7 @@ impl Evaluator<'_> {
                 found.is_key(),
                 "a text, a number, a truth value, a load type or an element".to_owned(),
             ),
-            Accepts::Wear => (is_amount, "a time, or a number of loads".to_owned()),
+            Accepts::TimeToFailure => (is_amount, "a time, or a number of loads".to_owned()),
             Accepts::LoadType => (found.fits(&Type::LoadType), Type::LoadType.describe()),
             Accepts::Needs => (
                 found.is_needs(),
@@ -262,7 +262,7 @@ impl Evaluator<'_> {
                 Accepts::Position
                 | Accepts::Extent
                 | Accepts::Vector(_)
-                | Accepts::Push
+                | Accepts::ForceOrDesires
                 | Accepts::Scale
                 | Accepts::Turn,
                 _,

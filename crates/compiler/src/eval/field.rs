@@ -280,7 +280,7 @@ impl<'a> Evaluator<'a> {
             .declared_field(id, &written.name.text)
             .ok_or(ErrorReported)?;
         let span = self.origin_span(&written.value, frame);
-        let value = if field.accepts == Accepts::Spots {
+        let value = if field.accepts == Accepts::PointsOrThings {
             self.spots(id, value, span)?
         } else {
             value

@@ -9,7 +9,7 @@ use super::Evaluator;
 use super::diagnostics::ErrorReported;
 use super::types::Type;
 use super::value::{Form, Reads, Value};
-use crate::catalog::{Kinds, Live, ResultSpec, Shape};
+use crate::catalog::{Kinds, Live, ResultShape, ResultSpec};
 use crate::scene::reading::plain_readouts;
 
 /// How many values are kept of a place that is evaluated again and again.
@@ -17,7 +17,7 @@ const MAX_KEPT: usize = 200;
 
 /// The span of the expression.
 #[derive(PartialEq)]
-pub struct Sighting {
+pub struct ObservedValue {
     pub span: Span,
     /// Its type in words, and for a formula what it depends on.
     pub about: String,
@@ -30,7 +30,7 @@ pub struct Sighting {
 /// The answer to an expression that was typed at the prompt.
 pub struct Answer {
     /// The value as a whole.
-    pub whole: Sighting,
+    pub whole: ObservedValue,
     /// What to evaluate on a run: the value itself, with no name, or the results and live state
     /// that it stands for.
     pub parts: Vec<Part>,
@@ -57,11 +57,11 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The different values that the watched places had.
-    pub fn sightings(&self) -> Vec<Sighting> {
+    pub fn observed_values(&self) -> Vec<ObservedValue> {
         let mut different = Vec::new();
         for (&span, values) in &self.watched_values {
             for value in values {
-                let described = self.sighting(value, span);
+                let described = self.observed_value(value, span);
                 if !different.contains(&described) {
                     different.push(described);
                 }
@@ -71,7 +71,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Describes a value for an editor.
-    fn sighting(&self, value: &Value, span: Span) -> Sighting {
+    fn observed_value(&self, value: &Value, span: Span) -> ObservedValue {
         let written =
             |known: &ir::Value| known.written(&value.notation(), &|named| self.name_of(named));
         let mut about = value.ty.describe();
@@ -88,7 +88,7 @@ impl<'a> Evaluator<'a> {
             Type::Record(fields) => fields.iter().map(|(name, _)| name.to_string()).collect(),
             _ => Vec::new(),
         };
-        Sighting {
+        ObservedValue {
             span,
             about,
             value: value.as_known().map(written),
@@ -105,7 +105,7 @@ impl<'a> Evaluator<'a> {
             let mut parts = Vec::new();
             this.add_parts("", &value, expr.span, &mut parts)?;
             Ok(Answer {
-                whole: this.sighting(&value, expr.span),
+                whole: this.observed_value(&value, expr.span),
                 parts,
             })
         })
@@ -121,7 +121,7 @@ impl<'a> Evaluator<'a> {
         parts: &mut Vec<Part>,
     ) -> Result<(), ErrorReported> {
         let fixed = |spec: &ResultSpec| {
-            matches!(spec.shape, Shape::Value(_) | Shape::Group(_)).then_some(spec.name)
+            matches!(spec.shape, ResultShape::Value(_) | ResultShape::Group(_)).then_some(spec.name)
         };
         let members: Vec<&str> = match (&value.form, &value.ty) {
             (Form::Results(results), _) => results.specs().into_iter().filter_map(fixed).collect(),

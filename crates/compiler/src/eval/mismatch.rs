@@ -95,7 +95,7 @@ impl<'a> Evaluator<'a> {
                 .fix(span, mended);
         }
         let inverse = found.checked_div(wanted).unwrap_or_default();
-        let is_named = |dimension: Dimension| !dimension.describe().starts_with("a quantity");
+        let is_named = Dimension::has_name;
         let divides = inverse == Dimension::TIME
             || (factor != Dimension::TIME && is_named(inverse) && !is_named(factor));
         let advice = if wanted.checked_mul(found) == Some(Dimension::NONE) {

@@ -13,7 +13,7 @@ use super::diagnostics::{ErrorReported, listed};
 use super::frame::Frame;
 use super::types::Type;
 use super::value::{Form, Reads, Value};
-use crate::catalog::{self, Kind, Kinds, Measure, ResultSpec, Shape, control, vehicle};
+use crate::catalog::{self, Kind, Kinds, Measure, ResultShape, ResultSpec, control, vehicle};
 
 /// A group of results, such as `total` or `out.lead`.
 #[derive(Clone)]
@@ -35,7 +35,7 @@ enum Level {
     /// All those of a kind, or of `total`.
     Top(&'static [&'static [ResultSpec]]),
     /// Those inside another result.
-    Inner(Shape),
+    Inner(ResultShape),
 }
 
 impl From<Results> for Value {
@@ -69,7 +69,7 @@ impl Results {
     pub fn specs(&self) -> Vec<&'static ResultSpec> {
         match self.level {
             Level::Top(groups) => groups.iter().flat_map(|group| group.iter()).collect(),
-            Level::Inner(Shape::Group(inner)) => inner.iter().collect(),
+            Level::Inner(ResultShape::Group(inner)) => inner.iter().collect(),
             Level::Inner(_) => Vec::new(),
         }
     }
@@ -77,11 +77,13 @@ impl Results {
     /// The help that says how to get from the group to one value.
     pub fn advice(&self) -> String {
         match self.level {
-            Level::Inner(Shape::ByType(_)) => {
+            Level::Inner(ResultShape::ByType(_)) => {
                 format!("pick a load type, as in `{}.Carton.done`", self.owner)
             }
-            Level::Inner(Shape::ByKey(_)) => "pick a key, as in `groups[\"A\"].mean`".to_owned(),
-            Level::Inner(Shape::ByElement(_)) => {
+            Level::Inner(ResultShape::ByKey(_)) => {
+                "pick a key, as in `groups[\"A\"].mean`".to_owned()
+            }
+            Level::Inner(ResultShape::ByElement(_)) => {
                 format!("pick a station or a fleet, as in `{}[press]`", self.owner)
             }
             _ => format!(
@@ -122,14 +124,14 @@ impl Evaluator<'_> {
         frame: &Rc<Frame>,
     ) -> Result<Value, ErrorReported> {
         match of.level {
-            Level::Inner(Shape::ByType(_)) => {
+            Level::Inner(ResultShape::ByType(_)) => {
                 let load_type = self.load_type_named(name, frame, "")?;
                 return self.result_by_key(of, &load_type, name.span);
             }
-            Level::Inner(Shape::ByKey(_)) => {
+            Level::Inner(ResultShape::ByKey(_)) => {
                 return self.result_by_key(of, &Value::text(name.text.as_str()), name.span);
             }
-            Level::Inner(Shape::ByElement(_)) => {
+            Level::Inner(ResultShape::ByElement(_)) => {
                 let diagnostic = Diagnostic::error(
                     Code::Type,
                     format!("`{}` takes an element as its index", of.owner),
@@ -157,8 +159,8 @@ impl Evaluator<'_> {
             ..of.clone()
         };
         match spec.shape {
-            Shape::Value(measure) => self.measured(inner, measure, span),
-            Shape::Each(specs) => self.each_vehicle(&inner, specs, span),
+            ResultShape::Value(measure) => self.measured(inner, measure, span),
+            ResultShape::Each(specs) => self.each_vehicle(&inner, specs, span),
             _ => Ok(inner.into()),
         }
     }
@@ -216,7 +218,7 @@ impl Evaluator<'_> {
                 this.apply(Function::List(ListFunction::Index), &parts, Type::Any, span)?;
             Ok(Results {
                 record,
-                level: Level::Inner(Shape::Group(specs)),
+                level: Level::Inner(ResultShape::Group(specs)),
                 ..all.clone()
             }
             .into())
@@ -232,22 +234,22 @@ impl Evaluator<'_> {
         span: Span,
     ) -> Result<Value, ErrorReported> {
         let (key, shape) = match of.level {
-            Level::Inner(Shape::ByType(specs)) => match key.as_text() {
+            Level::Inner(ResultShape::ByType(specs)) => match key.as_text() {
                 Some(text) => {
                     let name = Name {
                         text: text.to_owned(),
                         span,
                     };
                     let load_type = self.load_type_named(&name, &self.main_frame(), "")?;
-                    (load_type, Shape::Group(specs))
+                    (load_type, ResultShape::Group(specs))
                 }
                 None => {
                     let subject = format!("`{}`", of.owner);
                     let ty = self.require(&subject, &Type::LoadType, &key.ty, span)?;
-                    (key.clone().typed(ty), Shape::Group(specs))
+                    (key.clone().typed(ty), ResultShape::Group(specs))
                 }
             },
-            Level::Inner(Shape::ByKey(specs)) => {
+            Level::Inner(ResultShape::ByKey(specs)) => {
                 self.check_group_key(of, key, span)?;
                 // The engine knows no units, and names a group by its key in SI.
                 let number = key
@@ -256,10 +258,10 @@ impl Evaluator<'_> {
                     .and_then(|key| key.number());
                 (
                     number.map_or_else(|| key.clone(), Value::number),
-                    Shape::Group(specs),
+                    ResultShape::Group(specs),
                 )
             }
-            Level::Inner(Shape::ByElement(measure)) => {
+            Level::Inner(ResultShape::ByElement(measure)) => {
                 let wanted = Kinds::STATIONS.and(Kind::Vehicle);
                 if key.ty != Type::Text && !self.is_of_kinds(key, wanted, false) {
                     return Err(self.mismatch(
@@ -269,7 +271,7 @@ impl Evaluator<'_> {
                         span,
                     ));
                 }
-                (key.clone(), Shape::Value(measure))
+                (key.clone(), ResultShape::Value(measure))
             }
             _ => {
                 let diagnostic =
@@ -291,7 +293,7 @@ impl Evaluator<'_> {
             may_be_absent: true,
             ..of.clone()
         };
-        if let Shape::Value(measure) = shape {
+        if let ResultShape::Value(measure) = shape {
             self.measured(inner, measure, span)
         } else {
             Ok(inner.into())

@@ -2,7 +2,7 @@
 
 use diorama_base::units::Dimension;
 use diorama_geometry::Shape;
-use diorama_ir::{self as ir, Allowed, Changes, Formula, Mask, MatterFields};
+use diorama_ir::{self as ir, AllowedRange, Changes, Formula, Mask, MatterFields};
 use glam::DVec3;
 
 use super::dynamic_things::DynamicThings;
@@ -184,14 +184,14 @@ pub fn matter(fields: &mut Fields) -> Result<MatterFields, ErrorReported> {
         fields,
         BOUNCE,
         Some(&matter.bounce),
-        Allowed::Share,
+        AllowedRange::Share,
         Dimension::NONE,
     )?;
     check_known(
         fields,
         MASK,
         matter.mask.as_ref(),
-        Allowed::Bits,
+        AllowedRange::Bits,
         Dimension::NONE,
     )?;
     let known = |formula: &Formula| formula.constant()?.number();
@@ -211,7 +211,7 @@ pub fn check_known(
     fields: &mut Fields,
     field: &FieldSpec,
     formula: Option<&Formula>,
-    allowed: Allowed,
+    allowed: AllowedRange,
     dimension: Dimension,
 ) -> Result<(), ErrorReported> {
     let Some((formula, value)) = formula.and_then(|formula| Some((formula, formula.constant()?)))

@@ -88,9 +88,9 @@ fn lower(
         let solids = fields.ev.solids(&ground, "`ground`", span)?;
         fields.ev.formula(&solids, span)
     });
-    let mut wishes = Vec::new();
+    let mut weighted_desires = Vec::new();
     if let Some(desires) = fields.optional(DESIRES)? {
-        split_desires(&desires.node, desires.span, &mut wishes);
+        split_desires(&desires.node, desires.span, &mut weighted_desires);
     }
     Ok(ir::Crowd {
         thing,
@@ -105,7 +105,7 @@ fn lower(
         shape: fields.optional(SHAPE)?,
         color: colors(fields)?,
         attributes,
-        wishes,
+        weighted_desires,
         named: Vec::new(),
     })
 }
@@ -175,7 +175,7 @@ fn traits(fields: &mut Fields) -> Result<ir::Traits, ErrorReported> {
 
 /// Splits a formula into weighted desires. It takes lists apart as far as they are known, so that
 /// what is the same for all members is evaluated once.
-fn split_desires(node: &Arc<Expr>, span: Span, wishes: &mut Vec<ir::WeightedDesire>) {
+fn split_desires(node: &Arc<Expr>, span: Span, weighted_desires: &mut Vec<ir::WeightedDesire>) {
     let one = Formula {
         node: Expr::Constant(Value::Number(1.0)).into(),
         span,
@@ -189,7 +189,7 @@ fn split_desires(node: &Arc<Expr>, span: Span, wishes: &mut Vec<ir::WeightedDesi
             ..
         } => {
             for part in parts.iter() {
-                split_desires(part, span, wishes);
+                split_desires(part, span, weighted_desires);
             }
         }
         &Expr::Call {
@@ -211,9 +211,9 @@ fn split_desires(node: &Arc<Expr>, span: Span, wishes: &mut Vec<ir::WeightedDesi
                 .into(),
                 span,
             };
-            wishes.push(ir::WeightedDesire { weight, desires });
+            weighted_desires.push(ir::WeightedDesire { weight, desires });
         }
-        _ => wishes.push(ir::WeightedDesire {
+        _ => weighted_desires.push(ir::WeightedDesire {
             weight: one,
             desires: Formula {
                 node: node.clone(),

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::units::Dimension;
-use diorama_ir::{self as ir, Allowed, Formula, JointKind, Springing, ThingId};
+use diorama_ir::{self as ir, AllowedRange, Formula, JointKind, SpringDamper, ThingId};
 use glam::DVec3;
 
 use super::body::check_known;
@@ -65,7 +65,7 @@ pub fn lower(
         fields,
         STRENGTH,
         joint.strength.as_ref(),
-        Allowed::NotNegative,
+        AllowedRange::NotNegative,
         force,
     )?;
     if joint
@@ -195,13 +195,17 @@ fn limits(fields: &mut Fields) -> Result<Option<[f64; 2]>, ErrorReported> {
 
 /// The spring against moving and the one against turning. The units of the fields say which they
 /// belong to.
-fn springs(fields: &mut Fields, kind: JointKind) -> Result<(Springing, Springing), ErrorReported> {
-    let mut linear = Springing::default();
-    let mut angular = Springing::default();
+fn springs(
+    fields: &mut Fields,
+    kind: JointKind,
+) -> Result<(SpringDamper, SpringDamper), ErrorReported> {
+    let mut linear = SpringDamper::default();
+    let mut angular = SpringDamper::default();
     [linear.stiffness, angular.stiffness] =
-        by_unit(fields, kind, STIFFNESS, -2, Allowed::Positive)?;
-    [linear.damping, angular.damping] = by_unit(fields, kind, DAMPING, -1, Allowed::NotNegative)?;
-    let is_idle = |spring: &Springing| spring.stiffness.is_none() && spring.damping.is_some();
+        by_unit(fields, kind, STIFFNESS, -2, AllowedRange::Positive)?;
+    [linear.damping, angular.damping] =
+        by_unit(fields, kind, DAMPING, -1, AllowedRange::NotNegative)?;
+    let is_idle = |spring: &SpringDamper| spring.stiffness.is_none() && spring.damping.is_some();
     if (is_idle(&linear) && kind != JointKind::Slider)
         || (is_idle(&angular) && kind == JointKind::Fixed)
     {
@@ -223,7 +227,7 @@ fn by_unit(
     kind: JointKind,
     field: &FieldSpec,
     time: i8,
-    allowed: Allowed,
+    allowed: AllowedRange,
 ) -> Result<[Option<Formula>; 2], ErrorReported> {
     let Some(formula) = fields.optional(field)? else {
         return Ok([None, None]);

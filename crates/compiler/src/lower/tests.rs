@@ -8,12 +8,12 @@ mod overrides;
 
 use std::path::Path;
 
-use diorama_base::source::Memory;
+use diorama_base::source::MemoryFiles;
 use diorama_ir as ir;
 
 use crate::{Compiled, Overrides, compile};
 
-fn compiled_with(files: Memory, text: &str, overrides: &Overrides) -> Compiled {
+fn compiled_with(files: MemoryFiles, text: &str, overrides: &Overrides) -> Compiled {
     compile(
         &files.with("model.flow", text),
         Path::new("model.flow"),
@@ -22,7 +22,7 @@ fn compiled_with(files: Memory, text: &str, overrides: &Overrides) -> Compiled {
 }
 
 fn compiled(text: &str) -> Compiled {
-    compiled_with(Memory::default(), text, &Overrides::default())
+    compiled_with(MemoryFiles::default(), text, &Overrides::default())
 }
 
 impl Compiled {

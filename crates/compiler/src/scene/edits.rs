@@ -82,7 +82,7 @@ impl Evaluator<'_> {
             .touched()
             .chain(removed)
             .filter(|name| !things.contains_key(*name));
-        let left: Vec<&str> = others.chain(edits.touched_swarms()).collect();
+        let left: Vec<&str> = others.chain(edits.touched_instancers()).collect();
         let is_simulated = |name: &&str| {
             let thing = things.get(*name).and_then(|&id| self.scene.thing(id));
             thing.is_some_and(|thing| matches!(thing.placing, Placing::Simulated(_)))

@@ -58,7 +58,7 @@ impl Evaluator<'_> {
         if let Some(known) = self.stages.files.get(&(file.clone(), units)) {
             return known.clone();
         }
-        let stage = usd::read_in(self.files, &file, units)
+        let stage = usd::read_with_light_units(self.files, &file, units)
             .map(|reading| Rc::new(self.with_warnings_reported(reading, span)));
         let stage = stage.map_err(|error| self.report(error.label(span, "")));
         self.stages.files.insert((file, units), stage.clone());
@@ -84,7 +84,7 @@ impl Evaluator<'_> {
     /// The stage that was read, with its warnings reported at `span`.
     pub(super) fn with_warnings_reported(
         &mut self,
-        reading: usd::Reading,
+        reading: usd::LoadedStage,
         span: Span,
     ) -> ir::UsdStage {
         for warning in reading.warnings {

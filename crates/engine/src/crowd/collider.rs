@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 use std::sync::{Arc, OnceLock};
 
-use diorama_geometry::{Bounds, Placement, Shape, Spot};
+use diorama_geometry::{Bounds, Placement, Shape, SurfacePoint};
 use glam::{DVec2, DVec3};
 
 /// The distance in metres that even a member of no radius keeps from an obstacle.
@@ -97,7 +97,7 @@ impl Collider {
                 outward: axes[0] * outward.x + axes[1] * outward.y + axes[2] * outward.z,
             });
         }
-        let Spot { position, normal } = self.surface().closest(&self.placement, point)?;
+        let SurfacePoint { position, normal } = self.surface().closest(&self.placement, point)?;
         let away = point - position;
         let distance = point.distance(position);
         if distance <= SLACK {
@@ -121,7 +121,7 @@ impl Collider {
     }
 
     /// The first point of its surface straight under a point, or else the first over it.
-    fn below(&self, point: DVec3) -> Option<Spot> {
+    fn below(&self, point: DVec3) -> Option<SurfacePoint> {
         self.surface().below(&self.placement, point)
     }
 }
@@ -129,15 +129,15 @@ impl Collider {
 /// The height and the slope of the highest ground under a point, or else of the lowest over it.
 pub fn ground_under(ground: &[Collider], point: DVec3) -> Option<(f64, DVec2)> {
     let spots = ground.iter().filter_map(|collider| collider.below(point));
-    let rank = |spot: &Spot| (spot.position.z > point.z, (spot.position.z - point.z).abs());
-    let better = |best: Spot, spot: Spot| {
+    let rank = |spot: &SurfacePoint| (spot.position.z > point.z, (spot.position.z - point.z).abs());
+    let better = |best: SurfacePoint, spot: SurfacePoint| {
         if rank(&spot) < rank(&best) {
             spot
         } else {
             best
         }
     };
-    let Spot { position, normal } = spots.reduce(better)?;
+    let SurfacePoint { position, normal } = spots.reduce(better)?;
     let slope = -normal.truncate() * normal.z.signum() / normal.z.abs().max(0.05);
     Some((position.z, slope))
 }

@@ -50,7 +50,7 @@ impl Measures {
         let nearest = || least_distance(&positions().collect::<Vec<_>>());
         Some(match reading {
             Reading::Velocity => Value::from(*self.velocity.get_or_init(velocity)),
-            Reading::QuantileSketch => Value::Number(*self.spread.get_or_init(spread)),
+            Reading::Spread => Value::Number(*self.spread.get_or_init(spread)),
             Reading::Order => Value::Number(*self.order.get_or_init(order)),
             Reading::Nearest => Value::Number((*self.nearest.get_or_init(nearest))?),
             Reading::Least => bounds().min.into(),

@@ -4,7 +4,7 @@
 //! Placing a thing reads what the last frame committed, and commits nothing. So no result depends
 //! on how often the scene is looked at.
 
-use diorama_geometry::{Ground, Placement, Reached, Stride};
+use diorama_geometry::{Ground, Placement, SolvedPose, Stride};
 use diorama_ir::{Placing, Reading, Scene, ThingId, Time, Value};
 use glam::DVec3;
 use indexmap::IndexMap;
@@ -17,7 +17,7 @@ pub enum RigState {
     /// A chain of bones, posed by inverse kinematics.
     Chain {
         /// The solution for each `reach`, if that has a goal and an influence.
-        reached: Vec<Option<Reached>>,
+        reached: Vec<Option<SolvedPose>>,
         bones: Vec<Placement>,
         /// The angle of each hinge.
         angles: Vec<f64>,

@@ -202,7 +202,7 @@ impl<'p> Placer<'p> {
                 _ => None,
             };
             let pose = goal.map(|goal| {
-                let found = found.filter(|found| skeleton.was_for(found, goal));
+                let found = found.filter(|found| skeleton.was_solved_for(found, goal));
                 found.cloned().unwrap_or_else(|| skeleton.reach(goal, last))
             });
             if let Some(pose) = &pose {
@@ -235,7 +235,7 @@ impl<'p> Placer<'p> {
                     _ => None,
                 };
                 let leader = leader
-                    .ok_or_else(ir::misfit)
+                    .ok_or_else(ir::type_mismatch)
                     .map_err(self.error_at(formula))?;
                 gait.behind(&leader, last)
             }

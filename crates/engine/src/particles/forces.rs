@@ -124,7 +124,7 @@ impl StepForces<'_, '_, '_> {
                     forces[point] += self.force(applied, self.target(point, state), now)?;
                 }
                 Some(Part::Cloth(cloth)) => {
-                    let cloth = &engine.mass_spring.sheets[cloth];
+                    let cloth = &engine.mass_spring.cloth_meshes[cloth];
                     let mut known = None;
                     for point in cloth.points.clone() {
                         let whole = match known {
@@ -151,7 +151,9 @@ impl StepForces<'_, '_, '_> {
             for applied in &engine.applied[range.clone()] {
                 let own = match engine.mass_spring.parts[applied.thing.index()] {
                     Some(Part::Particle(point) | Part::Body(point)) => point..point + 1,
-                    Some(Part::Cloth(cloth)) => engine.mass_spring.sheets[cloth].points.clone(),
+                    Some(Part::Cloth(cloth)) => {
+                        engine.mass_spring.cloth_meshes[cloth].points.clone()
+                    }
                     _ => 0..0,
                 };
                 for point in own {
@@ -195,7 +197,7 @@ impl StepForces<'_, '_, '_> {
             self.scope.dynamics.rigid().as_deref(),
         );
         let mass = match owner.and_then(|owner| self.engine.mass_spring.parts[owner.index()]) {
-            Some(Part::Cloth(cloth)) => self.engine.mass_spring.sheets[cloth].mass,
+            Some(Part::Cloth(cloth)) => self.engine.mass_spring.cloth_meshes[cloth].mass,
             _ => mass,
         };
         Target {
@@ -267,7 +269,7 @@ impl StepForces<'_, '_, '_> {
                     if !is_free {
                         continue;
                     }
-                    let mut cloths = engine.mass_spring.sheets.iter();
+                    let mut cloths = engine.mass_spring.cloth_meshes.iter();
                     let is_cloth = cloths.any(|cloth| cloth.points.contains(&index));
                     if is_cloth || point.drag(soft.viscosity) > 0.0 {
                         winds[index] =
@@ -292,7 +294,7 @@ impl StepForces<'_, '_, '_> {
         if !has_air {
             return drags;
         }
-        for cloth in &self.engine.mass_spring.sheets {
+        for cloth in &self.engine.mass_spring.cloth_meshes {
             for face in &cloth.faces {
                 let [a, b, c] = face.map(|corner| state.positions[corner]);
                 let facing = (b - a).cross(c - a);

@@ -21,8 +21,8 @@ use diorama_base::diagnostic::Diagnostic;
 use diorama_formula::random::Stream;
 use diorama_geometry::{Placement, Shape};
 use diorama_ir::{
-    BodyMass, Demand, End, Expr, Force, Formula, Integrator, Lead, MassSpringSystem, Model,
-    StableStep, Start, ThingId, Time, Value,
+    BodyMass, End, Expr, Force, Formula, Integrator, Lead, MassSpringSystem, Model, StableStep,
+    Start, StepDemand, ThingId, Time, Value,
 };
 use glam::DVec3;
 
@@ -54,7 +54,7 @@ pub struct Particles<'a> {
     /// What bounds the step at each point, however the points move.
     stable_step: StableStep,
     /// The tightest of those bounds.
-    steady_demand: Demand,
+    steady_demand: StepDemand,
     applied: Vec<AppliedForce<'a>>,
     /// Each force that is desires, with its range in `applied`.
     steering_forces: RefCell<Vec<(Range<usize>, SteeringForce)>>,
@@ -121,7 +121,7 @@ impl Start for InitialValues<'_, '_, '_> {
         Ok(self.placements[thing.index()])
     }
 
-    fn heft(&mut self, thing: ThingId) -> Result<Option<BodyMass>, Box<Diagnostic>> {
+    fn body_mass(&mut self, thing: ThingId) -> Result<Option<BodyMass>, Box<Diagnostic>> {
         let rigid = self.scope.dynamics.rigid();
         let body = rigid.as_ref().and_then(|rigid| rigid.body_of(thing));
         Ok(body
@@ -287,7 +287,7 @@ impl<'a> Particles<'a> {
             winds: Vec::new(),
             last_accelerations: Vec::new(),
             trial: RefCell::new(None),
-            cloth_shapes: vec![OnceCell::new(); mass_spring.sheets.len()],
+            cloth_shapes: vec![OnceCell::new(); mass_spring.cloth_meshes.len()],
             mass_spring,
         }))
     }

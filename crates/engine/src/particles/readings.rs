@@ -58,7 +58,7 @@ impl Particles<'_> {
                 Some(self.placement_at(Some(thing), state.positions[point], rigid))
             }
             Part::Spring(spring) => Some(self.coil(&self.mass_spring.springs[spring])),
-            Part::Cloth(cloth) => Some(self.mass_spring.sheets[cloth].placement),
+            Part::Cloth(cloth) => Some(self.mass_spring.cloth_meshes[cloth].placement),
             Part::Particle(_) | Part::Bend(_) => None,
         }
     }
@@ -98,9 +98,9 @@ impl Particles<'_> {
             }
             (Part::Spring(spring), _) => self.of_link(&mass_spring.springs[spring], reading)?,
             (Part::Bend(bend), _) => self.of_link(&mass_spring.bends[bend], reading)?,
-            (Part::Cloth(cloth), _) => {
-                self.with_state(|state| self.of_cloth(&mass_spring.sheets[cloth], reading, state))?
-            }
+            (Part::Cloth(cloth), _) => self.with_state(|state| {
+                self.of_cloth(&mass_spring.cloth_meshes[cloth], reading, state)
+            })?,
             _ => return None,
         })
     }
@@ -140,7 +140,7 @@ impl Particles<'_> {
         match self.mass_spring.parts[thing.index()]? {
             Part::Cloth(cloth) => {
                 let cloth_shapes = self.cloth_shapes[cloth].get_or_init(|| {
-                    let cloth = &self.mass_spring.sheets[cloth];
+                    let cloth = &self.mass_spring.cloth_meshes[cloth];
                     let inward = cloth.placement.inverse()?;
                     let points = cloth
                         .of_mesh

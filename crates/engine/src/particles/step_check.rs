@@ -4,7 +4,7 @@
 //! evaluated at the position and at the velocity that each point is about to have.
 
 use diorama_base::diagnostic::{Code, Diagnostic};
-use diorama_ir::Demand;
+use diorama_ir::StepDemand;
 use glam::DVec3;
 
 use super::equations::PointState;
@@ -72,7 +72,7 @@ impl StepForces<'_, '_, '_> {
         let stiffnesses = self.resistances(&moved, &displacements, forces);
         let dampings = self.resistances(&accelerated, &gains, forces);
         let rate = |(stiffness, damping)| {
-            let mut demand = Demand::default();
+            let mut demand = StepDemand::default();
             demand.add(stiffness, damping, None, "");
             demand.rate()
         };

@@ -2,7 +2,7 @@
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_formula::{dated, fault};
-use diorama_ir::{Demand, Integrator, Lead, Point, ThingId, Time};
+use diorama_ir::{Integrator, Lead, Point, StepDemand, ThingId, Time};
 use glam::DVec3;
 
 use super::Particles;
@@ -270,12 +270,12 @@ impl<'a> Particles<'a> {
     }
 
     /// The tightest bound on an explicit step in this state, from stiffness, damping and drag.
-    fn demand(&self, state: &PointState, source: &StepForces) -> Demand {
+    fn demand(&self, state: &PointState, source: &StepForces) -> StepDemand {
         let soft = &self.model.soft;
         if soft.integrator == Integrator::Implicit {
-            return Demand::default();
+            return StepDemand::default();
         }
-        let is_in_air = soft.air_density > 0.0 && !self.mass_spring.sheets.is_empty();
+        let is_in_air = soft.air_density > 0.0 && !self.mass_spring.cloth_meshes.is_empty();
         if !is_in_air
             && self.mass_spring.bends.is_empty()
             && source.points.len() == self.mass_spring.points.len()
@@ -288,7 +288,7 @@ impl<'a> Particles<'a> {
         if !is_in_air {
             return stable_step.highest();
         }
-        for cloth in &self.mass_spring.sheets {
+        for cloth in &self.mass_spring.cloth_meshes {
             let corners = cloth
                 .faces
                 .iter()

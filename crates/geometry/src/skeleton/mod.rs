@@ -59,7 +59,7 @@ pub struct Goal {
 
 /// A solved pose, with what the next solve needs to know of it.
 #[derive(Clone, Debug)]
-pub struct Reached {
+pub struct SolvedPose {
     pub posture: Posture,
     /// The goal that it was solved for, relative to the root.
     goal: Goal,
@@ -155,13 +155,13 @@ impl Skeleton {
     }
 
     /// Whether `reached` was solved for this very goal.
-    pub fn was_for(&self, reached: &Reached, goal: Goal) -> bool {
+    pub fn was_solved_for(&self, reached: &SolvedPose, goal: Goal) -> bool {
         reached.goal == self.relative_to_root(goal)
     }
 
     /// Solves for the pose that brings the tip nearest to the goal. `last` is the pose before, and
     /// how many seconds ago that was.
-    pub fn reach(&self, goal: Goal, last: Option<(&Reached, f64)>) -> Reached {
+    pub fn reach(&self, goal: Goal, last: Option<(&SolvedPose, f64)>) -> SolvedPose {
         let goal = self.relative_to_root(goal);
         let limit = self.rate_limit(goal, last);
         let last = last.map(|(last, _)| (&last.posture, &last.solver));
@@ -184,7 +184,7 @@ impl Skeleton {
                 if let Some((before, _)) = last {
                     posture = self.rate_limited(chain, before, posture, limit);
                 }
-                Reached {
+                SolvedPose {
                     posture,
                     goal,
                     solver: SolverState::Balls(bearing),
@@ -198,7 +198,7 @@ impl Skeleton {
                     _ => None,
                 };
                 let (search, angles) = chain.reach(goal, last, limit);
-                Reached {
+                SolvedPose {
                     posture: self.hinged_posture(chain, angles),
                     goal,
                     solver: SolverState::Hinges(search),
@@ -208,7 +208,7 @@ impl Skeleton {
     }
 
     /// The limit on the move to a goal, which is relative to the root. A first pose is a jump.
-    fn rate_limit(&self, goal: Goal, last: Option<(&Reached, f64)>) -> RateLimit {
+    fn rate_limit(&self, goal: Goal, last: Option<(&SolvedPose, f64)>) -> RateLimit {
         let Some((last, seconds)) = last else {
             return RateLimit {
                 seconds: 0.0,

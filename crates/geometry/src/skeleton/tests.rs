@@ -7,7 +7,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::{Goal, Hinge, Posture, Reached, Skeleton};
+use super::{Goal, Hinge, Posture, Skeleton, SolvedPose};
 
 const FRAME: f64 = 1.0 / 30.0;
 
@@ -180,8 +180,8 @@ fn track(
     skeleton: &Skeleton,
     pole: Option<DVec3>,
     targets: impl Iterator<Item = DVec3>,
-) -> Vec<Reached> {
-    let mut poses: Vec<Reached> = Vec::new();
+) -> Vec<SolvedPose> {
+    let mut poses: Vec<SolvedPose> = Vec::new();
     for target in targets {
         poses.push(skeleton.reach(
             Goal { target, pole },

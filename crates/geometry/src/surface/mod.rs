@@ -10,7 +10,7 @@ use super::{Placement, Shape};
 
 /// A point on a surface. The normal points out of a solid.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct Spot {
+pub struct SurfacePoint {
     pub position: DVec3,
     pub normal: DVec3,
 }
@@ -18,10 +18,10 @@ pub struct Spot {
 impl Shape {
     /// The point of the surface nearest to `point`, also from inside. An open surface's normal is
     /// on the side of `point`. There is none on a shape without area.
-    pub fn closest(&self, placement: &Placement, point: DVec3) -> Option<Spot> {
+    pub fn closest(&self, placement: &Placement, point: DVec3) -> Option<SurfacePoint> {
         if let Shape::Plane = self {
             let normal = plane_normal(placement)?;
-            return Some(Spot {
+            return Some(SurfacePoint {
                 position: point - normal * normal.dot(point - placement.position()),
                 normal,
             });
@@ -32,7 +32,7 @@ impl Shape {
 
     /// The first point of the surface straight under `point`; from inside a solid, or with nothing
     /// under it, the first over it. An open surface's normal points up.
-    pub fn below(&self, placement: &Placement, point: DVec3) -> Option<Spot> {
+    pub fn below(&self, placement: &Placement, point: DVec3) -> Option<SurfacePoint> {
         let mut line = PlumbLine {
             point,
             under: None,
@@ -68,8 +68,8 @@ fn plane_normal(placement: &Placement) -> Option<DVec3> {
 /// The vertical line through a point, with the nearest hits under and over the point so far.
 struct PlumbLine {
     point: DVec3,
-    under: Option<Spot>,
-    over: Option<Spot>,
+    under: Option<SurfacePoint>,
+    over: Option<SurfacePoint>,
 }
 
 impl PlumbLine {
@@ -83,9 +83,9 @@ impl PlumbLine {
         let away = |height: f64| (height - self.point.z).abs();
         // Where two faces meet on the line, the one that looks up counts.
         let is_nearer =
-            |hit: Spot| (away(height), -normal.z) < (away(hit.position.z), -hit.normal.z);
+            |hit: SurfacePoint| (away(height), -normal.z) < (away(hit.position.z), -hit.normal.z);
         if side.is_none_or(is_nearer) {
-            *side = Some(Spot {
+            *side = Some(SurfacePoint {
                 position: self.point.with_z(height),
                 normal: normal + 0.0,
             });

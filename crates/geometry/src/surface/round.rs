@@ -3,12 +3,12 @@
 
 use glam::DVec3;
 
-use super::{PlumbLine, Spot};
+use super::{PlumbLine, SurfacePoint};
 use crate::{Placement, Pose, Shape};
 
 /// The closest point on a round solid. It is `None` for other shapes, a sheared solid, or a capsule
 /// that is scaled unevenly.
-pub fn closest(shape: &Shape, placement: &Placement, point: DVec3) -> Option<Spot> {
+pub fn closest(shape: &Shape, placement: &Placement, point: DVec3) -> Option<SurfacePoint> {
     if placement.shears() {
         return None;
     }
@@ -16,7 +16,7 @@ pub fn closest(shape: &Shape, placement: &Placement, point: DVec3) -> Option<Spo
     let frame = Placement::new(at, turn, DVec3::ONE);
     let scale = scale.abs();
     let point = frame.inverse()?.point(point);
-    let Spot { position, normal } = match *shape {
+    let SurfacePoint { position, normal } = match *shape {
         Shape::Sphere { radius } => on_ellipsoid(scale * radius, point),
         Shape::Ellipsoid { radii } => on_ellipsoid(scale * radii, point),
         Shape::Cylinder { radius, height } => {
@@ -28,14 +28,14 @@ pub fn closest(shape: &Shape, placement: &Placement, point: DVec3) -> Option<Spo
             let half_height = scale.z * height / 2.0;
             let axis = DVec3::Z * point.z.min(half_height).max(-half_height);
             let normal = (point - axis).normalize_or(DVec3::X);
-            Spot {
+            SurfacePoint {
                 position: axis + normal * radius * scale.x,
                 normal,
             }
         }
         _ => return None,
     };
-    let spot = Spot {
+    let spot = SurfacePoint {
         position: frame.point(position),
         normal: frame.0.transform_vector3(normal) + 0.0,
     };
@@ -43,20 +43,20 @@ pub fn closest(shape: &Shape, placement: &Placement, point: DVec3) -> Option<Spo
 }
 
 /// The closest point on an elliptic cylinder. `half_size` is its two radii and half its height.
-fn on_cylinder(half_size: DVec3, point: DVec3) -> Spot {
+fn on_cylinder(half_size: DVec3, point: DVec3) -> SurfacePoint {
     // Seen along the axis, it is the waist of an ellipsoid too long for its tips to be nearest.
     let rim = on_ellipsoid(
         half_size.with_z(2.0 * half_size.x.max(half_size.y)),
         point.with_z(0.0),
     );
-    let side = Spot {
+    let side = SurfacePoint {
         position: rim
             .position
             .with_z(point.z.min(half_size.z).max(-half_size.z)),
         ..rim
     };
     let end = point.z.signum();
-    let cap = Spot {
+    let cap = SurfacePoint {
         position: point.with_z(end * half_size.z),
         normal: DVec3::Z * end,
     };
@@ -72,10 +72,10 @@ fn on_cylinder(half_size: DVec3, point: DVec3) -> Spot {
 ///
 /// It is rᵢ²pᵢ ÷ (rᵢ² − r²ₘᵢₙ + t) for the one t > 0 that puts it on the surface. Bisection by the
 /// geometric mean finds t, which may be of any order of magnitude.
-fn on_ellipsoid(radii: DVec3, point: DVec3) -> Spot {
+fn on_ellipsoid(radii: DVec3, point: DVec3) -> SurfacePoint {
     if radii.min_element() == radii.max_element() {
         let normal = point.normalize_or(DVec3::Z);
-        return Spot {
+        return SurfacePoint {
             position: normal * radii,
             normal,
         };
@@ -99,7 +99,7 @@ fn on_ellipsoid(radii: DVec3, point: DVec3) -> Spot {
         }
     }
     let unit = on_sphere(high).normalize();
-    Spot {
+    SurfacePoint {
         position: unit * radii,
         normal: (unit / radii).normalize(),
     }

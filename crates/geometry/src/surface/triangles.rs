@@ -3,7 +3,7 @@
 
 use glam::DVec3;
 
-use super::{PlumbLine, Spot};
+use super::{PlumbLine, SurfacePoint};
 use crate::{Bounds, Mesh, Placement};
 
 /// How far, as a fraction of its size, a line may pass outside a triangle and still hit it. So no
@@ -11,8 +11,8 @@ use crate::{Bounds, Mesh, Placement};
 const SEAM_TOLERANCE: f64 = 1e-9;
 
 /// The closest point on the mesh, unless no triangle has an area.
-pub fn closest(mesh: &Mesh, placement: &Placement, point: DVec3) -> Option<Spot> {
-    let mut best: Option<(f64, Spot)> = None;
+pub fn closest(mesh: &Mesh, placement: &Placement, point: DVec3) -> Option<SurfacePoint> {
+    let mut best: Option<(f64, SurfacePoint)> = None;
     mesh.bvh().search(
         |bounds| bounds.placed(placement).distance_squared(point),
         |triangle| {
@@ -20,19 +20,19 @@ pub fn closest(mesh: &Mesh, placement: &Placement, point: DVec3) -> Option<Spot>
                 let position = nearest_on_triangle(corners, normal, point);
                 let away = position.distance_squared(point);
                 if best.is_none_or(|(least, _)| away < least) {
-                    best = Some((away, Spot { position, normal }));
+                    best = Some((away, SurfacePoint { position, normal }));
                 }
             }
             best.map_or(f64::MAX, |(least, _)| least)
         },
     );
-    let (_, Spot { position, normal }) = best?;
+    let (_, SurfacePoint { position, normal }) = best?;
     let side = if position.abs_diff_eq(point, 1e-12) {
         DVec3::Z
     } else {
         point - position
     };
-    Some(Spot {
+    Some(SurfacePoint {
         position,
         normal: oriented_normal(mesh, placement, normal, side),
     })

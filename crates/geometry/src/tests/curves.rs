@@ -52,11 +52,11 @@ fn curves_go_by_length() {
     );
     assert_eq!(
         Curve::arc(DVec3::ZERO, 1.0, 0.0, 1e300, None),
-        Err(Flaw::TooManyPoints)
+        Err(GeometryError::TooManyPoints)
     );
     assert_eq!(
         Curve::circle(DVec3::ZERO, 1.0, Some(2)),
-        Err(Flaw::TooFewSegments { least: 3 })
+        Err(GeometryError::TooFewSegments { least: 3 })
     );
 }
 
@@ -122,7 +122,7 @@ fn uneven_keys_keep_a_steady_speed_and_repeat() {
     );
     assert_eq!(
         Keys::new(vec![0.0, 1.0, 1.0], None, false),
-        Err(Flaw::KeysOutOfOrder { key: 2 })
+        Err(GeometryError::KeysOutOfOrder { key: 2 })
     );
 }
 
@@ -192,7 +192,7 @@ fn scattered_points_keep_their_spacing_and_margin_on_whole_centimetres() {
     .in_rect(rect);
     assert!(matches!(
         crowded,
-        Err(Flaw::Crowded {
+        Err(GeometryError::Crowded {
             fitted: 100..230,
             wanted: 1000
         })
@@ -203,7 +203,7 @@ fn scattered_points_keep_their_spacing_and_margin_on_whole_centimetres() {
             ..scatter
         }
         .in_rect(rect),
-        Err(Flaw::NoRoom)
+        Err(GeometryError::NoRoom)
     );
 }
 
@@ -231,7 +231,7 @@ fn points_along_a_curve_are_even_and_stray_only_sideways() {
             ..scatter
         }
         .along(&line),
-        Err(Flaw::Crowded {
+        Err(GeometryError::Crowded {
             fitted: 3,
             wanted: 5
         })

@@ -297,7 +297,7 @@ fn a_loft_has_a_volume_only_if_it_is_closed() {
     let other = Curve::circle(DVec3::Z, 1.0, Some(5)).unwrap();
     assert_eq!(
         Mesh::loft(&[ring(0.0), other], false),
-        Err(Flaw::UnequalSections {
+        Err(GeometryError::UnequalSections {
             section: 1,
             points: 5,
             first: 4
@@ -305,14 +305,14 @@ fn a_loft_has_a_volume_only_if_it_is_closed() {
     );
     assert_eq!(
         Mesh::loft(&[ring(0.0)], false),
-        Err(Flaw::TooFewSections { least: 2 })
+        Err(GeometryError::TooFewSections { least: 2 })
     );
     assert_eq!(
         Mesh::loft(
             &vec![Curve::circle(DVec3::Z, 1.0, Some(4000)).unwrap(); 4000],
             true
         ),
-        Err(Flaw::TooManyTriangles)
+        Err(GeometryError::TooManyTriangles)
     );
 }
 

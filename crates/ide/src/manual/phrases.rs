@@ -3,8 +3,8 @@
 use diorama_base::diagnostic::joined;
 use diorama_base::units::{self, Dimension};
 use diorama_compiler::catalog::{
-    Absent, Accepts, Bounds, Builtin, FieldSpec, Kind, Kinds, Measure, ResultSpec, Shape, Timing,
-    load,
+    Absent, Accepts, Bounds, Builtin, FieldSpec, Kind, Kinds, Measure, ResultShape, ResultSpec,
+    Timing, load,
 };
 
 /// The words as alternatives: "a, b or c".
@@ -49,7 +49,7 @@ pub fn takes(field: &FieldSpec) -> String {
         Accepts::Amount => "a quantity".to_owned(),
         Accepts::Order => either(quoted().chain(["a quantity".to_owned()])),
         Accepts::Key => "a text, quantity, truth value, load type or element".to_owned(),
-        Accepts::Wear => "a time, or a count of loads".to_owned(),
+        Accepts::TimeToFailure => "a time, or a count of loads".to_owned(),
         Accepts::Element(kinds) => any_of(kinds),
         Accepts::Elements(kinds) => format!("{}, or a list of them", any_of(kinds)),
         Accepts::Needs => "a resource, `any(…)`, or a list of those".to_owned(),
@@ -60,10 +60,10 @@ pub fn takes(field: &FieldSpec) -> String {
         Accepts::Attributes => "a record".to_owned(),
         Accepts::Position => "a vector of lengths".to_owned(),
         Accepts::Positions => "a list of points".to_owned(),
-        Accepts::Push => "a vector of forces, or desires".to_owned(),
+        Accepts::ForceOrDesires => "a vector of forces, or desires".to_owned(),
         Accepts::Desires => "a list of desires".to_owned(),
         Accepts::Points => "a curve, or a list of points".to_owned(),
-        Accepts::Spots => "a list of points and placed things".to_owned(),
+        Accepts::PointsOrThings => "a list of points and placed things".to_owned(),
         Accepts::Extent => "a vector of lengths".to_owned(),
         Accepts::Vector(Dimension::NONE) => "a vector of numbers".to_owned(),
         Accepts::Vector(dimension) => format!("a vector, each part {}", dimension.describe()),
@@ -153,12 +153,12 @@ pub fn path(spec: &ResultSpec) -> String {
             .join(", ")
     };
     match spec.shape {
-        Shape::Value(_) => spec.name.to_owned(),
-        Shape::Group(inner) => format!("{}.{{{}}}", spec.name, list(inner)),
-        Shape::ByType(_) => format!("{}.Type.…", spec.name),
-        Shape::Each(_) => format!("{}[i].…", spec.name),
-        Shape::ByElement(_) => format!("{}[element]", spec.name),
-        Shape::ByKey(_) => format!("{}[key].…", spec.name),
+        ResultShape::Value(_) => spec.name.to_owned(),
+        ResultShape::Group(inner) => format!("{}.{{{}}}", spec.name, list(inner)),
+        ResultShape::ByType(_) => format!("{}.Type.…", spec.name),
+        ResultShape::Each(_) => format!("{}[i].…", spec.name),
+        ResultShape::ByElement(_) => format!("{}[element]", spec.name),
+        ResultShape::ByKey(_) => format!("{}[key].…", spec.name),
     }
 }
 

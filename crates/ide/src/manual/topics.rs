@@ -3,7 +3,7 @@
 use diorama_base::diagnostic::{Code, Diagnostic, did_you_mean};
 use diorama_base::units::{self, Unit};
 use diorama_compiler::catalog::{
-    Builtin, Constant, Event, FieldSpec, Kind, Live, ResultSpec, Shape, TOTAL, load, scene,
+    Builtin, Constant, Event, FieldSpec, Kind, Live, ResultShape, ResultSpec, TOTAL, load, scene,
 };
 
 use super::keywords::{KEYWORDS, Keyword};
@@ -296,10 +296,11 @@ pub fn field(field: &FieldSpec) -> Page {
 fn result(spec: &ResultSpec) -> Page {
     let page = Page::new(format!("{}: a result", spec.name)).text(spec.doc);
     match spec.shape {
-        Shape::Value(_) | Shape::ByElement(_) => page,
-        Shape::Group(inner) | Shape::ByType(inner) | Shape::ByKey(inner) | Shape::Each(inner) => {
-            with_results(page, &[inner])
-        }
+        ResultShape::Value(_) | ResultShape::ByElement(_) => page,
+        ResultShape::Group(inner)
+        | ResultShape::ByType(inner)
+        | ResultShape::ByKey(inner)
+        | ResultShape::Each(inner) => with_results(page, &[inner]),
     }
 }
 

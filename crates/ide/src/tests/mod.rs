@@ -7,7 +7,7 @@ mod robustness;
 
 use std::path::Path;
 
-use diorama_base::source::Memory;
+use diorama_base::source::MemoryFiles;
 
 use super::*;
 
@@ -21,7 +21,7 @@ fn double(x) = 2 * x
 ";
 
 fn at<T>(marked: &str, feature: impl FnOnce(Cursor) -> T) -> T {
-    let files = Memory::default()
+    let files = MemoryFiles::default()
         .with("model.flow", marked.replace('§', ""))
         .with("parts.flow", PARTS)
         .with("orders.csv", "time [s],Part No\n1,A\n");

@@ -69,7 +69,7 @@ fn a_rename_follows_scopes_and_leaves_fields_and_units_alone() {
 
 #[test]
 fn a_rename_reaches_the_files_that_use_this_one() {
-    let files = Memory::default()
+    let files = MemoryFiles::default()
         .with("a.flow", "let n = 1")
         .with("b.flow", "use \"a.flow\" as a\nlet m = a.n")
         .with("c.flow", "let n = 2 // use");
@@ -108,7 +108,7 @@ fn a_rename_of_a_param_reaches_into_experiments() {
 
 #[test]
 fn a_rename_is_judged_in_the_files_that_use_this_one_without_naming_it() {
-    let files = Memory::default()
+    let files = MemoryFiles::default()
         .with("a.flow", "let n = 1")
         .with("b.flow", "use \"a.flow\"\nlet k = pi");
     let at = Cursor {

@@ -112,7 +112,7 @@ fn formatting_keeps_the_ir_of_every_model() {
                     side.text.clear();
                 }
             }
-            Some(model.without_places())
+            Some(model.without_spans())
         };
         let Some(original) = ir(&text) else { continue };
         let formatted = syntax::format(FileId(0), &text).unwrap();

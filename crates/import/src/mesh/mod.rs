@@ -14,7 +14,7 @@ mod words;
 use std::path::Path;
 
 use diorama_base::source::{FileError, Files};
-use diorama_geometry::{Flaw, Mesh};
+use diorama_geometry::{GeometryError, Mesh};
 
 /// The largest mesh file, in bytes. A binary STL with the most triangles fits.
 const MAX_BYTES: u64 = 1 << 30;
@@ -82,8 +82,8 @@ impl MeshError {
     }
 }
 
-impl From<Flaw> for MeshError {
-    fn from(flaw: Flaw) -> MeshError {
+impl From<GeometryError> for MeshError {
+    fn from(flaw: GeometryError) -> MeshError {
         MeshError {
             message: flaw.to_string(),
             help: flaw

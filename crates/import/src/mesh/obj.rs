@@ -3,7 +3,7 @@
 //! The reader is our own because `tobj` 4 accepts NaN, loads a file that is no OBJ as an empty mesh, loses a vertex in
 //! the first line after a byte order mark, and cuts concave faces into fans, which is wrong.
 
-use diorama_geometry::{Flaw, MAX_TRIANGLES, Mesh, triangulate};
+use diorama_geometry::{GeometryError, MAX_TRIANGLES, Mesh, triangulate};
 use glam::DVec3;
 
 use super::MeshError;
@@ -82,7 +82,7 @@ pub fn read(bytes: &[u8], unit: f64) -> Result<Mesh, MeshError> {
     let mut start = 0;
     for Face { end, words } in faces {
         triangulate(&points, &corners[start..end], &mut triangles).map_err(|flaw| match flaw {
-            Flaw::NoSuchPoint { index, points } => {
+            GeometryError::NoSuchPoint { index, points } => {
                 words.locate(no_vertex(i64::from(index) + 1, points))
             }
             flaw => words.locate(flaw),
@@ -221,7 +221,7 @@ impl<'t> ObjParser<'t> {
         });
         // A face of n corners gives n − 2 triangles.
         if self.corners.len() - 2 * self.faces.len() > MAX_TRIANGLES {
-            return Err(Flaw::TooManyTriangles.into());
+            return Err(GeometryError::TooManyTriangles.into());
         }
         Ok(())
     }

@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use diorama_geometry::{Flaw, MAX_TRIANGLES, Mesh, triangulate};
+use diorama_geometry::{GeometryError, MAX_TRIANGLES, Mesh, triangulate};
 use foldhash::fast::RandomState;
 use glam::DVec3;
 
@@ -21,9 +21,9 @@ pub struct Welder {
 
 impl Welder {
     /// A welder with room for `count` triangles, unless that is more than a mesh may have.
-    pub fn for_triangles(count: usize) -> Result<Welder, Flaw> {
+    pub fn for_triangles(count: usize) -> Result<Welder, GeometryError> {
         if count > MAX_TRIANGLES {
-            return Err(Flaw::TooManyTriangles);
+            return Err(GeometryError::TooManyTriangles);
         }
         // A closed surface has half as many points as triangles.
         let indices = HashMap::with_capacity_and_hasher(count / 2, RandomState::default());
@@ -35,9 +35,9 @@ impl Welder {
     }
 
     /// The index of a point, which is added if it is new.
-    pub fn point(&mut self, point: DVec3) -> Result<u32, Flaw> {
+    pub fn point(&mut self, point: DVec3) -> Result<u32, GeometryError> {
         if !point.is_finite() {
-            return Err(Flaw::NotFinite);
+            return Err(GeometryError::NotFinite);
         }
         // Adding zero turns −0 into 0.
         let point = point + 0.0;
@@ -50,18 +50,18 @@ impl Welder {
     }
 
     /// Adds a triangle by its corners.
-    pub fn triangle(&mut self, [a, b, c]: [DVec3; 3]) -> Result<(), Flaw> {
+    pub fn triangle(&mut self, [a, b, c]: [DVec3; 3]) -> Result<(), GeometryError> {
         let triangle = [self.point(a)?, self.point(b)?, self.point(c)?];
         self.triangles.push(triangle);
         Ok(())
     }
 
     /// Adds a polygon, given by indices from [`Welder::point`], as triangles.
-    pub fn face(&mut self, corners: &[u32]) -> Result<(), Flaw> {
+    pub fn face(&mut self, corners: &[u32]) -> Result<(), GeometryError> {
         triangulate(&self.points, corners, &mut self.triangles)
     }
 
-    pub fn finish(self) -> Result<Mesh, Flaw> {
+    pub fn finish(self) -> Result<Mesh, GeometryError> {
         Mesh::new(self.points, self.triangles)
     }
 }

@@ -13,11 +13,11 @@ const TOLERANCE: f64 = 1e-7;
 pub struct Change {
     /// The name in the model, or the path of a prim that has none.
     pub name: String,
-    pub kind: Kind,
+    pub kind: ChangeKind,
 }
 
 /// What differs. `from` is what the model has, and `to` what the stage has.
-pub enum Kind {
+pub enum ChangeKind {
     /// It stands elsewhere inside its parent. If either moves, `seconds` is the first time at which they differ.
     Moved {
         seconds: Option<f64>,
@@ -69,7 +69,7 @@ pub fn between(own: UsdStage, other: UsdStage, edited: &[String]) -> Vec<Change>
             let is_emptied_by_edit = own.look(prim).content == PrimContent::Nothing
                 && edited.iter().any(|it| it == name);
             if !is_emptied_by_edit {
-                note(Kind::Missing);
+                note(ChangeKind::Missing);
             }
             continue;
         };
@@ -84,7 +84,7 @@ pub fn between(own: UsdStage, other: UsdStage, edited: &[String]) -> Vec<Change>
             .track_within(other_prim, base.and_then(counterpart));
         if let Some(time) = first_difference(&before, &after) {
             let seconds = (!before.is_still() || !after.is_still()).then_some(time);
-            note(Kind::Moved {
+            note(ChangeKind::Moved {
                 seconds,
                 from: before.at(time),
                 to: after.at(time),
@@ -98,7 +98,7 @@ pub fn between(own: UsdStage, other: UsdStage, edited: &[String]) -> Vec<Change>
         if own.index_of(name).is_none() {
             changes.push(Change {
                 name: name.to_owned(),
-                kind: Kind::Added,
+                kind: ChangeKind::Added,
             });
         }
     }
@@ -135,7 +135,7 @@ pub(super) fn first_difference(own: &Track, other: &Track) -> Option<f64> {
 }
 
 /// The changes of a prim's content, of its colour and of its visibility, in that order.
-fn look_changes(own: PrimLook, other: PrimLook) -> Vec<Kind> {
+fn look_changes(own: PrimLook, other: PrimLook) -> Vec<ChangeKind> {
     let has_content = own.content != PrimContent::Nothing;
     let is_other_shown = other.is_shown.is_ever();
     let mut changes = Vec::new();
@@ -148,20 +148,20 @@ fn look_changes(own: PrimLook, other: PrimLook) -> Vec<Kind> {
         && let Some((from, to)) = own.color.zip(other.color)
         && from != to
     {
-        changes.push(Kind::Recolored { from, to });
+        changes.push(ChangeKind::Recolored { from, to });
     }
     if has_content && !is_shown_alike(own.is_shown, other.is_shown) {
         changes.push(if is_other_shown {
-            Kind::Retimed
+            ChangeKind::Retimed
         } else {
-            Kind::Hidden
+            ChangeKind::Hidden
         });
     }
     changes
 }
 
 /// The change between two contents that differ at time 0.
-fn content_change(from: PrimContent, to: PrimContent) -> Kind {
+fn content_change(from: PrimContent, to: PrimContent) -> ChangeKind {
     let shape = |content| match content {
         PrimContent::Solid(shape) => Some(shape),
         _ => None,
@@ -169,12 +169,12 @@ fn content_change(from: PrimContent, to: PrimContent) -> Kind {
     let is_shape =
         |content: &PrimContent| matches!(content, PrimContent::Solid(_) | PrimContent::Nothing);
     if is_shape(&from) && is_shape(&to) {
-        Kind::Reshaped {
+        ChangeKind::Reshaped {
             from: shape(from),
             to: shape(to),
         }
     } else {
-        Kind::Adjusted { from, to }
+        ChangeKind::Adjusted { from, to }
     }
 }
 
@@ -189,7 +189,7 @@ fn is_shown_alike(own: &Samples<bool>, other: &Samples<bool>) -> bool {
 }
 
 /// How two contents that may change with time first differ, at one of their samples.
-fn later_change(own: &PrimLook, other: &PrimLook) -> Option<Kind> {
+fn later_change(own: &PrimLook, other: &PrimLook) -> Option<ChangeKind> {
     let mut times: Vec<f64> = [own, other]
         .iter()
         .flat_map(|look| look.changes)
@@ -204,8 +204,8 @@ fn later_change(own: &PrimLook, other: &PrimLook) -> Option<Kind> {
         .into_iter()
         .map(|time| (at(own, time), at(other, time)));
     Some(match pairs.find(|(from, to)| !is_alike(from, to))? {
-        (PrimContent::Solid(_), _) | (_, PrimContent::Solid(_)) => Kind::Reanimated,
-        (from, to) => Kind::Adjusted { from, to },
+        (PrimContent::Solid(_), _) | (_, PrimContent::Solid(_)) => ChangeKind::Reanimated,
+        (from, to) => ChangeKind::Adjusted { from, to },
     })
 }
 

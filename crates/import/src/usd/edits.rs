@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use diorama_ir::{Placing, PrimContent, Samples, Thing, ThingRole, Track, UsdStage};
 
-use super::Exported;
+use super::ExportedNames;
 use super::changes::{first_difference, is_alike};
 use super::named::NamedPrims;
 use super::schema::digest;
@@ -21,11 +21,11 @@ struct ChangedLook {
 /// An exported stage, as another program has left it.
 pub struct Edits {
     prims: NamedPrims,
-    exported: Exported,
+    exported: ExportedNames,
 }
 
 impl Edits {
-    pub fn new(stage: UsdStage, exported: Exported) -> Edits {
+    pub fn new(stage: UsdStage, exported: ExportedNames) -> Edits {
         Edits {
             prims: NamedPrims::new(stage),
             exported,
@@ -57,7 +57,7 @@ impl Edits {
 
     fn is_exported_instancer(&self, prim: usize) -> bool {
         let origin = self.prims.stage.prims[prim].origin.as_ref();
-        origin.is_some_and(|origin| origin.is_swarm)
+        origin.is_some_and(|origin| origin.is_instancer)
     }
 
     /// How the shape, light or lens of a thing now changes with time, if that is not as it was exported.
@@ -162,7 +162,7 @@ impl Edits {
 
     /// The names of the point instancers, such as `loads`, that were changed in any way or removed. They are exported
     /// unmoved.
-    pub fn touched_swarms(&self) -> impl Iterator<Item = &str> {
+    pub fn touched_instancers(&self) -> impl Iterator<Item = &str> {
         let is_touched = |&(index, _): &(usize, &str)| {
             if !self.is_exported_instancer(index) {
                 return false;
@@ -175,7 +175,7 @@ impl Edits {
         };
         let removed = self
             .exported
-            .swarms
+            .instancers
             .iter()
             .filter(|name| self.prims.index_of(name).is_none());
         self.prims

@@ -7,7 +7,7 @@ use diorama_ir::{PrimContent, Samples, Track};
 
 use super::attribute::Attributes;
 use super::curve::{Curve, SampleTime, frame_times};
-use super::schema::{LIGHT_UNITS, LUMENS, MIN_AREA, Surface};
+use super::schema::{LIGHT_UNITS, LUMENS, LightSurface, MIN_AREA};
 use super::shaping::Shaping;
 use super::{ReadError, color};
 
@@ -170,10 +170,10 @@ impl Light {
             .filter(|&own| is_near(own, computed))
             .unwrap_or(computed);
         let (radius, size) = match self.surface(when) {
-            Surface::Rectangle(size) => (0.0, Some(size)),
-            Surface::Sphere { radius }
-            | Surface::Disk { radius }
-            | Surface::Tube { radius, .. } => (radius, None),
+            LightSurface::Rectangle(size) => (0.0, Some(size)),
+            LightSurface::Sphere { radius }
+            | LightSurface::Disk { radius }
+            | LightSurface::Tube { radius, .. } => (radius, None),
         };
         PrimContent::Light {
             lumens,
@@ -213,17 +213,17 @@ impl Light {
         PI * nits * area * share
     }
 
-    fn surface(&self, when: SampleTime) -> Surface {
+    fn surface(&self, when: SampleTime) -> LightSurface {
         let length = |name| self.input(name, when) * self.metres_per_unit;
         match self.kind {
-            LightKind::Sphere => Surface::Sphere {
+            LightKind::Sphere => LightSurface::Sphere {
                 radius: length("radius"),
             },
-            LightKind::Rectangle => Surface::Rectangle([length("width"), length("height")]),
-            LightKind::Disk => Surface::Disk {
+            LightKind::Rectangle => LightSurface::Rectangle([length("width"), length("height")]),
+            LightKind::Disk => LightSurface::Disk {
                 radius: length("radius"),
             },
-            LightKind::Tube => Surface::Tube {
+            LightKind::Tube => LightSurface::Tube {
                 radius: length("radius"),
                 length: length("length"),
             },

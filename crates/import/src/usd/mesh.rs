@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use diorama_geometry::{Flaw, MAX_TRIANGLES, Mesh, Shape, triangulate};
+use diorama_geometry::{GeometryError, MAX_TRIANGLES, Mesh, Shape, triangulate};
 use diorama_ir::{PrimContent, Samples};
 use glam::DVec3;
 
@@ -126,7 +126,7 @@ impl MeshReader {
                 self.count(topology, false)?;
             }
             match solid(points, triangulation.triangles.clone()) {
-                Err(Flaw::NoTriangles) => Ok(PrimContent::Nothing),
+                Err(GeometryError::NoTriangles) => Ok(PrimContent::Nothing),
                 shape => shape
                     .map(PrimContent::Solid)
                     .map_err(|flaw| unsound(attributes, &flaw)),
@@ -216,7 +216,7 @@ fn indices(attributes: &Attributes, name: &str) -> Result<Curve<f64>, ReadError>
 }
 
 /// The error for a prim whose mesh has a flaw.
-pub fn unsound(attributes: &Attributes, flaw: &Flaw) -> ReadError {
+pub fn unsound(attributes: &Attributes, flaw: &GeometryError) -> ReadError {
     ReadError {
         help: flaw.help().map(str::to_owned),
         ..attributes.error(format!("is no sound mesh: {flaw}"))
@@ -224,6 +224,6 @@ pub fn unsound(attributes: &Attributes, flaw: &Flaw) -> ReadError {
 }
 
 /// The shape of some triangles.
-pub fn solid(points: Vec<DVec3>, triangles: Vec<[u32; 3]>) -> Result<Shape, Flaw> {
+pub fn solid(points: Vec<DVec3>, triangles: Vec<[u32; 3]>) -> Result<Shape, GeometryError> {
     Ok(Shape::Mesh(Arc::new(Mesh::new(points, triangles)?)))
 }

@@ -73,20 +73,20 @@ const STACK_BYTES: usize = 256 << 20;
 pub const READER_THREAD: &str = "usd reader";
 
 /// A stage that has been read.
-pub struct Reading {
+pub struct LoadedStage {
     pub stage: UsdStage,
     /// What Diorama had put into the stage, if it is an export.
-    exported: Option<Exported>,
+    exported: Option<ExportedNames>,
     /// The warnings about what was left out. They have no labels.
     pub warnings: Vec<Diagnostic>,
 }
 
 /// The names of all that a stage had when it was exported.
-pub struct Exported {
+pub struct ExportedNames {
     /// The names of the scene's things.
     pub things: HashSet<String>,
     /// The names of the point instancers. A stage of format 1 does not list them.
-    pub swarms: Vec<String>,
+    pub instancers: Vec<String>,
 }
 
 /// How a stage is to be read.
@@ -98,16 +98,16 @@ struct ReadOptions {
 }
 
 /// Reads a stage with all the files that it names. An error has no label.
-pub fn read(files: &dyn Files, path: &Path) -> Result<Reading, Diagnostic> {
+pub fn read(files: &dyn Files, path: &Path) -> Result<LoadedStage, Diagnostic> {
     read_with(files, path, ReadOptions::default())
 }
 
 /// Reads a stage as [`read`] does, with its lights in the given units.
-pub fn read_in(
+pub fn read_with_light_units(
     files: &dyn Files,
     path: &Path,
     light_units: LightUnits,
-) -> Result<Reading, Diagnostic> {
+) -> Result<LoadedStage, Diagnostic> {
     read_with(
         files,
         path,
@@ -120,7 +120,11 @@ pub fn read_in(
 
 /// Runs the reader on a thread of its own, for a large stack and to contain its panics, and serves it files from this
 /// one.
-fn read_with(files: &dyn Files, path: &Path, options: ReadOptions) -> Result<Reading, Diagnostic> {
+fn read_with(
+    files: &dyn Files,
+    path: &Path,
+    options: ReadOptions,
+) -> Result<LoadedStage, Diagnostic> {
     let (sender, requests) = mpsc::channel();
     let outcome = thread::scope(|scope| {
         let work = move || open::read(&Layers::new(sender), path, options);
@@ -142,7 +146,10 @@ fn read_with(files: &dyn Files, path: &Path, options: ReadOptions) -> Result<Rea
 }
 
 /// Reads a stage that must have been exported by Diorama.
-pub fn read_exported(files: &dyn Files, path: &Path) -> Result<(Reading, Exported), Diagnostic> {
+pub fn read_exported(
+    files: &dyn Files,
+    path: &Path,
+) -> Result<(LoadedStage, ExportedNames), Diagnostic> {
     let mut reading = read_with(
         files,
         path,

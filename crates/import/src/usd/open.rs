@@ -9,13 +9,13 @@ use percent_encoding::percent_decode_str;
 use super::attribute::Attributes;
 use super::layers::Layers;
 use super::omissions::Omissions;
-use super::schema::{FORMAT, FORMAT_KEY, NAMES, SWARMS};
+use super::schema::{FORMAT, FORMAT_KEY, INSTANCERS, NAMES};
 use super::transform::CoordinateSpace;
 use super::value::numbers;
-use super::{Exported, ReadError, ReadOptions, Reading, flatten, references, tree};
+use super::{ExportedNames, LoadedStage, ReadError, ReadOptions, flatten, references, tree};
 
 /// Composes the stage at `path`, and reads all of its prims.
-pub fn read(layers: &Layers, path: &Path, options: ReadOptions) -> Result<Reading, ReadError> {
+pub fn read(layers: &Layers, path: &Path, options: ReadOptions) -> Result<LoadedStage, ReadError> {
     let with_file_names = |error: ReadError| ReadError {
         reason: layers.with_names(&error.reason),
         ..error
@@ -43,7 +43,7 @@ pub fn read(layers: &Layers, path: &Path, options: ReadOptions) -> Result<Readin
     }
     check_format(&stage)?;
     let stage = flatten::stage(&roots.map_err(with_file_names)?.nodes)?;
-    Ok(Reading {
+    Ok(LoadedStage {
         stage,
         exported: exported(&root)?,
         warnings: omissions.warnings(path),
@@ -93,7 +93,7 @@ fn positive(name: &str, number: f64) -> Result<f64, ReadError> {
 }
 
 /// The names that an export lists on its top prim, if the stage is one.
-fn exported(root: &Attributes) -> Result<Option<Exported>, ReadError> {
+fn exported(root: &Attributes) -> Result<Option<ExportedNames>, ReadError> {
     for prim in root.prim.children().map_err(ReadError::from_openusd)? {
         let attributes = root.of_child(prim)?;
         if attributes.has(NAMES) {
@@ -102,12 +102,12 @@ fn exported(root: &Attributes) -> Result<Option<Exported>, ReadError> {
                 .iter()
                 .map(|name| decode_name(name))
                 .collect();
-            let swarms = attributes
-                .words(SWARMS)?
+            let instancers = attributes
+                .words(INSTANCERS)?
                 .iter()
                 .map(|name| decode_name(name))
                 .collect();
-            return Ok(Some(Exported { things, swarms }));
+            return Ok(Some(ExportedNames { things, instancers }));
         }
     }
     Ok(None)

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{FRAC_PI_2, PI};
 
-use super::schema::Surface;
+use super::schema::LightSurface;
 
 /// The steps of the midpoint rule from the axis to the edge of the cone.
 const RINGS: u32 = 512;
@@ -21,7 +21,7 @@ pub struct Shaping {
 
 impl Shaping {
     /// The share of the flux that is left.
-    pub fn share(&self, surface: Surface) -> f64 {
+    pub fn share(&self, surface: LightSurface) -> f64 {
         let widest = if surface.is_flat() { FRAC_PI_2 } else { PI };
         if self.angle >= widest && self.softness <= 0.0 && self.focus <= 0.0 {
             return 1.0;
@@ -46,12 +46,12 @@ impl Shaping {
 }
 
 /// The flux of the bare surface into all directions at one angle from the axis, up to a constant factor.
-fn ring_flux(surface: Surface, angle: f64) -> f64 {
+fn ring_flux(surface: LightSurface, angle: f64) -> f64 {
     let (sine, cosine) = libm::sincos(angle);
     let area_in_view = match surface {
-        Surface::Sphere { .. } => 1.0,
-        Surface::Rectangle(_) | Surface::Disk { .. } => cosine,
-        Surface::Tube { .. } => {
+        LightSurface::Sphere { .. } => 1.0,
+        LightSurface::Rectangle(_) | LightSurface::Disk { .. } => cosine,
+        LightSurface::Tube { .. } => {
             let along = |sector| {
                 sine * libm::cos(FRAC_PI_2 * (f64::from(sector) + 0.5) / f64::from(SECTORS))
             };

@@ -4,7 +4,7 @@
 use std::f64::consts::{FRAC_PI_2, TAU};
 use std::sync::Arc;
 
-use diorama_geometry::{Flaw, Placement, Shape};
+use diorama_geometry::{GeometryError, Placement, Shape};
 use diorama_ir::{PrimContent, Samples};
 use glam::{DAffine3, DMat3, DVec3};
 
@@ -75,7 +75,7 @@ pub fn read(
 
 /// The shape with its axis along Z. `lengths` are those of [`sizes`], and `tapers` says whether its two radii ever
 /// differ.
-fn upright(kind: &str, lengths: &[f64], tapers: bool, axis: usize) -> Result<Shape, Flaw> {
+fn upright(kind: &str, lengths: &[f64], tapers: bool, axis: usize) -> Result<Shape, GeometryError> {
     match (kind, lengths) {
         ("Cube", &[size]) => Ok(Shape::Box {
             size: DVec3::splat(size),
@@ -106,7 +106,7 @@ fn upright(kind: &str, lengths: &[f64], tapers: bool, axis: usize) -> Result<Sha
             )
         }
         (_, &[radius, .., height]) => Ok(Shape::Cylinder { radius, height }),
-        _ => Err(Flaw::NoTriangles),
+        _ => Err(GeometryError::NoTriangles),
     }
 }
 
@@ -151,7 +151,7 @@ fn tapered_capsule(bottom: f64, top: f64, height: f64) -> Vec<(f64, f64)> {
 }
 
 /// The solid that an outline of radii and heights, from the bottom up, makes round Z.
-fn revolved(outline: &[(f64, f64)]) -> Result<Shape, Flaw> {
+fn revolved(outline: &[(f64, f64)]) -> Result<Shape, GeometryError> {
     let mut points = Vec::new();
     let mut triangles = Vec::new();
     let on_axis = |&(_, height): &(f64, f64)| (0.0, height);

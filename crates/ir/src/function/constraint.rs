@@ -8,7 +8,7 @@ use diorama_geometry::{
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 use serde::Serialize;
 
-use crate::{Fault, Value, misfit};
+use crate::{Fault, Value, type_mismatch};
 
 /// The rule of a constraint. The arguments are those of the language's function; one that is left
 /// out and has no default is `false`.
@@ -69,11 +69,11 @@ impl ConstraintRule {
             return Err("this rule lacks a value".into());
         };
         let [Value::Number(number), arguments @ ..] = &parts[..] else {
-            return Err(misfit());
+            return Err(type_mismatch());
         };
         let rule = ConstraintRule::ALL
             .get(*number as usize)
-            .ok_or_else(misfit)?;
+            .ok_or_else(type_mismatch)?;
         Ok((*rule, arguments))
     }
 }
@@ -89,9 +89,9 @@ fn turn_limit(limit: &Value, side: f64) -> Option<DVec3> {
 /// What a `reach` asks for, inside a frame with this placement. `None` if the frame is flat.
 pub fn goal(rule: &Value, frame: &Placement) -> Result<Option<Goal>, Fault> {
     let (Reach, [target, pole]) = ConstraintRule::of(rule)? else {
-        return Err(misfit());
+        return Err(type_mismatch());
     };
-    let target = target.point().ok_or_else(misfit)?;
+    let target = target.point().ok_or_else(type_mismatch)?;
     Ok(frame.inverse().map(|back| Goal {
         target: back.point(target),
         pole: pole.point().map(|pole| back.point(pole)),
@@ -104,14 +104,14 @@ pub fn constrain(world: Placement, rule: &Value, influence: f64) -> Result<Place
         thing
             .as_placed()
             .map(|(placement, _)| placement)
-            .ok_or_else(misfit)
+            .ok_or_else(type_mismatch)
     };
     let own = Decomposed::of(&world);
     let mut new = own;
     match ConstraintRule::of(rule)? {
         (LookAt, [target, axis]) => {
-            let target = target.point().ok_or_else(misfit)?;
-            let axis = axis.point().ok_or_else(misfit)?;
+            let target = target.point().ok_or_else(type_mismatch)?;
+            let axis = axis.point().ok_or_else(type_mismatch)?;
             if let Some(way) = (target - own.at).try_normalize() {
                 new.turn = turn_toward(way) * turn_toward(own.stretch * axis).conjugate();
             }
@@ -143,7 +143,7 @@ pub fn constrain(world: Placement, rule: &Value, influence: f64) -> Result<Place
         }
         (ChildOf, [parent]) => new = Decomposed::of(&(placed(parent)? * world)),
         (Follow, [curve, Value::Number(share), orient]) => {
-            let heading = curve.curve().ok_or_else(misfit)?.along(*share);
+            let heading = curve.curve().ok_or_else(type_mismatch)?.along(*share);
             new.at = heading.position;
             if orient.is_true() {
                 new.turn = turn_toward(heading.direction);
@@ -173,7 +173,7 @@ pub fn constrain(world: Placement, rule: &Value, influence: f64) -> Result<Place
                     * own.turn;
             }
         }
-        _ => return Err(misfit()),
+        _ => return Err(type_mismatch()),
     }
     let blended = own.blend(new, influence);
     if blended.0.is_finite() {

@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::{Function, MAX_LIST, Math};
-use crate::{Fault, Operator, Record, Value, misfit, snapped};
+use crate::{Fault, Operator, Record, Value, snapped, type_mismatch};
 
 /// A function of lists. Those that sum up or sort a list skip its blanks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -82,7 +82,7 @@ impl ListFunction {
                     if let Text(text) = text {
                         Ok(&**text)
                     } else {
-                        Err(misfit())
+                        Err(type_mismatch())
                     }
                 });
                 let texts = texts.collect::<Result<Vec<_>, _>>()?;
@@ -102,7 +102,7 @@ impl ListFunction {
                     |i| Function::Math(Math::Lerp).apply(&[from.clone(), to.clone(), share(i)]);
                 List((0..count).map(member).collect::<Result<_, _>>()?)
             }
-            _ => return Err(misfit()),
+            _ => return Err(type_mismatch()),
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{Fault, Value, distance, misfit, snapped};
+use crate::{Fault, Value, distance, snapped, type_mismatch};
 
 /// The parts of a vector.
 type Triple = [f64; 3];
@@ -117,7 +117,7 @@ impl Math {
             }
             (Math::Noise, &[x]) => noise([x, 0.0, 0.0]),
             (Math::Scale, &[x, times, per]) => x * times / per,
-            _ => return Err(misfit()),
+            _ => return Err(type_mismatch()),
         };
         if result.is_nan() {
             Err("this gives no number (NaN)".into())
@@ -156,7 +156,7 @@ impl Math {
                 let part = |axis: usize| {
                     let numbers = arguments.iter().map(|argument| match argument {
                         Vector(vector) => Ok(vector[axis]),
-                        other => other.number().ok_or_else(misfit),
+                        other => other.number().ok_or_else(type_mismatch),
                     });
                     self.of_numbers(&numbers.collect::<Result<Vec<_>, _>>()?)
                 };

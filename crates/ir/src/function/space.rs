@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use diorama_base::units::{self, Dimension};
 use diorama_geometry::{
-    Bounds, Curve, Flaw, Heading, Keys, Mesh, Scatter, Shape, Spot, Tcb, angles_of_turn, rolling,
-    turn_of_angles,
+    Bounds, Curve, GeometryError, Heading, Keys, Mesh, Scatter, Shape, SurfacePoint, Tcb,
+    angles_of_turn, rolling, turn_of_angles,
 };
 use glam::{DQuat, DVec3};
 use serde::Serialize;
 
 use super::snapped;
-use crate::{Fault, Geometry, Value, misfit};
+use crate::{Fault, Geometry, Value, type_mismatch};
 
 /// A function of geometry. The arguments are those of the language's function, with the defaults
 /// filled in, unless a note says otherwise.
@@ -209,28 +209,30 @@ impl Space {
                 if let Geometry::Playback(playback) = &**playback =>
             {
                 let numbers = playback.contents.at(*time).numbers();
-                Number(*numbers.first().ok_or_else(misfit)?)
+                Number(*numbers.first().ok_or_else(type_mismatch)?)
             }
             (Space::Reshaped, [Value::Geometry(playback), Number(time), thing])
                 if let Geometry::Playback(playback) = &**playback =>
             {
-                let (placement, _) = thing.as_placed().ok_or_else(misfit)?;
+                let (placement, _) = thing.as_placed().ok_or_else(type_mismatch)?;
                 Value::placed(&placement, playback.shape(*time).map(Arc::new).as_ref())
             }
-            (Space::Unwind, [List(angles)]) => List(unwound(angles).ok_or_else(misfit)?),
-            (Space::Bounds, [List(things)]) => bounds_record(bounds_of(things).ok_or_else(misfit)?),
+            (Space::Unwind, [List(angles)]) => List(unwound(angles).ok_or_else(type_mismatch)?),
+            (Space::Bounds, [List(things)]) => {
+                bounds_record(bounds_of(things).ok_or_else(type_mismatch)?)
+            }
             (_, [thing, rest @ ..]) => {
                 self.of_placed(thing, rest.first().and_then(Value::point))?
             }
-            _ => return Err(misfit()),
+            _ => return Err(type_mismatch()),
         })
     }
 
     /// The functions of one placed thing, and perhaps a point.
     fn of_placed(self, thing: &Value, point: Option<DVec3>) -> Result<Value, Fault> {
-        let (placement, shape) = thing.as_placed().ok_or_else(misfit)?;
+        let (placement, shape) = thing.as_placed().ok_or_else(type_mismatch)?;
         let shape = || shape.ok_or("this thing has no shape");
-        let spot = |Spot { position, normal }| {
+        let spot = |SurfacePoint { position, normal }| {
             Value::record([("position", position.into()), ("normal", normal.into())])
         };
         Ok(match (self, point) {
@@ -248,7 +250,7 @@ impl Space {
                     .below(&placement, point)
                     .ok_or("nothing of this shape lies under or over the point")?,
             ),
-            _ => return Err(misfit()),
+            _ => return Err(type_mismatch()),
         })
     }
 }
@@ -291,7 +293,7 @@ fn bounds_of(things: &[Value]) -> Option<Bounds> {
 }
 
 /// The fault for geometry that cannot be built.
-pub fn flawed(flaw: Flaw) -> Fault {
+pub fn flawed(flaw: GeometryError) -> Fault {
     flaw.help()
         .map_or(flaw.to_string(), |help| format!("{flaw}; {help}"))
 }
@@ -322,10 +324,10 @@ fn check_size(metres: f64) -> Result<f64, Fault> {
 }
 
 fn shape(value: &Value) -> Result<&Arc<Shape>, Fault> {
-    value.shape().ok_or_else(misfit)
+    value.shape().ok_or_else(type_mismatch)
 }
 
-fn curve_value(curve: Result<Curve, Flaw>) -> Result<Value, Fault> {
+fn curve_value(curve: Result<Curve, GeometryError>) -> Result<Value, Fault> {
     Ok(Geometry::Curve(curve.map_err(flawed)?.into()).into())
 }
 
@@ -344,7 +346,7 @@ fn points(value: &Value) -> Result<Vec<DVec3>, Fault> {
         Value::List(members) => members.iter().map(Value::point).collect::<Option<_>>(),
         _ => value.curve().map(|curve| curve.points().to_vec()),
     }
-    .ok_or_else(misfit)
+    .ok_or_else(type_mismatch)
 }
 
 /// A value as a whole number that is not negative.

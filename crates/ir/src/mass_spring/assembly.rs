@@ -24,7 +24,7 @@ pub trait Start {
     /// The placement of a thing in the world.
     fn placement(&mut self, thing: ThingId) -> Assembled<Placement>;
     /// The mass properties of a thing, if it is a body.
-    fn heft(&mut self, thing: ThingId) -> Assembled<Option<BodyMass>>;
+    fn body_mass(&mut self, thing: ThingId) -> Assembled<Option<BodyMass>>;
 }
 
 /// The mass properties of a body, which say how it answers a force.
@@ -322,7 +322,7 @@ impl<'m> Assembly<'m, '_> {
         let found = match *end {
             End::Particle(thing) => self.center(thing)?,
             End::OfCloth(thing, point) => match self.system.parts[thing.index()] {
-                Some(Part::Cloth(cloth)) => self.system.sheets[cloth]
+                Some(Part::Cloth(cloth)) => self.system.cloth_meshes[cloth]
                     .of_mesh
                     .get(point as usize)
                     .copied(),
@@ -368,7 +368,7 @@ impl<'m> Assembly<'m, '_> {
             Some(_) => return Ok(None),
             None => {}
         }
-        let Some(body_mass) = self.start.heft(thing)? else {
+        let Some(body_mass) = self.start.body_mass(thing)? else {
             return Ok(None);
         };
         let point = self.mount(thing, &body_mass, None, body_mass.center);
@@ -378,7 +378,7 @@ impl<'m> Assembly<'m, '_> {
 
     /// The point at a position on a body. Ends in one place share it.
     fn on_body(&mut self, body: ThingId, at: DVec3) -> Assembled<Option<usize>> {
-        let Some(body_mass) = self.start.heft(body)? else {
+        let Some(body_mass) = self.start.body_mass(body)? else {
             return Ok(None);
         };
         let position = self.start.placement(body)?.point(at);

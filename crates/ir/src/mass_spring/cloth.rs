@@ -76,8 +76,8 @@ impl<'m> Assembly<'m, '_> {
         self.add_edge_springs(cloth, &edges)?;
         self.add_folds(cloth, &edges)?;
         self.pin(cloth, &cloth_mesh, &edges)?;
-        self.system.parts[cloth.thing.index()] = Some(Part::Cloth(self.system.sheets.len()));
-        self.system.sheets.push(cloth_mesh);
+        self.system.parts[cloth.thing.index()] = Some(Part::Cloth(self.system.cloth_meshes.len()));
+        self.system.cloth_meshes.push(cloth_mesh);
         Ok(())
     }
 

@@ -17,7 +17,7 @@ use glam::DVec3;
 
 pub use self::assembly::{BodyMass, Start};
 pub use self::link::{Link, Measure, Measured};
-pub use self::stable_step::{Demand, StableStep};
+pub use self::stable_step::{StableStep, StepDemand};
 use super::{Anchor, Mask, ThingId};
 
 /// The points and links of a model's soft bodies, as they are at the start of a replication.
@@ -34,7 +34,7 @@ pub struct MassSpringSystem<'m> {
     pub bends: Vec<Link<3>>,
     /// The links that keep the dihedral angle between two faces of a cloth.
     pub folds: Vec<Link<4>>,
-    pub sheets: Vec<ClothMesh>,
+    pub cloth_meshes: Vec<ClothMesh>,
     pub guides: Vec<Guide<'m>>,
     pub mounts: Vec<Mount>,
     /// What each thing of the scene is here, by its [`ThingId`].

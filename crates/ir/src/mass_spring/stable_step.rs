@@ -25,7 +25,7 @@ const MAX_SUBSTEPS: f64 = 10_000.0;
 
 /// The stiffness and damping at one point, which limit the length of a step.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Demand {
+pub struct StepDemand {
     /// The bound on ω².
     stiffness: f64,
     /// The bound on γ.
@@ -34,7 +34,7 @@ pub struct Demand {
     dominant: Option<Contribution>,
 }
 
-/// One part of a [`Demand`], kept so that a message can name the cause.
+/// One part of a [`StepDemand`], kept so that a message can name the cause.
 #[derive(Clone, Copy, Debug)]
 struct Contribution {
     /// The steps per second that it would need alone.
@@ -43,7 +43,7 @@ struct Contribution {
     cause: &'static str,
 }
 
-impl Demand {
+impl StepDemand {
     /// Adds a part. `cause` names it in a message, as in "the `stiffness` of".
     pub fn add(
         &mut self,
@@ -108,9 +108,9 @@ impl Demand {
     }
 }
 
-/// The [`Demand`] at each point of a system.
+/// The [`StepDemand`] at each point of a system.
 #[derive(Clone, Debug)]
-pub struct StableStep(pub Vec<Demand>);
+pub struct StableStep(pub Vec<StepDemand>);
 
 impl StableStep {
     /// The demands that hold however the points move: drag, springs and folds.
@@ -140,7 +140,7 @@ impl StableStep {
     /// Adds a demand, with its drag, for each point that has none yet.
     pub fn add_drag(&mut self, points: &[Point], viscosity: f64) {
         for point in &points[self.0.len()..] {
-            let mut demand = Demand::default();
+            let mut demand = StepDemand::default();
             demand.add(
                 0.0,
                 point.drag(viscosity) * point.mobility,
@@ -191,11 +191,11 @@ impl StableStep {
     }
 
     /// The demand that needs the shortest steps.
-    pub fn highest(&self) -> Demand {
+    pub fn highest(&self) -> StepDemand {
         self.highest_for(RUN_LIMIT)
     }
 
-    fn highest_for(&self, limit: f64) -> Demand {
+    fn highest_for(&self, limit: f64) -> StepDemand {
         let rated = self.0.iter().map(|demand| (demand.rate_for(limit), demand));
         rated
             .max_by(|(one, _), (other, _)| one.total_cmp(other))

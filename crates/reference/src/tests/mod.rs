@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use diorama_base::diagnostic::{Code, Diagnostic};
-use diorama_base::source::Memory;
+use diorama_base::source::MemoryFiles;
 use diorama_compiler::{Overrides, compile};
 use diorama_engine::{Observers, Outcome, Plan, Simulation, TraceRow};
 use diorama_ir::{Model, Time};
@@ -35,7 +35,7 @@ const EVERYTHING: Scope = Scope {
 
 fn model_of(text: &str) -> Model {
     let compiled = compile(
-        &Memory::default().with("model.flow", text),
+        &MemoryFiles::default().with("model.flow", text),
         Path::new("model.flow"),
         &Overrides::default(),
     );

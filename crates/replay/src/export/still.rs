@@ -4,7 +4,7 @@
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use diorama_geometry::{Flaw, MAX_TRIANGLES, Mesh, Placement, Shape};
+use diorama_geometry::{GeometryError, MAX_TRIANGLES, Mesh, Placement, Shape};
 use glam::DMat3;
 
 use super::{GENERATOR, to_f32};
@@ -110,7 +110,7 @@ fn last_frame(recording: &Recording) -> io::Result<Vec<Solid>> {
         0 => Err(io::Error::other("nothing in the model has a shape")),
         triangles if triangles > MAX_TRIANGLES => Err(io::Error::other(format!(
             "{}, and this has {triangles}; a .glb file shares them",
-            Flaw::TooManyTriangles
+            GeometryError::TooManyTriangles
         ))),
         _ => Ok(solids),
     }

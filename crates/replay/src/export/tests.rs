@@ -3,7 +3,7 @@
 use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, PI};
 use std::path::Path;
 
-use diorama_base::source::Memory;
+use diorama_base::source::MemoryFiles;
 use diorama_geometry::{Placement, Shape};
 use diorama_import::mesh;
 use glam::{DQuat, dvec3};
@@ -61,7 +61,7 @@ fn written(writer: Writer, recording: &Recording) -> Vec<u8> {
 }
 
 fn read_back((name, writer): (&str, Writer), recording: &Recording) -> Shape {
-    let files = Memory::default().with(name, written(writer, recording));
+    let files = MemoryFiles::default().with(name, written(writer, recording));
     Shape::Mesh(
         mesh::read(&files, Path::new(name), Some(1.0))
             .unwrap()

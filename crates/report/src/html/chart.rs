@@ -4,7 +4,7 @@
 use std::error::Error;
 use std::ops::Range;
 
-use diorama_base::units::{Unit, round_step, show_number};
+use diorama_base::units::{Unit, nice_step, show_number};
 use maud::{Markup, PreEscaped, html};
 use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, ValueFormatter};
 use plotters::prelude::*;
@@ -76,7 +76,7 @@ impl Axis {
         } else {
             range.start..range.start + range.start.abs().max(1.0)
         };
-        let step = round_step((range.end - range.start) / 7.0);
+        let step = nice_step((range.end - range.start) / 7.0);
         let ticks = (0..=7).map(|index| ((range.start / step).ceil() + f64::from(index)) * step);
         let ticks = ticks
             .filter(|tick| *tick <= range.end + step * 1e-9)

@@ -13,6 +13,6 @@ mod sweep;
 mod sweep_charts;
 mod trends;
 
-pub use self::page::{mistakes, reloading};
+pub use self::page::{error_page, with_reload_script};
 pub use self::run::{RunReport, run};
 pub use self::sweep::sweep;

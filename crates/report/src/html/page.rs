@@ -44,7 +44,7 @@ fn title(file: &str) -> String {
 }
 
 /// The page for a model that has errors. `diagnostics` is what a terminal would show.
-pub fn mistakes(file: &str, diagnostics: &str) -> String {
+pub fn error_page(file: &str, diagnostics: &str) -> String {
     let introduction = html! { p.about { "Mend this and save, and the page reloads." } };
     let content = html! {
         section { pre.mistakes tabindex="0" { (anstream::adapter::strip_str(diagnostics)) } }
@@ -53,7 +53,7 @@ pub fn mistakes(file: &str, diagnostics: &str) -> String {
 }
 
 /// A page with a script that reloads it when its server's `/version` is no longer this one.
-pub fn reloading(page: &str, version: &str) -> String {
+pub fn with_reload_script(page: &str, version: &str) -> String {
     let script = html! {
         script type="module" data-version=(version) { (PreEscaped(include_str!("reload.js"))) }
     };

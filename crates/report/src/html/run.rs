@@ -25,17 +25,17 @@ pub struct RunReport<'a> {
     pub comment: &'a [&'a str],
     pub model: &'a Model,
     /// The results of all replications.
-    pub findings: &'a StudyResult,
+    pub study_result: &'a StudyResult,
     pub warnings: &'a [Diagnostic],
     /// The course of the first replication, for the charts and the flow diagram.
     pub history: &'a History,
     /// The recording for the 3D replay, if there is to be one.
-    pub film: Option<&'a Recording>,
+    pub recording: Option<&'a Recording>,
 }
 
 /// The HTML page with the report of a run.
 pub fn run(report: &RunReport) -> String {
-    let study = report.findings;
+    let study = report.study_result;
     let results = &study.results;
     let introduction = html! {
         @if let Some(paragraph) = first_paragraph(report.comment) {
@@ -100,7 +100,7 @@ fn report_cards(results: &Results) -> Markup {
 
 /// A message on the `expect`s that failed, if any did, and then the warnings.
 fn warning_messages(report: &RunReport) -> Vec<String> {
-    let verdicts = &report.findings.verdicts;
+    let verdicts = &report.study_result.verdicts;
     let count = verdicts.len();
     let failed = count - expects::count_passed(verdicts);
     let mut messages = Vec::new();
@@ -117,13 +117,13 @@ fn warning_messages(report: &RunReport) -> Vec<String> {
 
 /// The section with the 3D player, if there is something to see.
 fn replay(report: &RunReport) -> Markup {
-    let Some(recording) = report.film else {
+    let Some(recording) = report.recording else {
         return html! {};
     };
     if recording.things.is_empty() && recording.instance_sets.is_empty() {
         return html! {};
     }
-    let panel_of = |thing: &Thing| panels::of(thing, recording, report.model, report.findings);
+    let panel_of = |thing: &Thing| panels::of(thing, recording, report.model, report.study_result);
     let player = player::embed(recording, report.model, &panel_of);
     let heading = if recording.frames > 1 {
         "Replay"

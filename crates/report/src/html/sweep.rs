@@ -7,7 +7,7 @@ use super::page::{CardSize, card, finding, headline_cards, page, section, table,
 use super::sweep_charts;
 use crate::numbers::NumberText;
 use crate::sweep_conclusion::conclusion;
-use crate::sweep_table::{complaints, describe_sweep, grid, measured_goal, question};
+use crate::sweep_table::{describe_sweep, grid, measured_goal, question, variant_diagnostics};
 
 /// The HTML page with the report of a sweep.
 pub fn sweep(sweep: &Sweep, ranking: &Ranking) -> String {
@@ -23,7 +23,7 @@ pub fn sweep(sweep: &Sweep, ranking: &Ranking) -> String {
             @if is_replicated { "± gives the 95 % confidence interval." }
         }
     };
-    let messages: Vec<String> = complaints(sweep)
+    let messages: Vec<String> = variant_diagnostics(sweep)
         .into_iter()
         .map(|diagnostic| diagnostic.message)
         .collect();

@@ -3,9 +3,9 @@
 
 use std::ops::Range;
 
-use diorama_base::units::{Dimension, Unit, round_step};
+use diorama_base::units::{Dimension, Unit, nice_step};
 use diorama_ir::Model;
-use diorama_study::{Figure, History, Output, Results, Step};
+use diorama_study::{Deliveries, Figure, History, HistoryStep, Results};
 use maud::{Markup, html};
 
 use super::chart::{Axis, Mark, chart};
@@ -44,7 +44,7 @@ pub fn section(model: &Model, results: &Results, history: &History) -> Markup {
     let Some(time_axis) = TimeAxis::of(&history.steps) else {
         return html! {};
     };
-    let wip_of = |step: &Step| Period {
+    let wip_of = |step: &HistoryStep| Period {
         from: step.from,
         to: step.to,
         value: step.wip,
@@ -100,7 +100,7 @@ struct TimeAxis {
 }
 
 impl TimeAxis {
-    fn of(steps: &[Step]) -> Option<TimeAxis> {
+    fn of(steps: &[HistoryStep]) -> Option<TimeAxis> {
         let from = steps.first()?.from;
         let to = steps.last()?.to;
         let unit = Unit::natural(to / 3.0, Dimension::TIME);
@@ -145,7 +145,7 @@ fn mean_of(figure: Option<&Figure>) -> f64 {
 }
 
 /// The counts and lead times that the history has of a group of loads.
-fn output_of(group: LoadGroup, model: &Model, history: &History) -> Output {
+fn output_of(group: LoadGroup, model: &Model, history: &History) -> Deliveries {
     match group {
         LoadGroup::All => history.all_delivered(),
         LoadGroup::Type(name) => {
@@ -153,7 +153,7 @@ fn output_of(group: LoadGroup, model: &Model, history: &History) -> Output {
             let found = types.find(|(load_type, _)| load_type.name == name);
             found.map(|(_, output)| output.clone()).unwrap_or_default()
         }
-        LoadGroup::Passing(_) => Output {
+        LoadGroup::Passing(_) => Deliveries {
             done: history.passed.clone(),
             lead_times: Vec::new(),
         },
@@ -161,7 +161,7 @@ fn output_of(group: LoadGroup, model: &Model, history: &History) -> Output {
 }
 
 /// The loads per second in periods of one or more steps. `done` has a count for each step.
-fn throughput_periods(steps: &[Step], done: &[u64]) -> Vec<Period> {
+fn throughput_periods(steps: &[HistoryStep], done: &[u64]) -> Vec<Period> {
     let all_done: u64 = done.iter().sum();
     let steps_wanted = (LOADS_PER_PERIOD * steps.len() as u64).div_ceil(all_done.max(1)) as usize;
     let steps_per_period = steps_wanted.min(steps.len() / MIN_PERIODS).max(1);
@@ -196,7 +196,7 @@ fn histogram(name: &str, lead_times: &[(f64, u64)], overall: Option<&Figure>) ->
     };
     let unit = Unit::natural(longest_shown / 3.0, Dimension::TIME);
     let bin_width = if longest_shown > 0.0 {
-        round_step(unit.count(longest_shown) / BINS)
+        nice_step(unit.count(longest_shown) / BINS)
     } else {
         1.0
     };

@@ -1,6 +1,6 @@
 //! Tables as a source's `arrivals`.
 
-use diorama_base::source::Memory;
+use diorama_base::source::MemoryFiles;
 use diorama_ir::{self as ir, Value};
 
 use super::compiled_with;
@@ -11,7 +11,7 @@ fn with_table(csv: &str) -> Compiled {
                 source orders { arrivals: table(\"orders.csv\"), load: Order }\nsink out\norders -> out
                 on orders.leave { load.step = 1 }";
     compiled_with(
-        Memory::default().with("orders.csv", csv),
+        MemoryFiles::default().with("orders.csv", csv),
         text,
         &Overrides::default(),
     )

@@ -1,6 +1,6 @@
 //! All that the catalog offers is built.
 
-use diorama_base::source::Memory;
+use diorama_base::source::MemoryFiles;
 use diorama_ir as ir;
 use serde_json::Value as Json;
 
@@ -100,13 +100,13 @@ fn companions(kind: Kind, field: &str) -> &'static str {
 }
 
 /// Removes the spans, which differ between any two texts.
-fn without_places(json: &mut Json) {
+fn without_spans(json: &mut Json) {
     match json {
         Json::Object(members) => {
             members.remove("span");
-            members.values_mut().for_each(without_places);
+            members.values_mut().for_each(without_spans);
         }
-        Json::Array(members) => members.iter_mut().for_each(without_places),
+        Json::Array(members) => members.iter_mut().for_each(without_spans),
         _ => {}
     }
 }
@@ -159,7 +159,7 @@ fn lowered(kind: Kind, field: &FieldSpec, is_given: bool) -> Json {
         _ if Kinds::PASSED.has(kind) => format!("it -> shipped; {} it", kind.name()),
         _ => format!("{} it", kind.name()),
     };
-    let files = Memory::default()
+    let files = MemoryFiles::default()
         .with("hall.usda", "#usda 1.0")
         .with("other.usda", STAGE)
         .with("edited.usda", STAGE);
@@ -177,7 +177,7 @@ fn lowered(kind: Kind, field: &FieldSpec, is_given: bool) -> Json {
         assert_tables_agree(element);
     }
     let mut json = serde_json::to_value(compiled.model).unwrap();
-    without_places(&mut json);
+    without_spans(&mut json);
     json
 }
 

@@ -1,6 +1,6 @@
 //! Params that are set, and the variants of experiments.
 
-use diorama_base::source::Memory;
+use diorama_base::source::MemoryFiles;
 use diorama_ir::{Model, Value};
 
 use super::{compiled, compiled_with, known_reports};
@@ -18,7 +18,7 @@ fn pairs(pairs: &[(&str, &str)]) -> Vec<(String, String)> {
 
 fn set(text: &str, params: &[(&str, &str)]) -> Compiled {
     compiled_with(
-        Memory::default(),
+        MemoryFiles::default(),
         text,
         &Overrides {
             params: pairs(params),
@@ -77,7 +77,7 @@ fn the_run_s_settings_are_replaced_for_the_model_too() {
         ..Overrides::default()
     };
     let text = "run { duration: 1 h, precision: 1 % }\nreport a = [run.duration / 1 h, run.seed, run.replications]";
-    let model = compiled_with(Memory::default(), text, &overrides).sound();
+    let model = compiled_with(MemoryFiles::default(), text, &overrides).sound();
     assert_eq!(
         (
             model.run.duration.unwrap().seconds(),
@@ -125,7 +125,7 @@ fn the_caller_s_lists_replace_or_join_those_of_the_experiment() {
     let vary = |text: &str, vary| {
         variants(
             &compiled_with(
-                Memory::default(),
+                MemoryFiles::default(),
                 text,
                 &Overrides {
                     vary: pairs(vary),

@@ -36,7 +36,7 @@ impl<'a> Crowd<'a> {
             .into_iter()
             .flatten();
         let desire_formulas = source
-            .wishes
+            .weighted_desires
             .iter()
             .flat_map(|weighted_desire| [&weighted_desire.weight, &weighted_desire.desires]);
         let formulas = trait_formulas
@@ -57,7 +57,7 @@ impl<'a> Crowd<'a> {
 
         let mut weighted_desires = Vec::new();
         let mut slots = 0;
-        for (weighted_desire, number) in source.wishes.iter().zip(0..) {
+        for (weighted_desire, number) in source.weighted_desires.iter().zip(0..) {
             let weighted_desire =
                 WeightedDesire::new(weighted_desire, slots, &stream("desires").branch(number));
             slots = weighted_desire.slots.end;

@@ -4,7 +4,9 @@ use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::units::Dimension;
 use diorama_formula::random::Stream;
 use diorama_geometry::{Placement, Pose};
-use diorama_ir::{self as ir, Allowed, Changes, Formula, Mask, Model, Springing, Time, Value};
+use diorama_ir::{
+    self as ir, AllowedRange, Changes, Formula, Mask, Model, SpringDamper, Time, Value,
+};
 use glam::DVec3;
 
 use super::{Controller, Declared, Driven, EngineRole};
@@ -51,7 +53,7 @@ impl FieldEvaluator<'_, '_, '_> {
         &mut self,
         field: &str,
         formula: &Option<Formula>,
-        allowed: Allowed,
+        allowed: AllowedRange,
     ) -> Result<Option<f64>, Box<Diagnostic>> {
         let Some(formula) = formula else {
             return Ok(None);
@@ -62,9 +64,9 @@ impl FieldEvaluator<'_, '_, '_> {
             .map(Some)
     }
 
-    fn spring(&mut self, fields: &Springing) -> Result<Spring, Box<Diagnostic>> {
-        let stiffness = self.number("stiffness", &fields.stiffness, Allowed::Positive)?;
-        let damping = self.number("damping", &fields.damping, Allowed::NotNegative)?;
+    fn spring(&mut self, fields: &SpringDamper) -> Result<Spring, Box<Diagnostic>> {
+        let stiffness = self.number("stiffness", &fields.stiffness, AllowedRange::Positive)?;
+        let damping = self.number("damping", &fields.damping, AllowedRange::NotNegative)?;
         Ok(Spring {
             stiffness: stiffness.filter(|stiffness| stiffness.is_finite()),
             damping,
@@ -166,7 +168,7 @@ impl<'a> RigidWorld<'a> {
             matter,
         };
         let release = fields
-            .number("release", &body.release, Allowed::NotNegative)?
+            .number("release", &body.release, AllowedRange::NotNegative)?
             .map(Time::from_seconds);
         let status = match body.drive {
             Changes::Never if body.is_fixed => BodyStatus::Fixed,
@@ -258,10 +260,10 @@ impl<'a> RigidWorld<'a> {
                     "give one such as `(0, 1, 0)`",
                 )
             })?,
-            strength: fields.number("strength", &joint.strength, Allowed::NotNegative)?,
+            strength: fields.number("strength", &joint.strength, AllowedRange::NotNegative)?,
             linear: fields.spring(&joint.linear)?,
             angular: fields.spring(&joint.angular)?,
-            length: fields.number("length", &joint.length, Allowed::Positive)?,
+            length: fields.number("length", &joint.length, AllowedRange::Positive)?,
         };
         let ends = [joint.first, Some(joint.second)].map(|end| Some(self.body_of(end?)?.id));
         let index = self.joints.len();

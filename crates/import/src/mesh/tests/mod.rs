@@ -5,7 +5,7 @@ mod obj;
 mod stl;
 
 use base64::Engine;
-use diorama_base::source::Memory;
+use diorama_base::source::MemoryFiles;
 use diorama_geometry::Shape;
 use glam::{DVec3, dvec3};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -25,7 +25,7 @@ const FACES: [[u8; 3]; 4] = [[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]];
 const OBJ: &str = "v 0 0 0\nv 6 0 0\nv 0 6 0\nv 0 0 6\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n";
 
 fn load(name: &str, bytes: impl AsRef<[u8]>) -> Result<Shape, MeshError> {
-    let files = Memory::default()
+    let files = MemoryFiles::default()
         .with(name, bytes.as_ref())
         .with("parts/the data.bin", buffer());
     read(&files, Path::new(name), Some(1.0)).map(|mesh| Shape::Mesh(mesh.into()))
@@ -174,7 +174,7 @@ fn as_people_save(text: &str) -> Vec<Vec<u8>> {
 
 #[test]
 fn a_unit_scales_and_only_gltf_can_do_without() {
-    let files = Memory::default()
+    let files = MemoryFiles::default()
         .with("a.obj", OBJ)
         .with("a.glb", glb(|_| ()));
     let top = |name: &str, unit| {

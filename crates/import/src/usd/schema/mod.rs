@@ -5,7 +5,7 @@ mod surface;
 
 use glam::{DMat3, DVec3};
 
-pub use self::surface::{MIN_AREA, Surface};
+pub use self::surface::{LightSurface, MIN_AREA};
 
 /// The version of what an exported stage holds beside plain USD. The lamps of version 1 are in watts.
 pub const FORMAT: i64 = 2;
@@ -16,7 +16,7 @@ pub const NAME: &str = "diorama:name";
 /// The attribute of the root with every [`NAME`], which tells a prim that was deleted from one that was never there.
 pub const NAMES: &str = "diorama:names";
 /// The attribute of the root with the names of the point instancers, such as `loads`.
-pub const SWARMS: &str = "diorama:swarms";
+pub const INSTANCERS: &str = "diorama:swarms";
 /// The attribute with the [`digest::Digest`] of the ops that were exported.
 pub const DIGEST: &str = "diorama:digest";
 /// The attribute with the digests of the content and the colour that were exported.

@@ -83,7 +83,7 @@ fn a_wrong_value_is_refused_with_its_place() {
 
 #[test]
 fn a_file_that_is_no_stage_is_refused() {
-    assert_eq!(refusal(&Memory::default()), "there is no such file");
+    assert_eq!(refusal(&MemoryFiles::default()), "there is no such file");
     assert_eq!(refusal(&file(" \n")), "it is empty");
     assert_eq!(refusal(&file("solid part\n")), "it is not a USD file");
     assert_eq!(

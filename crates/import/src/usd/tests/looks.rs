@@ -8,7 +8,7 @@ const RED: Option<[u8; 3]> = Some([255, 0, 0]);
 const BLUE: Option<[u8; 3]> = Some([0, 0, 255]);
 
 /// With the materials `/Red` and `/Blue`.
-fn painted(prims: &str) -> Reading {
+fn painted(prims: &str) -> LoadedStage {
     let material = |name, color| {
         format!(
             r#"def Material "{name}" {{ token outputs:surface.connect = </{name}/It.outputs:surface>

@@ -6,29 +6,29 @@ mod reading;
 
 use std::path::Path;
 
-use diorama_base::source::Memory;
+use diorama_base::source::MemoryFiles;
 use diorama_geometry::{Bounds, Placement, Shape};
 use diorama_ir::{Prim, PrimContent};
 use glam::DVec3;
 
-use super::{Reading, read};
+use super::{LoadedStage, read};
 
 const HEAD: &str = "#usda 1.0\n(\nmetersPerUnit = 1\nupAxis = \"Z\"\ntimeCodesPerSecond = 10\n)\n";
 
 /// A file in metres with Z up and 10 time codes a second. Its prims start on line 7.
-fn plain(prims: &str) -> Memory {
+fn plain(prims: &str) -> MemoryFiles {
     file(format!("{HEAD}{prims}"))
 }
 
-fn file(bytes: impl Into<Vec<u8>>) -> Memory {
-    Memory::default().with("a.usda", bytes)
+fn file(bytes: impl Into<Vec<u8>>) -> MemoryFiles {
+    MemoryFiles::default().with("a.usda", bytes)
 }
 
-fn open(files: &Memory) -> Reading {
+fn open(files: &MemoryFiles) -> LoadedStage {
     read(files, Path::new("a.usda")).unwrap()
 }
 
-fn refusal(files: &Memory) -> String {
+fn refusal(files: &MemoryFiles) -> String {
     let message = read(files, Path::new("a.usda"))
         .err()
         .expect("it was read")
@@ -47,7 +47,7 @@ fn assert_near(found: DVec3, wanted: [f64; 3]) {
     );
 }
 
-impl Reading {
+impl LoadedStage {
     fn index(&self, path: &str) -> usize {
         self.stage
             .prims

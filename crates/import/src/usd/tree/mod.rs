@@ -248,7 +248,7 @@ impl TreeBuilder {
         if let Some(name) = attributes.word(NAME)? {
             node.origin = Some(Origin {
                 name: decode_name(&name),
-                is_swarm: is_instancer,
+                is_instancer,
                 is_as_exported: attributes.word(DIGEST)? == Some(transform.digest.text())
                     && !transform.is_reset,
                 look: attributes.words(LOOK)?,

@@ -17,8 +17,8 @@ use diorama_geometry::Placement;
 use diorama_import::color;
 use diorama_import::usd::schema::digest;
 use diorama_import::usd::schema::{
-    DIGEST, FORMAT, FORMAT_KEY, LIGHT_UNITS, LOOK, LUMENS, MIN_AREA, NAME, NAMES, OWN_SHAPE,
-    SWARMS, Surface,
+    DIGEST, FORMAT, FORMAT_KEY, INSTANCERS, LIGHT_UNITS, LOOK, LUMENS, LightSurface, MIN_AREA,
+    NAME, NAMES, OWN_SHAPE,
 };
 use diorama_ir::PrimContent;
 use glam::DQuat;
@@ -104,7 +104,7 @@ impl<'r> Writer<'r> {
         if !recording.instance_sets.is_empty() {
             let sets = recording.instance_sets.iter();
             let set_names = list(sets.map(|set| names::literal(&set.name)));
-            self.text.custom("string[]", SWARMS, set_names);
+            self.text.custom("string[]", INSTANCERS, set_names);
         }
         self.write_children(None, Placement::IDENTITY);
         self.text.close_prim();
@@ -167,7 +167,7 @@ impl<'r> Writer<'r> {
                     "SphereLight"
                 };
                 open(&mut self.text, prim_type);
-                let surface = size.map_or(Surface::Sphere { radius }, Surface::Rectangle);
+                let surface = size.map_or(LightSurface::Sphere { radius }, LightSurface::Rectangle);
                 let area = surface.area(&in_world);
                 let has_fixed_area = area >= MIN_AREA && !self.is_resized(index);
                 self.write_lamp(lumens, color, surface, has_fixed_area.then_some(area));
@@ -233,7 +233,7 @@ impl<'r> Writer<'r> {
 
     /// Writes a lamp's attributes, with its intensity in nits. One that has no fixed `area` in the
     /// world is normalized, so that it keeps its lumens.
-    fn write_lamp(&mut self, lumens: f64, color: Color, surface: Surface, area: Option<f64>) {
+    fn write_lamp(&mut self, lumens: f64, color: Color, surface: LightSurface, area: Option<f64>) {
         let text = &mut self.text;
         if area.is_none() {
             text.assign("bool inputs:normalize", 1);
@@ -241,13 +241,15 @@ impl<'r> Writer<'r> {
         let nits = lumens / (PI * area.unwrap_or(1.0));
         text.assign("float inputs:intensity", float(nits));
         match surface {
-            Surface::Rectangle([width, height]) => {
+            LightSurface::Rectangle([width, height]) => {
                 text.assign("float inputs:width", float(width));
                 text.assign("float inputs:height", float(height));
             }
-            Surface::Sphere { radius }
-            | Surface::Disk { radius }
-            | Surface::Tube { radius, .. } => text.assign("float inputs:radius", float(radius)),
+            LightSurface::Sphere { radius }
+            | LightSurface::Disk { radius }
+            | LightSurface::Tube { radius, .. } => {
+                text.assign("float inputs:radius", float(radius))
+            }
         }
         text.assign("color3f inputs:color", tuple(color::linear(color)));
         text.assign(format_args!("custom double {LUMENS}"), lumens);

@@ -7,14 +7,14 @@ mod ways;
 
 use std::path::Path;
 
-use diorama_base::source::Memory;
+use diorama_base::source::MemoryFiles;
 
 use crate::{Compiled, Overrides, compile};
 
 const TABLE: &str = "time [s],load,due [s],rush\n0,Order,5,1\n1,Sample,9,\n";
 
 fn compiled(text: &str) -> Compiled {
-    let files = Memory::default()
+    let files = MemoryFiles::default()
         .with("model.flow", format!("{text}\nrun {{ duration: 1 h }}"))
         .with("orders.csv", TABLE);
     compile(&files, Path::new("model.flow"), &Overrides::default())
