@@ -61,11 +61,11 @@ mod rigid;
 mod simulation;
 
 pub use diorama_flow::outcome::{Outcome, eval_on_outcome};
+pub use diorama_flow::quantile_sketch::{MAX_EXACT_VALUES, QuantileSketch};
 pub use diorama_flow::replication::{Observed, Replication, ResultPath, Shares};
-pub use diorama_flow::spread::{EXACT, QuantileSketch};
 pub use diorama_flow::{
-    Grain, LoadPosition, LoadView, MAX_LISTED, MAX_UNITS, Observers, Plan, Snapshot, TraceEvent,
-    TraceRow, Unit, UnitPosition,
+    LoadPosition, LoadView, LooseBodyView, MAX_LISTED, MAX_UNITS, Observers, Plan, Snapshot,
+    TraceEvent, TraceRow, Unit, UnitPosition, UnitState,
 };
 
 pub use self::crowd::{Appearance, max_threads};

@@ -119,7 +119,7 @@ impl<'a, 'w> Simulation<'a, 'w> {
             return Ok(());
         }
         self.dynamics
-            .start(self.replication, &mut self.motion, &self.flow.facts())?;
+            .start(self.replication, &mut self.motion, &self.flow.env())?;
         if let Some(rigid) = &self.dynamics.rigid {
             self.flow.attach_bodies(rigid.clone());
         }
@@ -155,7 +155,7 @@ impl<'a, 'w> Simulation<'a, 'w> {
             // A pause between two samples or steps adds neither, so it changes no result.
             let goal = sample.min(step).min(handover).min(recheck).min(end);
             if may_jump && sample == goal && goal > self.flow.now() && goal <= until {
-                let flow = self.flow.facts();
+                let flow = self.flow.env();
                 let mut scope = Scope::new(&mut self.motion, &flow, &self.dynamics);
                 self.probes.sample_before(goal, &mut scope)?;
             }
@@ -172,7 +172,7 @@ impl<'a, 'w> Simulation<'a, 'w> {
             }
             if now >= step || (has_ended && step < Time::NEVER) {
                 self.dynamics
-                    .step(now, has_ended, &mut self.motion, &self.flow.facts())?;
+                    .step(now, has_ended, &mut self.motion, &self.flow.env())?;
                 self.apply_assignments()?;
                 if self.flow.has_bulk() {
                     self.flow.follow_bodies()?;
@@ -184,7 +184,7 @@ impl<'a, 'w> Simulation<'a, 'w> {
                 }
             }
             if now >= sample || self.flow.has_ended() {
-                let flow = self.flow.facts();
+                let flow = self.flow.env();
                 let mut scope = Scope::new(&mut self.motion, &flow, &self.dynamics);
                 self.probes.sample(&mut scope)?;
             }
@@ -222,7 +222,7 @@ impl<'a, 'w> Simulation<'a, 'w> {
     /// Evaluates where each thing is now. The result is indexed by thing.
     pub fn placements(&mut self) -> Result<&[Placed], Diagnostic> {
         self.start().map_err(|error| *error)?;
-        let flow = self.flow.facts();
+        let flow = self.flow.env();
         Scope::new(&mut self.motion, &flow, &self.dynamics)
             .place(self.flow.now())
             .map_err(|error| *error)?;
@@ -272,7 +272,7 @@ impl<'a, 'w> Simulation<'a, 'w> {
     fn outcome_without_reports(&mut self) -> Result<Outcome, Diagnostic> {
         self.start().map_err(|error| *error)?;
         let of_flow = self.flow.outcome()?;
-        let flow = self.flow.facts();
+        let flow = self.flow.env();
         let mut scope = Scope::new(&mut self.motion, &flow, &self.dynamics);
         let (things, readings) = scope.values(self.flow.now()).map_err(|error| *error)?;
         let probes = self.probes.values();

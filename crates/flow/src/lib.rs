@@ -53,7 +53,7 @@
 //! | `world` | the kernel and the services together, as elements see them |
 //! | `simulation`, `dispatch`, `prefetch` | the main loop, and how events reach their owners |
 //! | [`bodies`] | what inlets and outlets need of a rigid-body engine |
-//! | [`outcome`], [`replication`], [`spread`] | what a replication hands to a study |
+//! | [`outcome`], [`replication`], [`quantile_sketch`] | what a replication hands to a study |
 
 pub mod bodies;
 mod dispatch;
@@ -63,16 +63,17 @@ mod observe;
 pub mod outcome;
 mod plan;
 mod prefetch;
+pub mod quantile_sketch;
 pub mod replication;
 mod services;
 mod simulation;
-pub mod spread;
 mod transfer;
 mod world;
 
 pub use self::kernel::observers::{Observers, TraceEvent, TraceRow};
 pub use self::observe::snapshot::{
-    Grain, LoadPosition, LoadView, MAX_LISTED, MAX_UNITS, Snapshot, Unit, UnitPosition,
+    LoadPosition, LoadView, LooseBodyView, MAX_LISTED, MAX_UNITS, Snapshot, Unit, UnitPosition,
 };
+pub use self::observe::unit_state::UnitState;
 pub use self::plan::Plan;
 pub use self::simulation::Simulation;

@@ -3,7 +3,7 @@
 use diorama_ir::{ElementId, LoadTypeId, Model};
 
 use crate::outcome::Outcome;
-use crate::spread::QuantileSketch;
+use crate::quantile_sketch::QuantileSketch;
 
 /// The outcome of one replication, and what pooling needs beyond it.
 pub struct Replication {

@@ -76,7 +76,7 @@ impl<'a, 'w> Simulation<'a, 'w> {
     }
 
     /// The state of the moment, as formulas read it.
-    pub fn facts(&self) -> impl Env {
+    pub fn env(&self) -> impl Env {
         SceneEnv {
             env: self.world.kernel.env(),
             elements: &self.elements,

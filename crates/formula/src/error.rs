@@ -26,7 +26,7 @@ pub fn fault(span: Span, message: impl Into<String>) -> Box<Diagnostic> {
 }
 
 /// Puts the simulated time before an error's message.
-pub fn dated(error: Diagnostic, now: Time) -> Box<Diagnostic> {
+pub fn with_sim_time(error: Diagnostic, now: Time) -> Box<Diagnostic> {
     Box::new(Diagnostic {
         message: format!("at {now}, {}", error.message),
         ..error

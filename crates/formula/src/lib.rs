@@ -54,6 +54,6 @@ pub mod random;
 
 pub use self::draw::sampler;
 pub use self::env::{Bindings, Env, Signal};
-pub use self::error::{dated, fault};
+pub use self::error::{fault, with_sim_time};
 pub use self::interpreter::Interpreter;
 pub use self::lookup::chosen_var;

@@ -43,7 +43,7 @@ impl Segment {
 
 /// The shortest paths from every node to one goal.
 #[derive(Clone, Debug)]
-pub struct Ways {
+pub struct ShortestPaths {
     /// The next step from each node.
     steps: Vec<NextStep>,
 }
@@ -59,7 +59,7 @@ struct NextStep {
 /// The stand-in for a segment or a distance that does not exist.
 const NO_WAY: u32 = u32::MAX;
 
-impl Ways {
+impl ShortestPaths {
     /// The distance to the goal, in whole millimetres so that rounding breaks no tie. `None` where
     /// there is no way.
     pub fn millimetres(&self, from: u32) -> Option<u32> {
@@ -129,7 +129,7 @@ impl Network {
     /// The shortest paths from all nodes to `goal`, by Dijkstra's algorithm run backwards, so that
     /// one search serves every vehicle bound there. Lengths are whole nanometres, so that equal
     /// ways tie exactly; of those, a node takes the segment written first.
-    pub fn ways_to(&self, goal: u32) -> Ways {
+    pub fn shortest_paths_to(&self, goal: u32) -> ShortestPaths {
         let unsettled = NextStep {
             segment: NO_WAY,
             millimetres: NO_WAY,
@@ -161,6 +161,6 @@ impl Network {
                 }
             }
         }
-        Ways { steps }
+        ShortestPaths { steps }
     }
 }

@@ -238,7 +238,7 @@ impl<'m> World<'m> {
         let vehicle = self.vehicle_mut(unit);
         vehicle.node = node;
         vehicle.came_by = Some(segment);
-        match self.network.ways_to(goal).segment(node) {
+        match self.network.shortest_paths_to(goal).segment(node) {
             Some(segment) if purpose == Purpose::Home => {
                 self.set_task(
                     unit,

@@ -243,7 +243,7 @@ impl<'m> World<'m> {
             return false;
         };
         let from = self.network.number(self.trip(&self.calls[place]).1.from);
-        let ways = self.network.ways_to(from);
+        let ways = self.network.shortest_paths_to(from);
         let can_come = |unit: &UnitId| {
             unit.0 == id
                 && self.is_free(*unit)
@@ -298,7 +298,9 @@ impl<'m> World<'m> {
     /// Sends a vehicle to `goal`, from the node at which it stands.
     pub(super) fn go(&mut self, unit: UnitId, purpose: Purpose, goal: u32) {
         match (
-            self.network.ways_to(goal).segment(self.vehicle(unit).node),
+            self.network
+                .shortest_paths_to(goal)
+                .segment(self.vehicle(unit).node),
             purpose,
         ) {
             (Some(segment), _) => {

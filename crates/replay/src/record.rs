@@ -1,7 +1,7 @@
 //! The entry point: refuses models that are too large, and chooses the part of the run to record.
 
 use diorama_base::diagnostic::{Code, Diagnostic};
-use diorama_engine::{Observers, Plan, Simulation, Snapshot, in_own_pool};
+use diorama_engine::{Observers, Plan, Simulation, Snapshot, UnitState, in_own_pool};
 use diorama_ir::{Element, Kind, Model, Placing, Time};
 
 use crate::Recording;
@@ -90,7 +90,7 @@ fn first_activity(model: &Model, plan: &Plan) -> Result<Time, Diagnostic> {
         let is_working = snapshot
             .units
             .iter()
-            .any(|unit| unit.share == "utilization");
+            .any(|unit| unit.state == UnitState::Working);
         if model.scene.reads_clock || snapshot.is_moving || is_working {
             return Ok(warmup.max(Time(simulation.now().0 / MINUTE * MINUTE)));
         }

@@ -95,7 +95,7 @@ impl WipProfile {
                 .map(|(end, start)| end - start)
                 .collect(),
             gain: i64::from(simulation.wip()) - wip_at_start,
-            swing: f64::from(simulation.most_wip()) - parts[PARTS - 1],
+            swing: f64::from(simulation.max_wip()) - parts[PARTS - 1],
         }))
     }
 }

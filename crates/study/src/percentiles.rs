@@ -2,7 +2,7 @@
 //!
 //! The mean of each replication's own percentile would be biased, the more so the shorter they are.
 
-use diorama_engine::{EXACT, Observed, QuantileSketch, ResultPath};
+use diorama_engine::{MAX_EXACT_VALUES, Observed, QuantileSketch, ResultPath};
 use diorama_ir::Model;
 use indexmap::IndexMap;
 
@@ -19,7 +19,7 @@ pub(super) struct Percentiles {
     series: IndexMap<Observed, Observations>,
 }
 
-/// The observations of one series. They are exact up to [`EXACT`] values in all groups together,
+/// The observations of one series. They are exact up to [`MAX_EXACT_VALUES`] values in all groups together,
 /// and then in bins, so that memory stays bounded.
 #[derive(Default)]
 struct Observations {
@@ -115,16 +115,16 @@ impl Observations {
         if self.groups.len() <= group {
             self.groups.resize_with(group + 1, QuantileSketch::default);
         }
-        let was_exact = self.count <= EXACT;
+        let was_exact = self.count <= MAX_EXACT_VALUES;
         self.count += values.count();
         self.groups[group].absorb(values);
-        if self.count > EXACT && was_exact {
+        if self.count > MAX_EXACT_VALUES && was_exact {
             let kept = self.groups.iter().flat_map(QuantileSketch::exact_values);
             self.witnesses = kept.step_by(STRIDE).copied().collect();
             for group in &mut self.groups {
                 group.bin_all();
             }
-        } else if self.count > EXACT {
+        } else if self.count > MAX_EXACT_VALUES {
             self.groups[group].bin_all();
         }
     }

@@ -3,8 +3,8 @@
 
 use diorama_base::diagnostic::Diagnostic;
 use diorama_base::source::Span;
-use diorama_formula::dated;
 use diorama_formula::random::Stream;
+use diorama_formula::with_sim_time;
 use diorama_ir::{self as ir, Formula, Time, Value};
 use glam::DVec3;
 use rayon::prelude::*;
@@ -73,7 +73,7 @@ impl SteeringForce {
             .map(|thing| weighted_desire::desires(&thing.desires, self.span));
         let desires = desires
             .collect::<Result<Vec<_>, _>>()
-            .map_err(|error| dated(*error, now))?;
+            .map_err(|error| with_sim_time(*error, now))?;
         let reach = desires
             .iter()
             .flatten()

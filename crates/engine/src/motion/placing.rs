@@ -2,7 +2,7 @@
 
 use diorama_base::diagnostic::Diagnostic;
 use diorama_formula::random::Stream;
-use diorama_formula::{Bindings, Interpreter, dated, fault};
+use diorama_formula::{Bindings, Interpreter, fault, with_sim_time};
 use diorama_geometry::Placement;
 use diorama_ir::{
     self as ir, Chain, Constraint, Formula, Placing, Posing, Thing, ThingId, Time, Value, Walker,
@@ -130,12 +130,12 @@ impl<'p> Placer<'p> {
             stream,
         );
         self.next_change = self.next_change.min(self.interpreter.next_change);
-        value.map_err(|error| dated(*error, self.env.now))
+        value.map_err(|error| with_sim_time(*error, self.env.now))
     }
 
     /// Turns a message into an error at a formula, dated with the current time.
     fn error_at(&self, formula: &Formula) -> impl FnOnce(String) -> Box<Diagnostic> {
-        move |message| dated(*fault(formula.span, message), self.env.now)
+        move |message| with_sim_time(*fault(formula.span, message), self.env.now)
     }
 
     /// The local placement that `at`, `turn`, `scale` and `target` give.

@@ -2,7 +2,7 @@
 
 use diorama_base::diagnostic::Diagnostic;
 use diorama_formula::random::Stream;
-use diorama_formula::{Bindings, Env, dated};
+use diorama_formula::{Bindings, Env, with_sim_time};
 use diorama_ir::{
     ElementId, Formula, Model, Reading, ReadingId, State, ThingId, Time, Value, VarId,
 };
@@ -140,7 +140,7 @@ impl<'s, 'a> Scope<'s, 'a> {
             Bindings::default(),
             stream,
         );
-        let value = value.map_err(|error| dated(*error, now))?;
+        let value = value.map_err(|error| with_sim_time(*error, now))?;
         Ok((value, interpreter.next_change))
     }
 

@@ -1,7 +1,7 @@
 //! The first half of a step: integrates where the points would go if no body were in their way.
 
 use diorama_base::diagnostic::{Code, Diagnostic};
-use diorama_formula::{dated, fault};
+use diorama_formula::{fault, with_sim_time};
 use diorama_ir::{Integrator, Lead, Point, StepDemand, ThingId, Time};
 use glam::DVec3;
 
@@ -244,7 +244,7 @@ impl<'a> Particles<'a> {
         let max_rate = MAX_INTERVALS * run.step_rate();
         let demand = self.demand(state, source);
         if demand.rate() > max_rate {
-            return Err(dated(demand.too_long(self.model), now));
+            return Err(with_sim_time(demand.too_long(self.model), now));
         }
         let encounter = self
             .model

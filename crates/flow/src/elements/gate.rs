@@ -15,6 +15,7 @@ use crate::observe::deadlock::precondition::{Precondition, Question};
 use crate::observe::deadlock::{Party, Reason};
 use crate::observe::results::{Fields, Others, flow_results};
 use crate::observe::snapshot::Viewer;
+use crate::observe::unit_state::UnitState;
 use crate::plan::Link;
 use crate::services::resources::claim::ClaimNews;
 use crate::services::watchers::Watched;
@@ -157,7 +158,11 @@ impl Observable for Gate<'_> {
 
     fn show(&self, viewer: &mut Viewer, simulation: &Simulation) {
         let is_open = simulation.world.kernel.flag(self.id);
-        viewer.fixed_unit(if is_open { "opened" } else { "blocked" });
+        viewer.fixed_unit(if is_open {
+            UnitState::Opened
+        } else {
+            UnitState::Blocked
+        });
     }
 
     fn note_demand(&self, _: &mut Demand, _: &World) {}

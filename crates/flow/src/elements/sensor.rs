@@ -12,6 +12,7 @@ use crate::observe::bottleneck::saturation::{Candidate, Demand};
 use crate::observe::deadlock::precondition::{Precondition, Question};
 use crate::observe::results::{Fields, Others};
 use crate::observe::snapshot::Viewer;
+use crate::observe::unit_state::UnitState;
 use crate::services::resources::claim::ClaimNews;
 use crate::simulation::Simulation;
 use crate::world::World;
@@ -76,11 +77,11 @@ impl Observable for Sensor<'_> {
     fn show(&self, viewer: &mut Viewer, simulation: &Simulation) {
         let status = &simulation.world.kernel.status[self.id.index()];
         let share = if status.is_blocked {
-            "blocked"
+            UnitState::Blocked
         } else if status.flag {
-            "covered"
+            UnitState::Covered
         } else {
-            "idle"
+            UnitState::Idle
         };
         viewer.fixed_unit(share);
     }

@@ -16,9 +16,9 @@ use crate::observe::deadlock::{Party, Reason};
 use crate::observe::results::{Fields, Others, deliveries};
 use crate::observe::snapshot::Viewer;
 use crate::plan::Link;
+use crate::quantile_sketch::QuantileSketch;
 use crate::services::resources::claim::ClaimNews;
 use crate::simulation::Simulation;
-use crate::spread::QuantileSketch;
 use crate::world::World;
 
 /// The end of the flow, with the lead times of the loads that have reached it.

@@ -13,9 +13,9 @@ use crate::observe::deadlock::precondition::{Precondition, Question};
 use crate::observe::results::{Fields, Others};
 use crate::observe::snapshot::Viewer;
 use crate::plan::Plan;
+use crate::quantile_sketch::QuantileSketch;
 use crate::services::resources::claim::ClaimNews;
 use crate::simulation::Simulation;
-use crate::spread::QuantileSketch;
 use crate::world::World;
 
 /// A series of observations, as the model names it.

@@ -7,4 +7,5 @@ pub mod deadlock;
 pub mod results;
 pub mod scene_env;
 pub mod snapshot;
+pub mod unit_state;
 pub mod watchdog;

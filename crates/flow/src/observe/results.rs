@@ -11,9 +11,9 @@ use crate::elements::tally::key_text;
 use crate::kernel::stats::{Window, count};
 use crate::outcome::{Outcome, state_name};
 use crate::plan::Plan;
+use crate::quantile_sketch::QuantileSketch;
 use crate::replication::{Observed, Shares};
 use crate::simulation::Simulation;
-use crate::spread::QuantileSketch;
 use crate::world::World;
 
 /// The results of an element, by name and in the order in which they are shown.
@@ -131,7 +131,7 @@ impl Simulation<'_, '_> {
     }
 
     /// The most loads that the whole model has held for any time, since the warm-up.
-    pub fn most_wip(&self) -> u32 {
+    pub fn max_wip(&self) -> u32 {
         self.world.kernel.total.wip.max(self.now())
     }
 
@@ -217,7 +217,7 @@ impl Simulation<'_, '_> {
 
     /// A record of these live states of an element.
     pub(crate) fn live_record(&self, id: ElementId, states: &[State]) -> Value {
-        let env = self.facts();
+        let env = self.env();
         Value::record(
             states
                 .iter()

@@ -7,6 +7,7 @@ use diorama_ir::{ElementId, LoadId, LoadTypeId};
 use glam::DVec3;
 
 use crate::kernel::loads::Loads;
+use crate::observe::unit_state::UnitState;
 use crate::simulation::Simulation;
 
 /// The most loads that are listed of one pile, queue, batch or carrier, so that a look takes no
@@ -21,7 +22,7 @@ pub struct Snapshot {
     /// A carrier comes before its contents.
     pub loads: Vec<LoadView>,
     pub units: Vec<Unit>,
-    pub grains: Vec<Grain>,
+    pub loose_bodies: Vec<LooseBodyView>,
     /// Whether a belt with loads runs, a vehicle drives, or an inlet's body is awake. If not, all
     /// stays as it is until the next event.
     pub is_moving: bool,
@@ -34,13 +35,13 @@ pub struct LoadView {
     pub serial: u64,
     pub load_type: LoadTypeId,
     pub element: ElementId,
-    pub seat: LoadPosition,
+    pub position: LoadPosition,
     load: LoadId,
 }
 
 /// A loose body from an inlet.
 #[derive(Clone)]
-pub struct Grain {
+pub struct LooseBodyView {
     pub inlet: ElementId,
     /// Among those of its inlet, from 1.
     pub number: u64,
@@ -77,9 +78,8 @@ pub enum LoadPosition {
 pub struct Unit {
     pub element: ElementId,
     pub number: u32,
-    /// The name of the result that its time counts toward, such as `blocked`.
-    pub share: &'static str,
-    pub whereabouts: UnitPosition,
+    pub state: UnitState,
+    pub position: UnitPosition,
 }
 
 /// Where a server, a vehicle or a unit of a resource is.
@@ -109,39 +109,39 @@ pub struct Viewer<'v> {
 }
 
 impl Viewer<'_> {
-    pub fn load(&mut self, load: LoadId, seat: LoadPosition) {
+    pub fn load(&mut self, load: LoadId, position: LoadPosition) {
         let serial = self.loads.details(load).serial;
         let load_type = self.loads[load].load_type;
         self.snapshot.loads.push(LoadView {
             serial,
             load_type,
             element: self.element,
-            seat,
+            position,
             load,
         });
     }
 
-    pub fn load_of(&mut self, element: ElementId, load: LoadId, seat: LoadPosition) {
+    pub fn load_of(&mut self, element: ElementId, load: LoadId, position: LoadPosition) {
         self.element = element;
-        self.load(load, seat);
+        self.load(load, position);
     }
 
-    pub fn grain(&mut self, grain: Grain) {
-        self.snapshot.grains.push(grain);
+    pub fn loose_body(&mut self, loose_body: LooseBodyView) {
+        self.snapshot.loose_bodies.push(loose_body);
     }
 
-    pub fn unit(&mut self, number: u32, share: &'static str, whereabouts: UnitPosition) {
+    pub fn unit(&mut self, number: u32, state: UnitState, position: UnitPosition) {
         self.snapshot.units.push(Unit {
             element: self.element,
             number,
-            share,
-            whereabouts,
+            state,
+            position,
         });
     }
 
     /// Lists an element that is its own only unit, such as a gate.
-    pub fn fixed_unit(&mut self, share: &'static str) {
-        self.unit(0, share, UnitPosition::Fixed);
+    pub fn fixed_unit(&mut self, state: UnitState) {
+        self.unit(0, state, UnitPosition::Fixed);
     }
 
     pub fn note_motion(&mut self, is_moving: bool) {
@@ -160,7 +160,7 @@ impl Simulation<'_, '_> {
     pub fn look(&self, snapshot: &mut Snapshot) {
         snapshot.loads.clear();
         snapshot.units.clear();
-        snapshot.grains.clear();
+        snapshot.loose_bodies.clear();
         snapshot.is_moving = false;
         let world = &self.world;
         let mut viewer = Viewer {

@@ -1,7 +1,7 @@
 //! Notices a run that cannot go on or cannot end, and says why.
 
 use diorama_base::diagnostic::{Code, Diagnostic};
-use diorama_formula::dated;
+use diorama_formula::with_sim_time;
 use diorama_ir::{ElementId, Kind, Order, Time};
 
 use crate::elements::Element;
@@ -131,7 +131,7 @@ impl Simulation<'_, '_> {
             {
                 Err(stop)
             }
-            Some(stop) => Err(*dated(stop, self.world.kernel.now)),
+            Some(stop) => Err(*with_sim_time(stop, self.world.kernel.now)),
         }
     }
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use diorama_ir::{ElementId, Model, Network, Segment, Ways};
+use diorama_ir::{ElementId, Model, Network, Segment, ShortestPaths};
 
 use super::stretches::Stretches;
 
@@ -17,7 +17,7 @@ pub struct Roads {
     pub network: Network,
     pub stretches: Stretches,
     /// For each node, as a goal.
-    ways: Vec<OnceLock<Ways>>,
+    ways: Vec<OnceLock<ShortestPaths>>,
     kept: AtomicUsize,
     /// For each element, the node nearest to it.
     sites: Vec<OnceLock<Option<u32>>>,
@@ -46,22 +46,22 @@ impl Roads {
         })
     }
 
-    pub fn ways_to(&self, goal: u32) -> Cow<'_, Ways> {
+    pub fn shortest_paths_to(&self, goal: u32) -> Cow<'_, ShortestPaths> {
         let ways = &self.ways[goal as usize];
         if ways.get().is_none() && self.kept.load(Ordering::Relaxed) + self.ways.len() > KEPT_STEPS
         {
-            return Cow::Owned(self.network.ways_to(goal));
+            return Cow::Owned(self.network.shortest_paths_to(goal));
         }
         Cow::Borrowed(ways.get_or_init(|| {
             self.kept.fetch_add(self.ways.len(), Ordering::Relaxed);
-            self.network.ways_to(goal)
+            self.network.shortest_paths_to(goal)
         }))
     }
 
     /// The segments from a node to the goal, with their numbers.
     pub fn follow<'r>(
         &'r self,
-        ways: &'r Ways,
+        ways: &'r ShortestPaths,
         mut node: u32,
     ) -> impl Iterator<Item = (u32, &'r Segment)> {
         std::iter::from_fn(move || {

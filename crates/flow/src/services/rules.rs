@@ -11,7 +11,7 @@ use crate::kernel::Kernel;
 use crate::kernel::bound_formula::BoundFormula;
 use crate::kernel::event_queue::{EventKey, Phase, owner};
 use crate::plan::listeners::{Listener, Listeners};
-use crate::spread::QuantileSketch;
+use crate::quantile_sketch::QuantileSketch;
 
 /// The most groups of one tally.
 const MAX_GROUPS: usize = 1_000_000;

@@ -224,7 +224,7 @@ impl<'p> LoadRecorder<'p> {
         let serial = view.serial;
         let slot = self.slot_for(view, snapshot, sample)?;
         let lift = self.lifts[view.load_type.index()];
-        let (stance, tilt) = if let LoadPosition::Body(pose) = view.seat {
+        let (stance, tilt) = if let LoadPosition::Body(pose) = view.position {
             Stance::of_body(pose, lift)
         } else {
             let stance = self.stance(view, slot, snapshot, vehicles)?;
@@ -235,7 +235,7 @@ impl<'p> LoadRecorder<'p> {
         {
             self.leave_pile(old_slot, serial);
         }
-        let is_on_server = matches!(view.seat, LoadPosition::Unit { .. });
+        let is_on_server = matches!(view.position, LoadPosition::Unit { .. });
         let is_held = is_on_server && self.holders.contains_key(&view.element);
         let timing = if is_held { GRASP } else { HAND_OVER };
         let is_body = slot == Slot::Body;
@@ -316,7 +316,7 @@ impl<'p> LoadRecorder<'p> {
         let site = self.plant.layout.site(view.element);
         let is_on_plain_box =
             site.is_some_and(|site| matches!(site.footprint, Footprint::Plain { .. }));
-        match view.seat {
+        match view.position {
             LoadPosition::Body(pose) if pose.at.z < sample.cutoff_height => None,
             LoadPosition::Body(_) => Some(Slot::Body),
             LoadPosition::Inside { carrier, place } => Some(Slot::Inside {
@@ -328,7 +328,7 @@ impl<'p> LoadRecorder<'p> {
             _ if is_on_plain_box => self.slot_in_pile(view),
             LoadPosition::Belt(_) => Some(Slot::Belt(view.element)),
             LoadPosition::Queue(_) | LoadPosition::Unit { .. } => {
-                Some(Slot::Numbered(view.element, view.seat))
+                Some(Slot::Numbered(view.element, view.position))
             }
         }
     }
@@ -370,11 +370,11 @@ impl<'p> LoadRecorder<'p> {
     ) -> Option<Stance> {
         let size = self.size_of(view);
         let site = self.plant.layout.site(view.element);
-        if let LoadPosition::Inside { carrier, place } = view.seat {
+        if let LoadPosition::Inside { carrier, place } = view.position {
             let point = position_on_pallet(self.size_of(&snapshot.loads[carrier]), size, place)?;
             return Some(Stance::on(&self.undersides[carrier]?, point));
         }
-        if let LoadPosition::Unit { number, place } = view.seat {
+        if let LoadPosition::Unit { number, place } = view.position {
             if let Some((_, grip)) = self.holders.get(&view.element) {
                 // The load's own origin is at the grip, and further loads stand beside and on it.
                 let aside = f64::from(number) * size.y;
@@ -386,7 +386,7 @@ impl<'p> LoadRecorder<'p> {
                 return vehicles.cargo_stance(view.element, number, place, size.z);
             }
         }
-        stance_at_site(site?, view.seat, slot, size)
+        stance_at_site(site?, view.position, slot, size)
     }
 
     fn size_of(&self, view: &LoadView) -> DVec3 {

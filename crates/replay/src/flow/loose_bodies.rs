@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use diorama_base::diagnostic::Diagnostic;
-use diorama_engine::{Grain, LoadPosition, Simulation, Snapshot};
+use diorama_engine::{LoadPosition, LooseBodyView, Simulation, Snapshot};
 use diorama_geometry::{Placement, Shape};
 use diorama_ir::ElementId;
 use glam::DVec3;
@@ -68,11 +68,17 @@ impl<'p> LooseBodyRecorder<'p> {
         snapshot: &Snapshot,
         simulation: &mut Simulation,
     ) -> Result<f64, Diagnostic> {
-        let loose = snapshot.grains.iter().map(|grain| grain.pose);
-        let loads = snapshot.loads.iter().filter_map(|load| match load.seat {
-            LoadPosition::Body(pose) => Some(pose),
-            _ => None,
-        });
+        let loose = snapshot
+            .loose_bodies
+            .iter()
+            .map(|loose_body| loose_body.pose);
+        let loads = snapshot
+            .loads
+            .iter()
+            .filter_map(|load| match load.position {
+                LoadPosition::Body(pose) => Some(pose),
+                _ => None,
+            });
         let mut poses = loose.chain(loads);
         if poses.any(|pose| pose.at.z < self.cutoff_height) {
             let things = &self.plant.model.scene.things;
@@ -91,9 +97,9 @@ impl<'p> LooseBodyRecorder<'p> {
 
     /// Notes where each body is, and ends the tracks of those that are gone.
     pub fn sample(&mut self, snapshot: &Snapshot, scene: &mut SceneBuilder, sample: &mut Sample) {
-        for grain in &snapshot.grains {
-            if grain.pose.at.z >= sample.cutoff_height {
-                self.sample_body(grain, scene, sample);
+        for loose_body in &snapshot.loose_bodies {
+            if loose_body.pose.at.z >= sample.cutoff_height {
+                self.sample_body(loose_body, scene, sample);
             }
         }
         let gone = self
@@ -104,10 +110,15 @@ impl<'p> LooseBodyRecorder<'p> {
         }
     }
 
-    fn sample_body(&mut self, grain: &Grain, scene: &mut SceneBuilder, sample: &mut Sample) {
+    fn sample_body(
+        &mut self,
+        loose_body: &LooseBodyView,
+        scene: &mut SceneBuilder,
+        sample: &mut Sample,
+    ) {
         let frame = sample.frame;
-        let key = (grain.inlet, grain.number);
-        let pose = grain.pose;
+        let key = (loose_body.inlet, loose_body.number);
+        let pose = loose_body.pose;
         let placement = |scale: DVec3| Placement::new(pose.at, pose.turn, pose.scale * scale);
         match self.present.get_mut(&key) {
             // A run may end within half a frame, so that its last frame is sampled twice.
@@ -116,17 +127,17 @@ impl<'p> LooseBodyRecorder<'p> {
                 let placement = placement(body.scale);
                 sample.keys += u64::from(body.track.push(frame, placement, sample.tolerance));
                 body.last_seen = frame;
-                body.velocity = grain.velocity;
+                body.velocity = loose_body.velocity;
             }
             None => {
-                let prototype = Prototype::of(&grain.shape);
+                let prototype = Prototype::of(&loose_body.shape);
                 let scale = prototype.scale;
                 let body = Body {
-                    look: self.look_index(grain, prototype, scene),
+                    look: self.look_index(loose_body, prototype, scene),
                     scale,
                     track: TrackBuilder::new(frame, placement(scale)),
                     last_seen: frame,
-                    velocity: grain.velocity,
+                    velocity: loose_body.velocity,
                 };
                 self.present.insert(key, body);
                 sample.keys += 3;
@@ -137,22 +148,25 @@ impl<'p> LooseBodyRecorder<'p> {
     /// The index of a body's look in its inlet's set. Both are added if they are new.
     fn look_index(
         &mut self,
-        grain: &Grain,
+        loose_body: &LooseBodyView,
         prototype: Prototype,
         scene: &mut SceneBuilder,
     ) -> usize {
-        let inlet = &self.plant.element(grain.inlet).name;
-        let set = self.sets.entry(grain.inlet).or_insert_with(|| InstanceSet {
-            name: format!("{inlet}.bodies"),
-            looks: Vec::new(),
-            members: Vec::new(),
-        });
-        let color = grain.color.unwrap_or(GRAVEL);
-        let key = (grain.inlet, shape_identity(&prototype.shape), color);
+        let inlet = &self.plant.element(loose_body.inlet).name;
+        let set = self
+            .sets
+            .entry(loose_body.inlet)
+            .or_insert_with(|| InstanceSet {
+                name: format!("{inlet}.bodies"),
+                looks: Vec::new(),
+                members: Vec::new(),
+            });
+        let color = loose_body.color.unwrap_or(GRAVEL);
+        let key = (loose_body.inlet, shape_identity(&prototype.shape), color);
         let (index, _) = self.looks.entry(key).or_insert_with(|| {
             let name = format!("{inlet}.{}", prototype.name);
             set.looks.push((name, scene.look(prototype.shape, color)));
-            (set.looks.len() - 1, grain.shape.clone())
+            (set.looks.len() - 1, loose_body.shape.clone())
         });
         *index
     }

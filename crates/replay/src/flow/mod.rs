@@ -16,7 +16,7 @@ mod vehicles;
 use std::cell::RefCell;
 
 use diorama_base::diagnostic::Diagnostic;
-use diorama_engine::{Simulation, Snapshot, Unit, UnitPosition};
+use diorama_engine::{Simulation, Snapshot, Unit, UnitPosition, UnitState};
 use diorama_ir::{Element, ElementId, Kind, Model, Network};
 use glam::DVec3;
 
@@ -156,7 +156,7 @@ impl<'p> FlowRecorder<'p> {
         self.loads
             .sample(snapshot, &moves, &self.vehicles, &mut sample);
 
-        let listed = snapshot.loads.len() + snapshot.grains.len() + snapshot.units.len();
+        let listed = snapshot.loads.len() + snapshot.loose_bodies.len() + snapshot.units.len();
         window.spent.samples += (listed + self.plant.model.elements.len() / 4 + 1) as u64;
         window.spent.keys += sample.keys;
         Ok(sample.is_moving)
@@ -174,19 +174,23 @@ impl<'p> FlowRecorder<'p> {
     }
 }
 
-/// The state that shows a unit, from the name of the result that its time counts toward.
+/// The state that shows a unit. Several of the engine's look alike.
 fn state_of(unit: &Unit) -> State {
-    match unit.share {
-        "utilization" | "loaded" | "running" | "opened" | "covered" => State::Working,
-        "in_setup" => State::Setup,
-        "handling" => State::Handling,
-        "empty" => State::Travelling,
-        "charging" => State::Charging,
-        "waiting" => State::Waiting,
-        "blocked" | "stopped" => State::Blocked,
-        "down" => State::Down,
-        "off_shift" => State::OffShift,
-        _ => State::Idle,
+    match unit.state {
+        UnitState::Working
+        | UnitState::Loaded
+        | UnitState::Running
+        | UnitState::Opened
+        | UnitState::Covered => State::Working,
+        UnitState::InSetup => State::Setup,
+        UnitState::Handling => State::Handling,
+        UnitState::Empty => State::Travelling,
+        UnitState::Charging => State::Charging,
+        UnitState::Waiting => State::Waiting,
+        UnitState::Blocked | UnitState::Stopped => State::Blocked,
+        UnitState::Down => State::Down,
+        UnitState::OffShift => State::OffShift,
+        UnitState::Idle => State::Idle,
     }
 }
 
@@ -198,5 +202,5 @@ fn units_by_element(
     snapshot
         .units
         .chunk_by(|one, other| one.element == other.element)
-        .filter(move |units| wanted(&units[0].whereabouts))
+        .filter(move |units| wanted(&units[0].position))
 }

@@ -179,7 +179,7 @@ impl Person {
 impl Assignment {
     fn of(unit: &Unit, home: Option<u32>) -> Assignment {
         let mut assignment = Assignment::without_job(home, state_of(unit));
-        if let UnitPosition::Posted { node, set_out, job } = unit.whereabouts {
+        if let UnitPosition::Posted { node, set_out, job } = unit.position {
             assignment.node = node.or(home);
             assignment.departure = set_out;
             assignment.job = job;
@@ -203,7 +203,7 @@ impl Assignment {
             && let Some(goal) = self.node
             && let Some(walk) = walk_of(plant, resource)
         {
-            let ways = plant.network.ways_to(goal);
+            let ways = plant.network.shortest_paths_to(goal);
             let mut seconds = sample.seconds - seconds_ago;
             loop {
                 let at = plant.node_position(node);

@@ -107,7 +107,7 @@ impl<'p> VehicleRecorder<'p> {
         let state = state_of(unit);
         let known = fleet.vehicles.get(unit.number as usize);
         if let Some(old) = known.and_then(|vehicle| vehicle.parking)
-            && unit.whereabouts != UnitPosition::AtNode(old.node)
+            && unit.position != UnitPosition::AtNode(old.node)
         {
             let row = self.parked.entry(old.node).or_default();
             row.retain(|other| *other != key);
@@ -116,7 +116,7 @@ impl<'p> VehicleRecorder<'p> {
         }
 
         let mut parking = None;
-        let stance = match unit.whereabouts {
+        let stance = match unit.position {
             UnitPosition::OnRoad(at, forward) => Stance::new(at.into(), forward.into()),
             UnitPosition::AtNode(node) => {
                 let row = self.parked.entry(node).or_default();

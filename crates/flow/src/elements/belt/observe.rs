@@ -9,6 +9,7 @@ use crate::kernel::stats::Window;
 use crate::observe::bottleneck::saturation::{Candidate, Constraint, Demand, share_of};
 use crate::observe::results::{Fields, Others, flow_results};
 use crate::observe::snapshot::{LoadPosition, Viewer};
+use crate::observe::unit_state::UnitState;
 use crate::plan::Plan;
 use crate::simulation::Simulation;
 use crate::world::World;
@@ -39,10 +40,10 @@ impl Observable for Belt<'_> {
 
     fn show(&self, viewer: &mut Viewer, simulation: &Simulation) {
         let share = match self.clock.state() {
-            DOWN => "down",
-            STOPPED if self.stops.off_shift.is_some() => "off_shift",
-            STOPPED => "stopped",
-            _ => "running",
+            DOWN => UnitState::Down,
+            STOPPED if self.stops.off_shift.is_some() => UnitState::OffShift,
+            STOPPED => UnitState::Stopped,
+            _ => UnitState::Running,
         };
         viewer.fixed_unit(share);
         let ahead = self.ahead(simulation.now());

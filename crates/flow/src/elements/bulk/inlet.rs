@@ -24,6 +24,7 @@ use crate::observe::deadlock::precondition::{Precondition, Question};
 use crate::observe::deadlock::{Party, Reason};
 use crate::observe::results::{Fields, Others, flow_results};
 use crate::observe::snapshot::Viewer;
+use crate::observe::unit_state::UnitState;
 use crate::plan::Link;
 use crate::services::resources::claim::ClaimNews;
 use crate::simulation::Simulation;
@@ -207,7 +208,11 @@ impl Observable for Inlet<'_> {
 
     fn show(&self, viewer: &mut Viewer, simulation: &Simulation) {
         let is_blocked = simulation.world.bulk.counters[self.id.index()].is_blocked();
-        viewer.fixed_unit(if is_blocked { "blocked" } else { "opened" });
+        viewer.fixed_unit(if is_blocked {
+            UnitState::Blocked
+        } else {
+            UnitState::Opened
+        });
     }
 
     fn note_demand(&self, _: &mut Demand, _: &World) {}

@@ -22,7 +22,7 @@ use glam::DVec3;
 use self::counters::BodyCounters;
 use self::survey::OutletBox;
 use crate::bodies::{BodyId, BodyView, SharedBodies};
-use crate::observe::snapshot::{Grain, LoadPosition, Viewer};
+use crate::observe::snapshot::{LoadPosition, LooseBodyView, Viewer};
 use crate::simulation::Simulation;
 
 /// What the inlets and outlets of a replication share.
@@ -199,7 +199,7 @@ impl<'a> Bulk<'a> {
                         color,
                     },
                 )) => {
-                    viewer.grain(Grain {
+                    viewer.loose_body(LooseBodyView {
                         inlet,
                         number,
                         shape: shape.clone(),

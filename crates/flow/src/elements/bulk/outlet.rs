@@ -19,6 +19,7 @@ use crate::observe::deadlock::precondition::{Precondition, Question};
 use crate::observe::deadlock::{Party, Reason};
 use crate::observe::results::{Fields, Others, flow_results};
 use crate::observe::snapshot::{LoadPosition, Viewer};
+use crate::observe::unit_state::UnitState;
 use crate::services::resources::claim::ClaimNews;
 use crate::simulation::Simulation;
 use crate::transfer::offer::Offer;
@@ -131,9 +132,9 @@ impl Observable for Outlet {
 
     fn show(&self, viewer: &mut Viewer, _: &Simulation) {
         viewer.fixed_unit(if self.offers.is_empty() {
-            "opened"
+            UnitState::Opened
         } else {
-            "blocked"
+            UnitState::Blocked
         });
     }
 

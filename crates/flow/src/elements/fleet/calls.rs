@@ -119,7 +119,7 @@ impl<'a> Fleet<'a> {
         };
         let roads = &world.plan.roads;
         let [from, ..] = pickup.trip(world);
-        let ways = roads.ways_to(roads.network.number(from));
+        let ways = roads.shortest_paths_to(roads.network.number(from));
         let candidate = |&number: &u32| match &self.vehicles[number as usize] {
             vehicle if !vehicle.stops.is_available() => None,
             vehicle if vehicle.task == Task::Idle => Some((

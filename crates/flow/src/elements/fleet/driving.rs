@@ -25,7 +25,7 @@ impl Fleet<'_> {
     ) {
         let vehicle = &mut self.vehicles[number as usize];
         let roads = &world.plan.roads;
-        let ways = roads.ways_to(roads.network.number(goal));
+        let ways = roads.shortest_paths_to(roads.network.number(goal));
         if ways.millimetres(vehicle.node).is_none() {
             let here = world.name(roads.network.nodes[vehicle.node as usize].element);
             let message = format!(

@@ -3,7 +3,7 @@
 //! It looks for one at each node, and with an acceleration also at the last moment at which it can
 //! stop at the next.
 
-use diorama_ir::Ways;
+use diorama_ir::ShortestPaths;
 
 use super::Fleet;
 use super::journey::{self, Section};
@@ -24,7 +24,12 @@ const SPEED_MARGIN: f64 = 1e-6;
 impl Fleet<'_> {
     /// The way that leaves the way home at the first node where the vehicle can brake for the turn,
     /// or need not turn.
-    pub(super) fn diversion(&self, number: u32, ways: &Ways, world: &World) -> Option<Diversion> {
+    pub(super) fn diversion(
+        &self,
+        number: u32,
+        ways: &ShortestPaths,
+        world: &World,
+    ) -> Option<Diversion> {
         let vehicle = &self.vehicles[number as usize];
         let speed = vehicle.speed(world.kernel.now);
         let mut ahead = vehicle.sections.iter().rev().copied();

@@ -1,6 +1,6 @@
 //! A trip as sections between the points at which something may happen, and how each is driven.
 
-use diorama_ir::{self as ir, Ways};
+use diorama_ir::{self as ir, ShortestPaths};
 
 use super::traffic::SpotRequest;
 use super::vehicle::Errand;
@@ -28,7 +28,7 @@ pub struct Section {
 /// section of its own, and so is that on which `charge` runs out.
 pub(super) fn sections(
     mut node: u32,
-    ways: &Ways,
+    ways: &ShortestPaths,
     mut charge: f64,
     errand: Errand,
     fleet: &ir::Fleet,

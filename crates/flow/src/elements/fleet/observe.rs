@@ -114,7 +114,7 @@ fn vehicle_results(vehicles: &[Vehicle], window: Window) -> Fields {
         IDLE, EMPTY, LOADED, HANDLING, BLOCKED, CHARGING, DOWN, OFF_SHIFT,
     ];
     let mut fields: Fields = states
-        .map(|state| (SHARES[state], window.share(spent(state))))
+        .map(|state| (SHARES[state].result_name(), window.share(spent(state))))
         .into();
     let in_use = (BLOCKED..SHARES.len()).map(spent).sum();
     fields.push(("utilization", window.share(in_use)));
@@ -169,7 +169,7 @@ impl Vehicle {
         };
         let roads = &world.plan.roads;
         let mut node = self.node;
-        for (number, segment) in roads.follow(&roads.ways_to(section.end), node) {
+        for (number, segment) in roads.follow(&roads.shortest_paths_to(section.end), node) {
             if metres < segment.metres - ROUNDING {
                 return Position::Past {
                     node,

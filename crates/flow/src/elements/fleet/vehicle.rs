@@ -10,19 +10,20 @@ use super::{Fleet, Pickup};
 use crate::elements::stops::Stops;
 use crate::kernel::event_queue::{EventKey, Phase, Timer};
 use crate::kernel::stats::StateClock;
+use crate::observe::unit_state::UnitState;
 use crate::services::work::Work;
 use crate::world::World;
 
 /// The results that a vehicle's clock keeps, by state. In the first three it is not in use.
-pub const SHARES: [&str; 8] = [
-    "idle",
-    "off_shift",
-    "down",
-    "blocked",
-    "handling",
-    "charging",
-    "empty",
-    "loaded",
+pub const SHARES: [UnitState; 8] = [
+    UnitState::Idle,
+    UnitState::OffShift,
+    UnitState::Down,
+    UnitState::Blocked,
+    UnitState::Handling,
+    UnitState::Charging,
+    UnitState::Empty,
+    UnitState::Loaded,
 ];
 /// The states of a vehicle's clock, as indices into [`SHARES`].
 pub const IDLE: usize = 0;

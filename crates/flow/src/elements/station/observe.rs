@@ -37,7 +37,7 @@ impl Observable for Station<'_> {
                 .map(|server| server.clock.spent(window.end, state))
                 .sum();
             fields.push((
-                SHARES[state],
+                SHARES[state].result_name(),
                 window.share(spent / self.servers.len() as f64),
             ));
         }
@@ -142,7 +142,7 @@ impl Station<'_> {
         let shares_of = |server: &Server| {
             let share = |state: usize| {
                 (
-                    SHARES[state],
+                    SHARES[state].result_name(),
                     server.clock.spent(window.end, state) / length,
                 )
             };

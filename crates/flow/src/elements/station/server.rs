@@ -7,19 +7,20 @@ use super::Station;
 use crate::elements::stops::Stops;
 use crate::kernel::event_queue::{EventKey, Phase, Timer};
 use crate::kernel::stats::StateClock;
+use crate::observe::unit_state::UnitState;
 use crate::services::resources::claim::ClaimId;
 use crate::services::work::Work;
 use crate::world::World;
 
 /// The results that a server's clock keeps, by state.
-pub const SHARES: [&str; 7] = [
-    "idle",
-    "off_shift",
-    "down",
-    "blocked",
-    "waiting",
-    "in_setup",
-    "utilization",
+pub const SHARES: [UnitState; 7] = [
+    UnitState::Idle,
+    UnitState::OffShift,
+    UnitState::Down,
+    UnitState::Blocked,
+    UnitState::Waiting,
+    UnitState::InSetup,
+    UnitState::Working,
 ];
 /// The states of a server's clock, as indices into [`SHARES`].
 const IDLE: usize = 0;

@@ -270,7 +270,7 @@ impl<'a> Allocator<'_, 'a, '_> {
                 set_out: (home, self.kernel.now),
             });
         }
-        let ways = roads.ways_to(goal);
+        let ways = roads.shortest_paths_to(goal);
         let free = pool
             .walkers
             .iter_mut()

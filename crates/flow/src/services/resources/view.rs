@@ -5,6 +5,7 @@ use diorama_ir::{ElementId, Time};
 use super::Resources;
 use super::claim::{ClaimId, ClaimState};
 use crate::observe::snapshot::{MAX_UNITS, UnitPosition, Viewer};
+use crate::observe::unit_state::UnitState;
 
 impl Resources<'_> {
     /// Units that walk keep their numbers. Of the others, the busy ones come first.
@@ -35,13 +36,13 @@ impl Resources<'_> {
             .min(MAX_UNITS);
         let mut free = pool.free();
         for ((walker, holder), number) in units.zip(0..listed) {
-            let share = match holder.map(|holder| claim(holder).state) {
-                Some(ClaimState::Held) => "utilization",
-                Some(_) => "empty",
-                None if free == 0 => "off_shift",
+            let state = match holder.map(|holder| claim(holder).state) {
+                Some(ClaimState::Held) => UnitState::Working,
+                Some(_) => UnitState::Empty,
+                None if free == 0 => UnitState::OffShift,
                 None => {
                     free -= 1;
-                    "idle"
+                    UnitState::Idle
                 }
             };
             let job = holder.map(|holder| {
@@ -54,7 +55,7 @@ impl Resources<'_> {
                 walker.map(|walker| (walker.set_out.0, (now - walker.set_out.1).seconds()));
             viewer.unit(
                 number,
-                share,
+                state,
                 UnitPosition::Posted {
                     node: walker.map(|walker| walker.node),
                     set_out,

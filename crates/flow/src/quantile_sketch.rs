@@ -5,7 +5,7 @@ use diorama_ir::Value;
 use crate::kernel::stats::count;
 
 /// The most values that are kept, so that their percentiles are exact.
-pub const EXACT: u64 = 100_000;
+pub const MAX_EXACT_VALUES: u64 = 100_000;
 /// A bin is a float's exponent and first nine bits, so its middle is within 0.1 % of all that it
 /// holds.
 const DROPPED_BITS: u32 = 52 - 9;
@@ -87,7 +87,7 @@ impl QuantileSketch {
 
     /// Values are either all kept or all in bins.
     fn bin_if_many(&mut self) {
-        if self.count > EXACT || !self.is_exact() {
+        if self.count > MAX_EXACT_VALUES || !self.is_exact() {
             self.bin_all();
         }
     }
