@@ -156,7 +156,7 @@ pub(super) fn report(
         file: &project.name(),
         comment: &opening_comment(compiled.sources.text(FileId(0))),
         model,
-        study_result: study_result,
+        study_result,
         warnings: &warnings,
         history: &history,
         recording: recording.as_ref(),
