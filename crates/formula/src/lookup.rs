@@ -38,6 +38,7 @@ pub(crate) fn field<'a>(of: &'a Value, name: &str) -> Cow<'a, Value> {
 pub(crate) struct BorrowedKeys<'k>(pub &'k [Cow<'k, Value>]);
 
 impl Equivalent<Vec<Value>> for BorrowedKeys<'_> {
+    #[inline]
     fn equivalent(&self, row: &Vec<Value>) -> bool {
         self.0.iter().map(|key| &**key).eq(row)
     }

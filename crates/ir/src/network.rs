@@ -36,6 +36,7 @@ pub struct Segment {
 
 impl Segment {
     /// The end that is not `node`.
+    #[inline]
     pub fn beyond(&self, node: u32) -> u32 {
         self.ends[0] ^ self.ends[1] ^ node
     }
@@ -62,11 +63,13 @@ const NO_WAY: u32 = u32::MAX;
 impl ShortestPaths {
     /// The distance to the goal, in whole millimetres so that rounding breaks no tie. `None` where
     /// there is no way.
+    #[inline]
     pub fn millimetres(&self, from: u32) -> Option<u32> {
         Some(self.steps[from as usize].millimetres).filter(|length| *length != NO_WAY)
     }
 
     /// The segment to take next. `None` at the goal, and where there is no way.
+    #[inline]
     pub fn segment(&self, from: u32) -> Option<u32> {
         Some(self.steps[from as usize].segment).filter(|segment| *segment != NO_WAY)
     }
@@ -114,6 +117,7 @@ impl Network {
     }
 
     /// The number of the node that an element is.
+    #[inline]
     pub fn number(&self, node: ElementId) -> u32 {
         self.numbers[node.index()]
     }

@@ -94,6 +94,7 @@ impl Value {
     }
 
     /// A field of a record.
+    #[inline]
     pub fn field(&self, name: &str) -> Option<&Value> {
         match self {
             Value::Record(record) => record.get(name),
@@ -102,6 +103,7 @@ impl Value {
     }
 
     /// The form under which it is looked up, so that `0.1 + 0.2` finds `0.3`.
+    #[inline]
     pub fn as_key(&self) -> Value {
         match self {
             Value::Number(number) => Value::Number(key_of_number(*number)),

@@ -86,7 +86,7 @@ pub struct Analysis<'s, 'a, 'w> {
     /// Whether the run has given up waiting for the events that are still due.
     pub is_over: bool,
     pub logic: Logic,
-    parties: IndexMap<Party, (Prospect, Wait)>,
+    parties: IndexMap<Party, (Prospect, Wait), foldhash::fast::RandomState>,
     /// For each element, the vehicles and fleets that are to fetch loads from it or bring some.
     carriers: HashMap<ElementId, Vec<Party>>,
     /// These two are made when they are first needed.
@@ -145,7 +145,7 @@ impl<'s, 'a, 'w> Analysis<'s, 'a, 'w> {
             simulation,
             is_over,
             logic: Logic::new(),
-            parties: IndexMap::new(),
+            parties: IndexMap::default(),
             carriers,
             assigners: None,
             interpreter: None,
