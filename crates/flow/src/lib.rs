@@ -6,7 +6,7 @@
 //! ```
 //! use std::path::Path;
 //!
-//! use diorama_base::source::Memory;
+//! use diorama_base::source::MemoryFiles;
 //! use diorama_flow::{Observers, Plan, Simulation};
 //! use diorama_ir::{Time, Value};
 //!
@@ -16,7 +16,7 @@
 //!     sink out
 //!     parts -> press -> out
 //! ";
-//! let files = Memory::default().with("line.flow", text);
+//! let files = MemoryFiles::default().with("line.flow", text);
 //! let compiled = diorama_compiler::compile(&files, Path::new("line.flow"), &Default::default());
 //! let model = compiled.model.unwrap();
 //!
