@@ -48,7 +48,7 @@ impl Shape {
         })
     }
 
-    /// The number of triangles in [`ResultShape::mesh`].
+    /// The number of triangles in [`Shape::mesh`].
     pub fn faces(&self) -> usize {
         self.mesh().triangles().len()
     }

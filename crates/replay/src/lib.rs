@@ -1,6 +1,6 @@
 //! Records what a run looks like, plays it in a web page, and exports it as GLB, USD, OBJ or STL.
 //!
-//! [`record`] runs the first replication of a model, pauses it at frames, and notes where
+//! [`record()`] runs the first replication of a model, pauses it at frames, and notes where
 //! everything is. The result is a [`Recording`]. The [`player`] and the writers in [`export`] read
 //! that, and know nothing of the engines.
 //!

@@ -15,7 +15,7 @@ pub struct Readout {
     pub doc: &'static str,
 }
 
-/// The type of a readout, and the [`LoadedStage`] by which the engine supplies it.
+/// The type of a readout, and the [`Reading`] by which the engine supplies it.
 #[derive(Clone, Copy, Debug)]
 pub enum Gives {
     Truth(Reading),

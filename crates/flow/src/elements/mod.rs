@@ -1,6 +1,6 @@
 //! The kinds of element, and the one list of them.
 //!
-//! To add a kind, write a file that implements [`ElementKind`](protocol::ElementKind), and name it
+//! To add a kind, write a file that implements [`ElementKind`], and name it
 //! here. The list is a `match` on the IR's kinds, so the compiler asks for the entry, and the trait
 //! asks for the rest. Dispatch is static, by a `match` on [`Element`], so that the hot paths
 //! inline.

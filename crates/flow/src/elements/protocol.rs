@@ -58,10 +58,10 @@ pub trait Behavior<'a> {
     /// it is for all.
     fn interrupt(&mut self, unit: Option<u32>, change: Interruption, world: &mut World);
 
-    /// Takes in a grant of resources, or their loss. `slot` is that of its [`Requester`].
+    /// Takes in a grant of resources, or their loss. `slot` is that of its `Requester`.
     fn on_claim(&mut self, slot: u32, news: ClaimNews, world: &mut World);
 
-    /// Takes in the new value of a [watched field](Watched::Setting), whose formula is at `span`.
+    /// Takes in the new value of a watched field, whose formula is at `span`.
     fn on_setting(&mut self, setting: u32, value: &Value, span: Span, world: &mut World);
 }
 
