@@ -107,3 +107,17 @@ fn a_load_uncovers_its_eye_when_another_merges_behind_it() {
         ],
     );
 }
+
+/// At 11 s two vehicles fall idle at `b`, and the first goes home. That lets the third in, whose delivery fires two
+/// calls, all in earlier steps. So the second is still there to take one of them.
+#[test]
+fn what_one_vehicle_going_home_makes_possible_comes_before_the_next_goes() {
+    goes(
+        "node a { at: (0, 0) m }; node b { at: (10, 0) m, capacity: 2 }; path aisle { through: [a, b] }
+        vehicle agv { count: 3, home: a, speed: 1 m/s, returns: true, unload_time: if now < 11 s { 1 s } else { 0 s } }
+        source parts { arrivals: [0, 0, 0] s }; sink out; parts -> out { by: agv, from: a, to: b }
+        source back { on: out.enter, when: cause.id == 3, batch: 2 }; sink yard
+        back -> yard { by: agv, from: b, to: a }; run { duration: 60 s }",
+        &["yard.enter 4@21", "yard.enter 5@21"],
+    );
+}

@@ -8,6 +8,7 @@ use super::vehicle::{Errand, Task};
 use super::{CallRank, Fleet, Pickup};
 use crate::elements::queue::Queue;
 use crate::kernel::bound_formula::sort_key;
+use crate::kernel::event_queue::Phase;
 use crate::kernel::link::LinkId;
 use crate::kernel::loads::Loads;
 use crate::world::World;
@@ -109,6 +110,11 @@ impl<'a> Fleet<'a> {
                     self.start_trip(number, Errand::Home, home, world);
                 }
                 _ => {}
+            }
+            // A place that it has left may let another vehicle go on, which is an earlier step.
+            let kernel = &mut world.kernel;
+            if kernel.events.is_due_before(kernel.now, Phase::GRANT) {
+                return self.dispatch_timer.set(kernel.now, &mut kernel.events);
             }
         }
     }
