@@ -86,10 +86,16 @@ impl Simulation<'_, '_> {
     }
 
     /// Hands an event to an element, and carries out what follows from it.
+    #[inline(always)]
     fn dispatch_to(&mut self, id: ElementId, event: EventKey) {
-        let Some(follow_up) = self.elements[id.index()].on_event(event, &mut self.world) else {
-            return;
-        };
+        if let Some(follow_up) = self.elements[id.index()].on_event(event, &mut self.world) {
+            self.carry_out(id, follow_up);
+        }
+    }
+
+    /// Does what an event of the element `id` means for other elements.
+    #[inline(never)]
+    fn carry_out(&mut self, id: ElementId, follow_up: FollowUp) {
         match follow_up {
             FollowUp::Drop(load) => self.drop_load(id, load),
             FollowUp::TellFeeders(reports) => {

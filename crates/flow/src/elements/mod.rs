@@ -127,6 +127,7 @@ impl<'a> Element<'a> {
         dispatch!(self, element => element.start(world))
     }
 
+    #[inline]
     pub fn on_event(&mut self, event: EventKey, world: &mut World<'a, '_>) -> Option<FollowUp> {
         dispatch!(self, element => element.on_event(event, world))
     }
