@@ -18,6 +18,9 @@ pub struct Roads {
     pub stretches: Stretches,
     /// For each node, as a goal.
     ways: Vec<OnceLock<ShortestPaths>>,
+    /// For each node, as a goal: all nodes, the nearest to it first.
+    outward: Vec<OnceLock<Vec<u32>>>,
+    /// The steps of both that are kept.
     kept: AtomicUsize,
     /// For each element, the node nearest to it.
     sites: Vec<OnceLock<Option<u32>>>,
@@ -27,11 +30,13 @@ impl Roads {
     pub fn new(model: &Model) -> Roads {
         let network = Network::new(&model.elements);
         let ways = network.nodes.iter().map(|_| OnceLock::new()).collect();
+        let outward = network.nodes.iter().map(|_| OnceLock::new()).collect();
         let sites = model.elements.iter().map(|_| OnceLock::new()).collect();
         Roads {
             stretches: Stretches::new(model, &network),
             network,
             ways,
+            outward,
             kept: AtomicUsize::new(0),
             sites,
         }
@@ -48,14 +53,33 @@ impl Roads {
 
     pub fn shortest_paths_to(&self, goal: u32) -> Cow<'_, ShortestPaths> {
         let ways = &self.ways[goal as usize];
-        if ways.get().is_none() && self.kept.load(Ordering::Relaxed) + self.ways.len() > KEPT_STEPS
-        {
+        if ways.get().is_none() && self.is_cache_full() {
             return Cow::Owned(self.network.shortest_paths_to(goal));
         }
         Cow::Borrowed(ways.get_or_init(|| {
             self.kept.fetch_add(self.ways.len(), Ordering::Relaxed);
             self.network.shortest_paths_to(goal)
         }))
+    }
+
+    /// All nodes by their distance along `ways`, which lead to `goal`. `None` if there is no room
+    /// to keep them.
+    pub fn nodes_by_distance_to(&self, goal: u32, ways: &ShortestPaths) -> Option<&[u32]> {
+        let outward = &self.outward[goal as usize];
+        if outward.get().is_none() && self.is_cache_full() {
+            return None;
+        }
+        Some(outward.get_or_init(|| {
+            // A node's number takes half the bytes of a step.
+            self.kept.fetch_add(self.ways.len() / 2, Ordering::Relaxed);
+            let mut nodes: Vec<_> = (0..self.ways.len() as u32).collect();
+            nodes.sort_by_key(|node| ways.millimetres(*node).unwrap_or(u32::MAX));
+            nodes
+        }))
+    }
+
+    fn is_cache_full(&self) -> bool {
+        self.kept.load(Ordering::Relaxed) + self.ways.len() > KEPT_STEPS
     }
 
     /// The segments from a node to the goal, with their numbers.

@@ -98,18 +98,14 @@ impl<'a> Fleet<'a> {
                 .dispatch_timer
                 .set(world.kernel.now, &mut world.kernel.events);
         }
-        if !self.spec.returns {
-            return;
-        }
-        for number in self.on_call.clone() {
-            let vehicle = &self.vehicles[number as usize];
-            let home = self.spec.homes[number as usize];
-            match vehicle.task {
-                Task::Looking => self.drive_on_home(number, world),
-                Task::Idle if vehicle.node != world.plan.roads.network.number(home) => {
-                    self.start_trip(number, Errand::Home, home, world);
-                }
-                _ => {}
+        let mut from = 0;
+        while let Some(number) = self.on_call.next_due_home(from) {
+            from = number + 1;
+            if self.vehicles[number as usize].task == Task::Looking {
+                self.drive_on_home(number, world);
+            } else {
+                let home = self.spec.homes[number as usize];
+                self.start_trip(number, Errand::Home, home, world);
             }
             // A place that it has left may let another vehicle go on, which is an earlier step.
             let kernel = &mut world.kernel;
@@ -125,23 +121,23 @@ impl<'a> Fleet<'a> {
         };
         let roads = &world.plan.roads;
         let [from, ..] = pickup.trip(world);
-        let ways = roads.shortest_paths_to(roads.network.number(from));
-        let candidate = |&number: &u32| match &self.vehicles[number as usize] {
-            vehicle if !vehicle.stops.is_available() => None,
-            vehicle if vehicle.task == Task::Idle => Some((
-                ways.millimetres(vehicle.node).unwrap_or(u32::MAX),
-                number,
-                None,
-            )),
-            _ => self
-                .diversion(number, &ways, world)
-                .map(|way| (way.millimetres, number, Some(way))),
-        };
-        let nearest = self
+        let goal = roads.network.number(from);
+        let ways = roads.shortest_paths_to(goal);
+        let idle = self
             .on_call
-            .iter()
-            .filter_map(candidate)
-            .min_by_key(|(millimetres, ..)| *millimetres);
+            .nearest_idle(goal, &ways, roads)
+            .map(|(millimetres, number)| (millimetres, number, None));
+        let homing = self
+            .on_call
+            .homing()
+            .filter(|number| self.vehicles[*number as usize].stops.is_available())
+            .filter_map(|number| {
+                let way = self.diversion(number, &ways, world)?;
+                Some((way.millimetres, number, Some(way)))
+            });
+        let nearest = homing
+            .chain(idle)
+            .min_by_key(|(millimetres, number, _)| (*millimetres, *number));
         let Some((_, number, diversion)) = nearest else {
             return false;
         };

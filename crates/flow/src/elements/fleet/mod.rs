@@ -7,6 +7,7 @@ mod homing;
 mod journey;
 mod liveness;
 mod observe;
+mod on_call;
 pub mod traffic;
 pub mod vehicle;
 
@@ -16,6 +17,7 @@ use diorama_base::source::Span;
 use diorama_formula::Bindings;
 use diorama_ir::{self as ir, Battery, Carriage, ElementId, LoadId, Time, Value};
 
+use self::on_call::OnCall;
 use self::vehicle::{Errand, Task, Vehicle};
 use crate::elements::protocol::{Behavior, Declared, FollowUp, Profile, Selectivity, Sender};
 use crate::elements::queue::Queue;
@@ -39,8 +41,7 @@ pub struct Fleet<'a> {
     id: ElementId,
     spec: &'a ir::Fleet,
     vehicles: Vec<Vehicle>,
-    /// The vehicles that are idle, or on their way home and where they could take a call.
-    on_call: BTreeSet<u32>,
+    on_call: OnCall,
     /// The vehicles that wait for a target to take a load, oldest first.
     delivering: Vec<u32>,
     /// The calls that no vehicle has taken on.
@@ -150,12 +151,13 @@ impl<'a> Declared<'a> for Fleet<'a> {
                 }
                 Vehicle::new(id, number, node, charge)
             });
+        let vehicles: Vec<_> = vehicles.collect();
         let count = spec.homes.len() as u32;
         Fleet {
             id,
             spec,
-            vehicles: vehicles.collect(),
-            on_call: (0..count).collect(),
+            on_call: OnCall::new(vehicles.iter().map(|vehicle| vehicle.node)),
+            vehicles,
             delivering: Vec::new(),
             calls: BTreeMap::new(),
             by_trip: BTreeSet::new(),

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use diorama_ir::{ElementId, Time};
 
 use super::journey::{Motion, Section};
+use super::on_call::Readiness;
 use super::traffic::{Spot, SpotRequest};
 use super::{Fleet, Pickup};
 use crate::elements::stops::Stops;
@@ -312,20 +313,26 @@ impl Fleet<'_> {
             vehicle.work.is_running() && vehicle.task != Task::Charging,
             &mut world.kernel,
         );
-        let is_held_up_homing = matches!(
-            vehicle.task,
+        let readiness = self.readiness(number, world);
+        self.on_call.set(number, readiness);
+        if readiness != Readiness::Unavailable {
+            self.dispatch_timer
+                .set(world.kernel.now, &mut world.kernel.events);
+        }
+    }
+
+    fn readiness(&self, number: u32, world: &World) -> Readiness {
+        let vehicle = &self.vehicles[number as usize];
+        match vehicle.task {
+            Task::Looking if vehicle.stops.may_go_on() => Readiness::Looking,
+            _ if !vehicle.stops.is_available() => Readiness::Unavailable,
+            Task::Idle if self.will_go_home(number, world) => Readiness::Leaving(vehicle.node),
+            Task::Idle => Readiness::Parked(vehicle.node),
             Task::Queuing {
                 errand: Errand::Home,
                 ..
-            }
-        ) && vehicle.queues_at_node();
-        let is_on_call = vehicle.task == Task::Idle || is_held_up_homing;
-        if vehicle.task == Task::Looking && may_run || is_on_call && vehicle.stops.is_available() {
-            self.on_call.insert(number);
-            self.dispatch_timer
-                .set(world.kernel.now, &mut world.kernel.events);
-        } else {
-            self.on_call.remove(&number);
+            } if vehicle.queues_at_node() => Readiness::HeldUp,
+            _ => Readiness::Unavailable,
         }
     }
 }
