@@ -4,7 +4,7 @@
 //! time. It then closes and asks for its resources, but goes on taking loads until its setup or
 //! work begins.
 
-use diorama_ir::{LoadId, Time};
+use diorama_ir::{LoadId, Time, Value};
 
 use super::Station;
 use super::gatherer::{Filling, Gatherer};
@@ -81,20 +81,19 @@ impl Station<'_> {
         batch.map(std::mem::take).unwrap_or_default()
     }
 
+    /// If it is a combiner with `match`, the keys of the carriers that lack a load from this route.
+    pub fn sought_keys(&self, link: &Link) -> impl Iterator<Item = &Value> {
+        let gatherer = self.cold.gatherer.as_ref();
+        gatherer
+            .filter(|one| one.is_combiner() && one.key_field.is_some())
+            .into_iter()
+            .flat_map(|gatherer| gatherer.takers(gatherer.route_of(link), &self.servers))
+            .map(|(_, filling)| &filling.key)
+    }
+
     /// Whether it is a combiner that looks for a match on this route.
     pub fn seeks(&self, link: &Link) -> bool {
-        let Some(gatherer) = self
-            .cold
-            .gatherer
-            .as_ref()
-            .filter(|one| one.is_combiner() && one.key_field.is_some())
-        else {
-            return false;
-        };
-        gatherer
-            .takers(gatherer.route_of(link), &self.servers)
-            .next()
-            .is_some()
+        self.sought_keys(link).next().is_some()
     }
 
     /// Whether it is a combiner with a carrier that this load matches, and that lacks one from this
@@ -105,9 +104,7 @@ impl Station<'_> {
             return false;
         };
         let key = gatherer.key(load, world);
-        gatherer
-            .takers(gatherer.route_of(link), &self.servers)
-            .any(|(_, filling)| filling.key == key)
+        self.sought_keys(link).any(|sought| *sought == key)
     }
 
     pub(super) fn can_gather(&mut self, load: LoadId, link: &Link, world: &mut World) -> bool {
@@ -178,9 +175,7 @@ impl Station<'_> {
     pub(super) fn note_key(&mut self, load: LoadId, world: &mut World) {
         if let Some(gatherer) = &mut self.cold.gatherer {
             let key = gatherer.key(load, world);
-            gatherer
-                .queued
-                .insert(load, key, world.kernel.loads[load].entered);
+            gatherer.queued.insert(load, key, &world.kernel.loads);
         }
     }
 
@@ -238,9 +233,12 @@ impl Station<'_> {
 
     fn open_batch(&mut self, must_be_full: bool, world: &mut World) {
         let now = world.kernel.now;
-        let fits =
-            |gatherer: &Gatherer, load| !must_be_full || gatherer.queued.is_in_full(load, now);
-        let Some((first, server)) = self.match_with_server(fits, world) else {
+        let opening = if must_be_full {
+            self.take_first_of_full(world)
+        } else {
+            self.match_with_server(|_, _| true, world)
+        };
+        let Some((first, server)) = opening else {
             return;
         };
         self.servers[server as usize].load = first;
@@ -250,7 +248,7 @@ impl Station<'_> {
             return;
         };
         let entered = world.kernel.loads[first].entered;
-        let key = gatherer.queued.remove(first, entered);
+        let key = gatherer.queued.remove(first, &world.kernel.loads);
         let mut lacking = match &mut gatherer.counts {
             Some(counts) => {
                 let count_of = |(route, count): (usize, &mut Option<BoundFormula>)| {
@@ -278,27 +276,47 @@ impl Station<'_> {
         self.top_up(index, world);
     }
 
+    /// Takes the best load of the full batches out of the queue, and the best idle server for it.
+    fn take_first_of_full(&mut self, world: &mut World) -> Option<(LoadId, u32)> {
+        let now = world.kernel.now;
+        if self.queue.has_pick() {
+            let fits = |gatherer: &Gatherer, load| gatherer.queued.is_in_full(load, now);
+            return self.match_with_server(fits, world);
+        }
+        let load = self.cold.gatherer.as_mut()?.queued.best_in_full(now)?;
+        self.take_from_queue(load, 0, world);
+        let server = self
+            .cold
+            .preparation
+            .best_server(load, self.idle.iter(), world)?;
+        self.idle.remove(server);
+        Some((load, server))
+    }
+
     /// Gives a batch the queued loads of its key, as far as it has room.
     fn top_up(&mut self, index: usize, world: &mut World) {
-        while let Some(gatherer) = &self.cold.gatherer
-            && let filling = &gatherer.filling[index]
-            && filling.lacking[0] > 0
-            && gatherer.queued.has(&filling.key)
-        {
-            let matches = |gatherer: &Gatherer, load| {
-                gatherer.queued.key_of(load) == Some(&gatherer.filling[index].key)
-            };
-            let Some(load) = self.next_for_server(filling.server, matches, world) else {
-                break;
-            };
+        while let Some(load) = self.take_next_for_batch(index, world) {
             if let Some(gatherer) = &mut self.cold.gatherer {
-                gatherer
-                    .queued
-                    .remove(load, world.kernel.loads[load].entered);
+                gatherer.queued.remove(load, &world.kernel.loads);
             }
             self.add(index, load, 0, world);
         }
         self.close_if_full(index, world);
+    }
+
+    /// Takes the best load of a batch's key out of the queue, if the batch has room.
+    fn take_next_for_batch(&mut self, index: usize, world: &mut World) -> Option<LoadId> {
+        let gatherer = self.cold.gatherer.as_ref()?;
+        let filling = Some(&gatherer.filling[index]).filter(|filling| filling.lacking[0] > 0)?;
+        let first = gatherer.queued.best_of(&filling.key)?;
+        if self.queue.has_pick() {
+            let matches = |gatherer: &Gatherer, load| {
+                gatherer.queued.key_of(load) == Some(&gatherer.filling[index].key)
+            };
+            return self.next_for_server(filling.server, matches, world);
+        }
+        self.take_from_queue(first, 0, world);
+        Some(first)
     }
 
     fn add(&mut self, index: usize, load: LoadId, route: usize, world: &mut World) {
@@ -333,7 +351,7 @@ impl Station<'_> {
         for load in std::iter::once(self.servers[server as usize].load).chain(others) {
             gatherer
                 .queued
-                .insert(load, key.clone(), world.kernel.loads[load].entered);
+                .insert(load, key.clone(), &world.kernel.loads);
             self.queue.join(load, world);
             self.cold.queued += 1;
         }

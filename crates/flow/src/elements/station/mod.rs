@@ -143,8 +143,8 @@ impl<'a> Declared<'a> for Station<'a> {
         let is_ranked = !matches!(order, Order::Fifo);
         let is_previous = |node: &Expr| matches!(node, Expr::Previous);
         let picks_by_server = matches!(order, Order::Pick(pick) if pick.node.any(&is_previous));
-        // A batch that gives way puts its loads back in the middle of the queue.
-        let queue = Queue::new(id, order, spec.batch > 1, world);
+        // A batch takes loads from the middle of the queue, and puts them back if it gives way.
+        let queue = Queue::new(id, order, gatherer.is_some(), world);
         Station {
             id,
             activity: ActiveUnits::inactive(spec.servers),

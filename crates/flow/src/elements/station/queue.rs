@@ -171,7 +171,7 @@ impl Station<'_> {
         Some(load)
     }
 
-    fn take_from_queue(&mut self, load: LoadId, spot: u32, world: &mut World) {
+    pub(super) fn take_from_queue(&mut self, load: LoadId, spot: u32, world: &mut World) {
         self.queue.remove(load, spot, world);
         self.cold.queued -= 1;
     }

@@ -1,25 +1,53 @@
 //! The loads in the queue of a batch station or combiner, by key.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound::{Excluded, Included};
 
 use diorama_ir::{LoadId, Time, Value};
 use foldhash::HashMap;
 
-/// An index that tells at once whether the queue holds a full batch. The maps are only looked up,
-/// so their order never shows.
+use crate::elements::queue::sorted_loads::{Key, SortedLoads};
+use crate::kernel::loads::Loads;
+
+/// An index that gives the best load of a key, and the best of those that make a full batch,
+/// without a search of the queue. The hash maps are only looked up, so their order never shows.
 pub(super) struct QueuedGroups {
     batch: u32,
     max_wait: Option<Time>,
     keys: HashMap<LoadId, Value>,
-    groups: HashMap<Value, Entries>,
-    /// How many groups have `batch` loads or more.
-    full: u32,
-    /// The entries of all loads, if there is a `max_wait`.
-    entries: Entries,
+    groups: HashMap<Value, Group>,
+    /// The best load of each group that was full at `checked`, by its turn.
+    full: BTreeMap<Key, LoadId>,
+    /// The last time at which groups were looked for whose `max_wait` has run out.
+    checked: Time,
+    /// The deadlines of all loads.
+    deadlines: Deadlines,
 }
 
-/// The times at which loads entered, with the loads, oldest first.
-type Entries = BTreeSet<(Time, u32)>;
+/// The times at which the `max_wait` of loads runs out, with the loads. It stays empty if there is
+/// no `max_wait`.
+type Deadlines = BTreeSet<(Time, u32)>;
+
+fn earliest(deadlines: &Deadlines) -> Time {
+    deadlines.first().map_or(Time::NEVER, |(time, _)| *time)
+}
+
+/// The queued loads of one key.
+#[derive(Default)]
+struct Group {
+    /// The loads by their turn in the queue.
+    loads: SortedLoads,
+    count: u32,
+    deadlines: Deadlines,
+}
+
+impl Group {
+    /// Its best load, if it is full. A group whose `max_wait` has run out counts as full.
+    fn best_if_full(&self, batch: u32, now: Time) -> Option<(Key, LoadId)> {
+        let is_full = self.count >= batch || earliest(&self.deadlines) <= now;
+        is_full.then(|| self.loads.first())?
+    }
+}
 
 impl QueuedGroups {
     pub fn new(batch: u32, max_wait: Option<Time>) -> QueuedGroups {
@@ -28,64 +56,101 @@ impl QueuedGroups {
             max_wait,
             keys: HashMap::default(),
             groups: HashMap::default(),
-            full: 0,
-            entries: Entries::new(),
+            full: BTreeMap::new(),
+            checked: Time::ZERO,
+            deadlines: Deadlines::new(),
         }
     }
 
-    pub fn insert(&mut self, load: LoadId, key: Value, entered: Time) {
+    /// Adds a load that has been given its turn in the queue.
+    pub fn insert(&mut self, load: LoadId, key: Value, loads: &Loads) {
         let group = self.groups.entry(key.clone()).or_default();
-        group.insert((entered, load.0));
-        self.full += u32::from(group.len() == self.batch as usize);
-        self.keys.insert(load, key);
-        if self.max_wait.is_some() {
-            self.entries.insert((entered, load.0));
+        let before = group.best_if_full(self.batch, self.checked);
+        group.loads.insert(loads.details(load).turn, load);
+        group.count += 1;
+        if let Some(max_wait) = self.max_wait {
+            let deadline = (loads[load].entered + max_wait, load.0);
+            group.deadlines.insert(deadline);
+            self.deadlines.insert(deadline);
         }
+        let after = group.best_if_full(self.batch, self.checked);
+        self.replace_best(before, after);
+        self.keys.insert(load, key);
     }
 
     /// Takes a load out, and gives its key.
-    pub fn remove(&mut self, load: LoadId, entered: Time) -> Value {
+    pub fn remove(&mut self, load: LoadId, loads: &Loads) -> Value {
         let key = self.keys.remove(&load).unwrap_or(Value::Missing);
-        if let Some(group) = self.groups.get_mut(&key) {
-            self.full -= u32::from(group.len() == self.batch as usize);
-            group.remove(&(entered, load.0));
-            if group.is_empty() {
-                self.groups.remove(&key);
-            }
+        let Some(group) = self.groups.get_mut(&key) else {
+            return key;
+        };
+        let before = group.best_if_full(self.batch, self.checked);
+        group.loads.remove(loads.details(load).turn);
+        group.count -= 1;
+        if let Some(max_wait) = self.max_wait {
+            let deadline = (loads[load].entered + max_wait, load.0);
+            group.deadlines.remove(&deadline);
+            self.deadlines.remove(&deadline);
         }
-        self.entries.remove(&(entered, load.0));
+        let after = group.best_if_full(self.batch, self.checked);
+        if group.count == 0 {
+            self.groups.remove(&key);
+        }
+        self.replace_best(before, after);
         key
+    }
+
+    fn replace_best(&mut self, before: Option<(Key, LoadId)>, after: Option<(Key, LoadId)>) {
+        if before == after {
+            return;
+        }
+        if let Some((turn, _)) = before {
+            self.full.remove(&turn);
+        }
+        self.full.extend(after);
     }
 
     pub fn key_of(&self, load: LoadId) -> Option<&Value> {
         self.keys.get(&load)
     }
 
+    fn group_of(&self, load: LoadId) -> Option<&Group> {
+        self.groups.get(self.key_of(load)?)
+    }
+
     pub fn has(&self, key: &Value) -> bool {
         self.groups.contains_key(key)
     }
 
-    /// When the `max_wait` of the oldest load runs out.
-    pub fn first_deadline(&self) -> Time {
-        self.deadline_of(&self.entries)
+    /// The load of this key that has the first turn.
+    pub fn best_of(&self, key: &Value) -> Option<LoadId> {
+        let (_, best) = self.groups.get(key)?.loads.first()?;
+        Some(best)
     }
 
-    /// A group whose `max_wait` has run out counts as full.
+    /// When the `max_wait` of the oldest load runs out.
+    pub fn first_deadline(&self) -> Time {
+        earliest(&self.deadlines)
+    }
+
     pub fn has_full(&self, now: Time) -> bool {
-        self.full > 0 || self.first_deadline() <= now
+        !self.full.is_empty() || self.first_deadline() <= now
     }
 
     pub fn is_in_full(&self, load: LoadId, now: Time) -> bool {
-        let group = self.key_of(load).and_then(|key| self.groups.get(key));
-        group.is_some_and(|group| {
-            group.len() >= self.batch as usize || self.deadline_of(group) <= now
-        })
+        self.group_of(load)
+            .is_some_and(|group| group.best_if_full(self.batch, now).is_some())
     }
 
-    fn deadline_of(&self, entries: &Entries) -> Time {
-        entries
-            .first()
-            .zip(self.max_wait)
-            .map_or(Time::NEVER, |((entered, _), max_wait)| *entered + max_wait)
+    /// Of the loads in full groups, the one that has the first turn.
+    pub fn best_in_full(&mut self, now: Time) -> Option<LoadId> {
+        let checked = std::mem::replace(&mut self.checked, now);
+        let since = (Excluded((checked, u32::MAX)), Included((now, u32::MAX)));
+        for &(_, overdue) in self.deadlines.range(since) {
+            let group = self.group_of(LoadId(overdue));
+            self.full
+                .extend(group.and_then(|group| group.loads.first()));
+        }
+        self.full.values().next().copied()
     }
 }
