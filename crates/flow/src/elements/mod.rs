@@ -11,7 +11,7 @@ pub mod protocol;
 
 pub mod belt;
 mod breakdown;
-mod buffer;
+pub mod buffer;
 pub mod bulk;
 pub mod fleet;
 mod gate;

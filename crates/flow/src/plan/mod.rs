@@ -3,6 +3,7 @@
 mod exits;
 pub mod listeners;
 pub mod roads;
+pub mod steady;
 mod stretches;
 
 use diorama_ir::{self as ir, ElementId, Kind, Model, Order, Route};

@@ -3,6 +3,7 @@
 
 mod carriage;
 pub mod choosing;
+mod match_search;
 pub mod offer;
 pub mod router;
 mod routing;
@@ -349,18 +350,11 @@ impl Simulation<'_, '_> {
                 return Some(found);
             }
         }
-        let is_searched = self.world.plan.exits[sender.index()].is_searched;
-        let is_buffer = matches!(self.elements[sender.index()], Element::Buffer(_));
-        if !(is_searched && is_buffer && self.is_sought(sender)) {
-            return None;
+        if self.world.plan.exits[sender.index()].is_searched {
+            self.search_match(sender)
+        } else {
+            None
         }
-        let Element::Buffer(buffer) = &mut self.elements[sender.index()] else {
-            return None;
-        };
-        buffer
-            .offers_to_search(&mut self.world)
-            .into_iter()
-            .find_map(|offer| self.try_offer(sender, offer))
     }
 
     fn try_offer(&mut self, sender: ElementId, offer: Offer) -> Option<Move> {
@@ -368,19 +362,6 @@ impl Simulation<'_, '_> {
             offer,
             link,
             to: self.world.plan.link(link).to,
-        })
-    }
-
-    /// Whether a combiner may want a load from inside this buffer. If not, the buffer is woken when
-    /// that changes.
-    fn is_sought(&mut self, buffer: ElementId) -> bool {
-        let plan = self.world.plan;
-        plan.exits[buffer.index()].ordinary.iter().any(|&id| {
-            let link = plan.link(id);
-            self.world.wait_for(id, link.to);
-            let target = &self.elements[link.to.index()];
-            plan.is_gate(link.to)
-                || matches!(target, Element::Station(station) if station.seeks(link))
         })
     }
 }

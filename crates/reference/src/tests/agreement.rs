@@ -8,7 +8,8 @@ use diorama_ir::{Model, Time};
 use proptest::prelude::*;
 
 use super::census::{Census, Mark, Verdict};
-use super::models::{Scope, Topic, sketches};
+use super::models::wide::{self, wide_models};
+use super::models::{Dice, Scope, Topic, sketches};
 use super::{ALL_TOPICS, EVERYTHING, Run, histories, is_close, model_of, result, traced};
 use crate::usage::Usage::{self, *};
 use crate::{TICK, World};
@@ -69,6 +70,10 @@ const AT_TIMES: usize = 1000;
 
 fn compare(scope: Scope) -> Census {
     Census::take(sketches(scope), |sketch| agree(&sketch.text()))
+}
+
+fn compare_wide(write: fn(&mut Dice) -> String) -> Census {
+    Census::take(wide_models(write), |text| agree(&text))
 }
 
 #[test]
@@ -192,6 +197,25 @@ fn on_all_rules_at_once() {
         &[RANKING, FORKS, BATCHES, RESOURCES, TRIGGERS, TRAFFIC].concat(),
     );
     census.uses(AT_TIMES, &[CallIsForTheBest]);
+}
+
+#[test]
+fn on_vehicles_at_many_nodes() {
+    compare_wide(wide::car_park).falls_short_in_at_most(5);
+}
+
+#[test]
+fn on_batches_of_many_keys() {
+    let census = compare_wide(wide::oven);
+    census.falls_short_in_at_most(5);
+    census.uses(10, &[PartBatchCloses, OpenBatchGivesWay]);
+}
+
+#[test]
+fn on_matches_among_many_loads() {
+    let census = compare_wide(wide::put_wall);
+    census.falls_short_in_at_most(5);
+    census.uses(2, &[MatchFromInsideBuffer]);
 }
 
 #[test]

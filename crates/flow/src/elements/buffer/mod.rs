@@ -1,10 +1,12 @@
 //! A buffer holds loads in a queue, after their dwell and until their patience ends (reneging).
 
+pub mod match_index;
 mod observe;
 
 use diorama_base::source::Span;
 use diorama_ir::{self as ir, ElementId, LoadId, Order, Time, Value};
 
+use self::match_index::MatchIndex;
 use crate::elements::protocol::{
     Behavior, Declared, FollowUp, Profile, Receiver, Reservation, Selectivity, Sender,
 };
@@ -29,6 +31,8 @@ pub struct Buffer<'a> {
     spec: &'a ir::Buffer,
     /// The loads that are ready to leave.
     queue: Queue<'a>,
+    /// The same loads by key, if a combiner looks among them for a match.
+    pub match_index: Option<Box<MatchIndex<'a>>>,
     dwell: Option<Deadlines<'a>>,
     patience: Option<Deadlines<'a>>,
     created: u64,
@@ -98,6 +102,9 @@ impl Buffer<'_> {
     fn enqueue(&mut self, load: LoadId, world: &mut World) {
         world.kernel.make_ready(self.id, load);
         self.queue.join(load, world);
+        if let Some(index) = &mut self.match_index {
+            index.insert(load, &world.kernel);
+        }
         world.wake(self.id);
     }
 
@@ -111,6 +118,9 @@ impl Buffer<'_> {
     fn give_up(&mut self, world: &mut World) -> Option<LoadId> {
         let load = self.patience.as_mut()?.take_due(world)?;
         let was_ready = self.queue.remove(load, 0, world);
+        if was_ready && let Some(index) = &mut self.match_index {
+            index.remove(load, &world.kernel);
+        }
         if !was_ready && let Some(dwell) = &mut self.dwell {
             dwell.remove(load, world.kernel.loads[load].ready, world);
         }
@@ -126,7 +136,7 @@ impl Buffer<'_> {
         Some(Offer::ordinary(load, spot))
     }
 
-    /// Every ready load, for a combiner that looks for a match.
+    /// Every ready load, for a search for a match that has no index.
     pub fn offers_to_search(&mut self, world: &mut World) -> Vec<Offer> {
         self.queue
             .ranked(world)
@@ -179,11 +189,19 @@ impl<'a> Declared<'a> for Buffer<'a> {
         let patience = deadlines("patience", &spec.patience, Phase::EXPIRE);
         // A fleet goes on ranking the loads that have called it, so each needs a rank of its own.
         let is_irregular = dwell.is_some() || patience.is_some() || world.plan.is_ranked_buffer(id);
-        let queue = Queue::new(id, &spec.order, is_irregular, world);
+        let is_searched = world.plan.exits[id.index()].is_searched;
+        let queue = Queue::new(id, &spec.order, is_irregular || is_searched, world);
+        // A `pick` ranks the loads anew for each search.
+        let match_index = if is_searched && !queue.has_pick() {
+            MatchIndex::new(id, world.plan).map(Box::new)
+        } else {
+            None
+        };
         Buffer {
             id,
             spec,
             queue,
+            match_index,
             dwell,
             patience,
             created: 0,
@@ -254,6 +272,9 @@ impl<'a> Sender<'a> for Buffer<'a> {
 
     fn withdraw(&mut self, offer: Offer, world: &mut World) -> u32 {
         self.queue.remove(offer.load, offer.spot, world);
+        if let Some(index) = &mut self.match_index {
+            index.remove(offer.load, &world.kernel);
+        }
         if let Some(patience) = &mut self.patience {
             patience.remove(
                 offer.load,

@@ -4,7 +4,7 @@ use super::dice::{Dice, Topic};
 use super::{SHIFTS, Sort, Writer, item};
 
 const TYPES: &[&str] = &["load: A", "load: B", "load: choice([A, B])"];
-const ORDERS: &[&str] = &[
+pub const ORDERS: &[&str] = &[
     "order: \"lifo\"",
     "order: load.size",
     "order: -load.id",

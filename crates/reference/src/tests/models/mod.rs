@@ -5,13 +5,13 @@ mod dice;
 mod elements;
 mod fleet;
 mod routes;
+pub mod wide;
 
 use std::fmt;
 
 use proptest::prelude::*;
 
-use self::dice::Dice;
-pub use self::dice::{Scope, Topic};
+pub use self::dice::{Dice, Scope, Topic};
 
 #[derive(Clone)]
 pub struct Sketch {
@@ -99,6 +99,21 @@ const SURROUNDINGS: [(&str, &str); 9] = [
     ),
 ];
 
+/// The declarations of those that a text refers to.
+fn surroundings(text: &str) -> String {
+    let mut declarations = String::new();
+    for (name, declaration) in SURROUNDINGS {
+        if [text, &declarations]
+            .iter()
+            .flat_map(|text| text.split(|letter: char| !letter.is_alphabetic() && letter != '_'))
+            .any(|word| word == name)
+        {
+            declarations += &format!("{declaration}\n");
+        }
+    }
+    declarations
+}
+
 const SHIFTS: &[&str] = &["shift: early", "shift: late", "shift: keen"];
 
 impl Sketch {
@@ -159,14 +174,7 @@ impl Sketch {
         for name in fleets {
             text += &fleet::vehicles(name, &mut settings);
         }
-        for (name, declaration) in SURROUNDINGS {
-            if text
-                .split(|letter: char| !letter.is_alphabetic() && letter != '_')
-                .any(|word| word == name)
-            {
-                text += &format!("{declaration}\n");
-            }
-        }
+        text += &surroundings(&text);
         text + &item("run".into(), &[duration, warmup])
     }
 }

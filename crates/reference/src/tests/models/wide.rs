@@ -1,0 +1,138 @@
+//! Models in which one element has many things to choose among, and so uses its index: vehicles at
+//! many nodes, many keys in a queue or a buffer, and many chutes on a sorter.
+
+use proptest::prelude::*;
+
+use super::dice::{Dice, Scope, Topic};
+use super::elements::{ORDERS, attachments};
+use super::{SHIFTS, item, surroundings};
+
+const SCOPE: Scope = Scope {
+    stressed: &[],
+    others: &[Topic::Stops],
+};
+
+/// The texts of models in which `write` leads loads from the source `parts` to the sink `out`. Each
+/// load has a `size`, and a `key` from 0 to 7.
+pub fn wide_models(write: fn(&mut Dice) -> String) -> impl Strategy<Value = String> {
+    prop::collection::vec(any::<u8>(), 200).prop_map(move |rolls| {
+        let mut dice = Dice {
+            rolls: rolls.iter(),
+            scope: SCOPE,
+        };
+        let timing = dice.pick(&[
+            "every: 1 s",
+            "every: uniform_int(0, 3) * 1 s",
+            "every: 9 s, batch: 8",
+        ]);
+        let text = format!(
+            "load A {{ length: 1 m, with: {{ size: uniform_int(1, 3), key: uniform_int(0, 7) }} }}\n\
+             source parts {{ {timing}, load: A }}\n{}sink out\nrun {{ duration: 40 s }}\n",
+            write(&mut dice)
+        );
+        surroundings(&text) + &text
+    })
+}
+
+/// A grid of 5 by 4 nodes, with vehicles at most of them, and calls from three.
+pub fn car_park(dice: &mut Dice) -> String {
+    let mut text = String::new();
+    let names = |nodes: Vec<usize>| {
+        let names: Vec<_> = nodes.iter().map(|node| format!("n{node}")).collect();
+        names.join(", ")
+    };
+    for node in 0..20 {
+        text += &format!("node n{node} {{ at: ({}, {}) m }}\n", node % 5, node / 5);
+    }
+    for row in 0..4 {
+        let nodes = names((5 * row..5 * row + 5).collect());
+        text += &format!("path row{row} {{ through: [{nodes}] }}\n");
+    }
+    for column in [0, 2, 4] {
+        let nodes = names((column..20).step_by(5).collect());
+        text += &format!("path column{column} {{ through: [{nodes}] }}\n");
+    }
+    let homes = names((0..24).map(|_| dice.below(20)).collect());
+    let fields = [
+        format!("count: 24, home: [{homes}], speed: 1 m/s"),
+        dice.pick(&["", "returns: true"]).into(),
+        dice.maybe(2, Topic::Line, &["load_time: 1 s"]),
+        dice.maybe(5, Topic::Stops, SHIFTS),
+    ];
+    text += &item("vehicle agv".into(), &fields);
+    text += &attachments("agv", "vehicle", dice);
+    for size in 1..=3 {
+        let from = dice.below(20);
+        let to = dice.below(20);
+        text += &format!(
+            "parts -> out {{ by: agv, from: n{from}, to: n{to}, when: load.size == {size} }}\n"
+        );
+    }
+    text
+}
+
+/// A batch station with a long queue of many keys.
+pub fn oven(dice: &mut Dice) -> String {
+    let fields = [
+        format!("time: {}, batch_key: load.key", dice.time()),
+        dice.pick(&["batch: 2", "batch: 3"]).into(),
+        dice.pick(&["queue: unlimited", "queue: 20"]).into(),
+        dice.maybe(2, Topic::Line, &["servers: 2"]),
+        dice.maybe(2, Topic::Line, &["max_wait: 3 s", "max_wait: 8 s"]),
+        dice.maybe(2, Topic::Line, ORDERS),
+        dice.maybe(4, Topic::Stops, SHIFTS),
+    ];
+    item("station oven".into(), &fields)
+        + &attachments("oven", "station", dice)
+        + "parts -> oven -> out\n"
+}
+
+/// A buffer in which two combiners look for matches.
+pub fn put_wall(dice: &mut Dice) -> String {
+    let wall = [
+        dice.maybe(2, Topic::Line, ORDERS),
+        dice.maybe(2, Topic::Line, &["dwell: uniform_int(0, 4) * 1 s"]),
+        dice.maybe(3, Topic::Line, &["patience: load.size * 6 s"]),
+    ];
+    let mut text = item("buffer wall".into(), &wall) + "parts -> wall\n";
+    text += "source boxes { every: 2 s, load: A }\n";
+    text += &dice.maybe(
+        3,
+        Topic::Line,
+        &["on wall.enter { load.key = load.size }\n"],
+    );
+    text += "on every(4 s) { tokens = tokens + 1 }\n";
+    let sender = dice.pick(&["wall", "wall", "wall", "door"]);
+    if sender == "door" {
+        text += "gate door { open: 4 s, closed: 2 s }\nwall -> door\n";
+    }
+    for name in ["left", "right"] {
+        let key = dice.pick(&["load.key", "load.key", "load.size", "load.key > 3"]);
+        let fields = [
+            format!("time: {}, match: {key}, max_wait: 5 s", dice.time()),
+            dice.maybe(2, Topic::Line, &["servers: 2"]),
+            dice.maybe(3, Topic::Line, &["queue: 4"]),
+            dice.maybe(5, Topic::Stops, SHIFTS),
+        ];
+        text += &item(format!("combiner {name}"), &fields);
+        text += &item(
+            format!("boxes -> {name}"),
+            &[dice.maybe(5, Topic::Line, &["count: 2"])],
+        );
+        let conditions = [
+            "when: load.size > 1",
+            "when: mod(tokens + load.size, 3) > 0",
+        ];
+        let route = [
+            dice.maybe(3, Topic::Line, &["count: 2"]),
+            dice.maybe(
+                2,
+                Topic::Line,
+                if name == "left" { &conditions } else { &[""] },
+            ),
+        ];
+        text += &item(format!("{sender} -> {name}"), &route);
+        text += &format!("{name} -> out\n");
+    }
+    text
+}
