@@ -18,9 +18,19 @@ pub fn print_data(data: &str) -> Result<(), Failure> {
     write_and_flush(io::stdout().lock(), data)
 }
 
+/// Prints data for a program as `write` makes it, for what is too large to hold.
+pub fn stream_data(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
+    let mut output = io::stdout().lock();
+    check_written(write(&mut output).and_then(|()| output.flush()))
+}
+
 fn write_and_flush(mut output: impl Write, text: &str) -> Result<(), Failure> {
     let written = output.write_all(text.as_bytes());
-    match written.and_then(|()| output.flush()) {
+    check_written(written.and_then(|()| output.flush()))
+}
+
+fn check_written(written: io::Result<()>) -> Result<(), Failure> {
+    match written {
         // A reader such as `head` has seen enough, which changes nothing about how the command
         // went.
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {

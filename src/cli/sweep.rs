@@ -58,7 +58,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     let dealt = shard.variants(experiment.variant_count()).len();
     let monitor = Monitor::default();
     let jobs = arguments.threads.jobs;
-    let run = || Sweep::run(&project, base, experiment, shard, jobs, &monitor);
+    let run = || Sweep::run(&project, &compiled, base, experiment, shard, jobs, &monitor);
     let sweep = catching_signals(&monitor, || with_progress_bar(&monitor, dealt, run))?;
 
     let finished = sweep.variants.len();
@@ -69,7 +69,8 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
                 &Sources::default(),
                 &sweep_table::variant_diagnostics(&sweep),
             );
-            console::print_data(&ShardFile::new(shard, sweep).to_text())?;
+            let file = ShardFile::new(shard, sweep);
+            console::stream_data(|output| file.write(output))?;
             Status::Fine
         }
     };
@@ -94,8 +95,8 @@ pub(super) fn show(sweep: &Sweep, output: &Output, inputs: &[PathBuf]) -> Result
     );
     let ranking = Ranking::of(sweep);
     match output.format.chosen() {
-        OutputFormat::Json => console::print_data(&json::sweep(sweep, &ranking))?,
-        OutputFormat::Csv => console::print_data(&csv::sweep(sweep, &ranking))?,
+        OutputFormat::Json => console::stream_data(|output| json::sweep(sweep, &ranking, output))?,
+        OutputFormat::Csv => console::stream_data(|output| csv::sweep(sweep, &ranking, output))?,
         OutputFormat::Table => console::print(&sweep_table::render(sweep, &ranking))?,
     }
     if let Some(path) = &output.report {

@@ -183,8 +183,13 @@ fn shard(bytes: &[u8]) {
         return;
     };
     let ranking = Ranking::of(&sweep);
-    let pages =
-        [sweep_table::render, csv::sweep, html::sweep].map(|render| render(&sweep, &ranking));
+    let pages = [sweep_table::render, html::sweep].map(|render| render(&sweep, &ranking));
     assert!(pages.iter().all(|page| !page.is_empty()));
-    assert!(serde_json::from_str::<serde_json::Value>(&json::sweep(&sweep, &ranking)).is_ok());
+    let [csv, json] = [csv::sweep, json::sweep].map(|write| {
+        let mut bytes = Vec::new();
+        assert!(write(&sweep, &ranking, &mut bytes).is_ok());
+        bytes
+    });
+    assert!(!csv.is_empty());
+    assert!(serde_json::from_slice::<serde_json::Value>(&json).is_ok());
 }

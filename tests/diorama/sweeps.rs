@@ -397,3 +397,44 @@ fn a_report_never_replaces_a_file_that_only_a_variant_reads() {
         .prints(&["rows"]);
     assert_eq!(sandbox.read("b.csv"), "size\n1\n");
 }
+
+#[test]
+fn a_variant_does_not_evaluate_the_axes() {
+    // With `n` = 0, both the list of `a` and the `let` behind that of `b` would be mistakes.
+    let sandbox = Sandbox::with_model(
+        "param n = 2\nparam a = 0\nparam b = 0\nreport total_of = a + b
+        let numbers = [10 * i for i in 0..n]\nfn doubled(i) = 2 * numbers[i]\nlet second = doubled(1)
+        experiment e { vary: { n: [0], a: 0..n, b: [second] } }",
+    );
+    let sweep = sandbox.on_model("sweep", &["--json"]).exits(0).json();
+    assert_eq!(each(&sweep, "/reports/total_of"), json!([20, 21]));
+}
+
+#[test]
+fn what_both_an_axis_and_a_variant_need_is_kept() {
+    let sandbox = Sandbox::with_model(
+        "use \"lists.flow\" as lists
+        let offset = 100\nlet pairs = [[i, 2 * i] for i in 1..=2]\nlet extra = 1000
+        param pair = [0, 0]\nparam a = 0\nparam b = 0
+        report all = sum(pair) + a + b + offset + lists.unit
+        experiment e { vary: { pair: pairs, a: [offset + extra + lists.unit] } }",
+    );
+    sandbox.write("lists.flow", "let unit = 10000");
+    let options = ["--json", "--set", "b=extra"];
+    let sweep = sandbox.on_model("sweep", &options).exits(0).json();
+    assert_eq!(each(&sweep, "/reports/all"), json!([22_203, 22_206]));
+}
+
+#[test]
+fn a_warning_about_an_axis_is_that_of_every_variant() {
+    let sandbox = Sandbox::with_model(
+        "let h = 2\nparam speed = 1 m/s\nreport twice = h * speed
+        experiment e { vary: { speed: [3600 m/h, 7200 m/h] } }",
+    );
+    let checked = sandbox.on_model("check", &["--json"]).exits(0).stdout;
+    let sweep = sandbox.on_model("sweep", &["--json"]).exits(0).json();
+    let warnings = each(&sweep, "/warnings");
+    assert_eq!(warnings[0], warnings[1]);
+    let (place, message) = warnings[0][0].as_str().unwrap().split_once(": ").unwrap();
+    assert!(place.ends_with(":4") && checked.contains(message));
+}

@@ -30,6 +30,8 @@ pub struct Inquiry<'a> {
     /// Whether a run is to give the velocity and the like of every thing, and not only what the
     /// model reads.
     pub reads_everything: bool,
+    /// Whether the model is one variant of a sweep, whose experiments have no axes.
+    pub is_variant: bool,
 }
 
 /// The result of compiling a model, with the answers to an [`Inquiry`].
@@ -92,17 +94,30 @@ pub fn inspect(
             empty.help("a model needs at least one item, such as `source parts { every: 10 s }`"),
         );
     }
+    inspect_parsed(files, sources, &modules, diagnostics, overrides, inquiry)
+}
+
+/// Does all that follows the parsing, of which `diagnostics` has the errors.
+pub(crate) fn inspect_parsed(
+    files: &dyn Files,
+    mut sources: Sources,
+    modules: &Modules,
+    mut diagnostics: DiagnosticSink,
+    overrides: &Overrides,
+    inquiry: &Inquiry,
+) -> Inspection {
     let parsed = ParsedOverrides::new(overrides, &mut sources);
     let question = inquiry
         .question
         .map(|text| syntax::parse_expression(sources.add(PROMPT_SOURCE_NAME, text), text));
-    let mut program = Program::new(files, &sources, &modules, &mut diagnostics);
+    let mut program = Program::new(files, &sources, modules, &mut diagnostics);
     let overrides = parsed.apply(&mut program, &mut diagnostics);
     if let Some((expr, syntax_errors)) = &question {
         diagnostics.extend([syntax_errors.clone(), program.add_expression(expr)].concat());
     }
     program.inputs.watched = inquiry.watched;
     program.inputs.is_unfinished = inquiry.is_unfinished;
+    program.inputs.is_variant = inquiry.is_variant;
 
     let (mut evaluator, mut model) = model::evaluate(&program, &diagnostics, &overrides);
     if let Some(model) = &model

@@ -38,6 +38,7 @@
 //! | module | job |
 //! | --- | --- |
 //! | `driver` | runs the whole front end on one model |
+//! | `variants` | parses a model once for all the variants of a sweep |
 //! | [`catalog`] | declares every kind, field, result and function of the language |
 //! | [`eval`] | resolves names, expands loops and templates, and evaluates expressions on demand |
 //! | `scene` | the part of the evaluator that places things, and builds them in the IR |
@@ -48,6 +49,7 @@ mod driver;
 pub mod eval;
 pub mod lower;
 mod scene;
+mod variants;
 
 use std::path::Path;
 
@@ -57,6 +59,7 @@ use diorama_ir as ir;
 
 pub use self::driver::{Inquiry, Inspection, PROMPT_SOURCE_NAME, inspect, observe};
 pub use self::lower::overrides::Overrides;
+pub use self::variants::VariantCompiler;
 
 /// The size of the compiler's stack: ten times what the deepest evaluation needs. Only what is used
 /// is ever touched, but all counts against `ulimit -v`.

@@ -21,7 +21,7 @@ pub struct Experiment {
     /// Its name, which is empty for the one that only the caller has asked for.
     pub name: String,
     /// A variant takes one choice from each axis. An axis is one param of `vary`, or all the
-    /// `cases`. None is empty.
+    /// `cases`. None is empty. The model of one variant has no axes.
     pub axes: Vec<Vec<Choice>>,
     pub goal: Option<Goal>,
     /// The condition that a variant must meet to count as the best.

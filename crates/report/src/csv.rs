@@ -37,20 +37,35 @@ pub fn run(study: &StudyResult) -> String {
     to_text(rows)
 }
 
-/// A sweep as CSV, with a row for each variant.
-pub fn sweep(sweep: &Sweep, ranking: &Ranking) -> String {
-    let rows: Vec<VariantRow> = (0..sweep.variants.len())
-        .map(|index| VariantRow::new(sweep, ranking, index))
-        .collect();
+/// Writes a sweep as CSV, with a row for each variant.
+pub fn sweep(sweep: &Sweep, ranking: &Ranking, output: &mut dyn Write) -> io::Result<()> {
+    // All rows together may not fit into memory, so each is made twice.
+    let rows = || (0..sweep.variants.len()).map(|index| VariantRow::new(sweep, ranking, index));
     // Variants may differ in their elements, so the columns are those of any of them.
-    let mut columns: IndexSet<&Column> = rows.iter().flat_map(|row| row.cells.keys()).collect();
-    columns.sort_by(|(a, _), (b, _)| a.cmp(b));
-    let mut lines = vec![headings(&columns)];
-    for row in &rows {
-        let cell = |column: &&Column| row.cells.get(*column).cloned().unwrap_or_default();
-        lines.push(columns.iter().map(cell).collect());
+    let mut columns = IndexSet::new();
+    for row in rows() {
+        columns.extend(row.cells.into_keys());
     }
-    to_text(lines)
+    columns.sort_by(|(a, _), (b, _)| a.cmp(b));
+    let mut writer = csv::WriterBuilder::new()
+        .buffer_capacity(1 << 16)
+        .from_writer(output);
+    writer.write_record(headings(&columns)).map_err(io_error)?;
+    for row in rows() {
+        let cell = |column: &Column| row.cells.get(column).map_or("", String::as_str);
+        writer
+            .write_record(columns.iter().map(cell))
+            .map_err(io_error)?;
+    }
+    writer.flush()
+}
+
+/// The cause of an error in writing, with its kind kept.
+fn io_error(error: csv::Error) -> io::Error {
+    match error.into_kind() {
+        csv::ErrorKind::Io(error) => error,
+        _ => io::ErrorKind::InvalidData.into(),
+    }
 }
 
 /// The groups of a sweep's columns, from left to right.
@@ -135,7 +150,7 @@ impl VariantRow {
 
 /// The heading of each column. A param or a report with the name of a column of the standing, such
 /// as `goal`, says which it is.
-fn headings(columns: &IndexSet<&Column>) -> Vec<String> {
+fn headings(columns: &IndexSet<Column>) -> Vec<String> {
     let heading = |(group, name): &Column| {
         let clashes = columns.contains(&(Group::Standing, name.clone()));
         match group {
@@ -144,7 +159,7 @@ fn headings(columns: &IndexSet<&Column>) -> Vec<String> {
             _ => escape_formula(name).into(),
         }
     };
-    columns.iter().map(|column| heading(column)).collect()
+    columns.iter().map(heading).collect()
 }
 
 /// One number or text in a figure, as cells.
@@ -291,11 +306,8 @@ impl<'a, W: Write> Trace<'a, W> {
 
     /// Flushes the trace, or gives the first error that there has been.
     pub fn finish(mut self) -> io::Result<()> {
-        match self.status.map_err(csv::Error::into_kind) {
-            Ok(()) => self.writer.flush(),
-            Err(csv::ErrorKind::Io(error)) => Err(error),
-            Err(_) => Err(io::ErrorKind::InvalidData.into()),
-        }
+        self.status.map_err(io_error)?;
+        self.writer.flush()
     }
 }
 

@@ -1,10 +1,13 @@
 //! Results as JSON for a program, under the names that a model uses.
 
+use std::io::{self, BufWriter, Write};
+
 use diorama_base::units::Dimension;
 use diorama_study::{
     Estimate, Figure, Figures, Ranking, Results, Settings, Standing, StudyResult, Sweep, Variant,
     Verdict,
 };
+use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Map, Value as Json, json};
 
 use crate::numbers::full_text;
@@ -28,23 +31,40 @@ pub fn run(study: &StudyResult, warnings: Vec<Json>) -> String {
     ]))
 }
 
-/// The JSON of a sweep.
-pub fn sweep(sweep: &Sweep, ranking: &Ranking) -> String {
+/// Writes the JSON of a sweep. It is made variant by variant, since the whole may not fit into
+/// memory.
+pub fn sweep(sweep: &Sweep, ranking: &Ranking, output: &mut dyn Write) -> io::Result<()> {
+    let mut output = BufWriter::with_capacity(1 << 16, output);
+    let mut serializer = serde_json::Serializer::pretty(&mut output);
+    let mut fields = serializer.serialize_map(None)?;
     let is_complete = sweep.variants.len() == sweep.design.variant_count;
-    let ranked = sweep.variants.iter().zip(&ranking.standings);
-    let variants = ranked.map(|(one, standing)| variant(one, standing, goal_name(sweep)));
-    pretty(&object([
-        ("format", FORMAT.into()),
-        ("units", units()),
-        ("experiment", sweep.design.experiment.clone().into()),
-        ("complete", is_complete.into()),
-        ("variants", variants.collect()),
-        ("best", ranking.best.into()),
-    ]))
+    fields.serialize_entry("format", &FORMAT)?;
+    fields.serialize_entry("units", &units())?;
+    fields.serialize_entry("experiment", &sweep.design.experiment)?;
+    fields.serialize_entry("complete", &is_complete)?;
+    fields.serialize_entry("variants", &Variants { sweep, ranking })?;
+    fields.serialize_entry("best", &ranking.best)?;
+    fields.end()?;
+    output.write_all(b"\n")?;
+    output.flush()
+}
+
+/// The list of a sweep's variants.
+struct Variants<'a> {
+    sweep: &'a Sweep,
+    ranking: &'a Ranking,
+}
+
+impl Serialize for Variants<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let goal_name = goal_name(self.sweep);
+        let ranked = self.sweep.variants.iter().zip(&self.ranking.standings);
+        serializer.collect_seq(ranked.map(|(one, standing)| variant(one, standing, goal_name)))
+    }
 }
 
 /// Any value as indented JSON, with a line end.
-pub fn pretty(value: &impl serde::Serialize) -> String {
+pub fn pretty(value: &impl Serialize) -> String {
     // Only a map whose keys are not text can fail, and Diorama has none.
     serde_json::to_string_pretty(value).unwrap_or_default() + "\n"
 }
@@ -81,6 +101,7 @@ fn verdict(verdict: &Verdict) -> Json {
 
 fn variant(variant: &Variant, standing: &Standing, goal_name: &str) -> Json {
     let results = variant.results();
+    let results = results.as_ref();
     let is_replicated = results.is_some_and(|results| results.run.replications > 1);
     let mean = |name: &str, value: &Figure| Json::from(figure(name, value, Statistic::Mean));
     let half_width = |name: &str, value: &Figure| {

@@ -76,7 +76,7 @@ impl<'a> RankedSweep<'a> {
         }];
         let tied = self.variants_where(|_, standing| standing.tied);
         let is_replicated = variant
-            .results()
+            .summary()
             .is_some_and(|results| results.run.replications > 1);
         if !tied.is_empty() {
             let tied = variant_names(&tied);
@@ -151,7 +151,7 @@ impl<'a> RankedSweep<'a> {
     fn single_replication(&self) -> Option<String> {
         let is_one_sample = |variant: &Variant| {
             let is_random = variant.run().is_some_and(|run| !run.is_exact);
-            let replications = variant.results().map(|results| results.run.replications);
+            let replications = variant.summary().map(|results| results.run.replications);
             is_random && replications == Some(1)
         };
         let is_judged = self.has_rivals() || self.sweep.design.subject_to.is_some();

@@ -80,7 +80,7 @@ fn header(sweep: &Sweep) -> String {
 /// all variants share them.
 pub(crate) fn describe_sweep(sweep: &Sweep) -> String {
     let mut text = counted(sweep.design.variant_count, "variant");
-    let mut results = sweep.variants.iter().filter_map(Variant::results);
+    let mut results = sweep.variants.iter().filter_map(Variant::summary);
     if let Some(first) = results.next()
         && results.all(|other| other.run == first.run)
     {
@@ -201,7 +201,7 @@ impl<'a> VariantTable<'a> {
     /// The figure that `pick` takes from each variant's results.
     fn figures(&self, pick: impl Fn(&'a Results) -> Option<&'a Figure>) -> ColumnFigures<'a> {
         let variants = self.sweep.variants.iter();
-        variants.map(|variant| pick(variant.results()?)).collect()
+        variants.map(|variant| pick(variant.summary()?)).collect()
     }
 
     fn side_figures(&self, side: &str) -> ColumnFigures<'a> {
@@ -233,7 +233,7 @@ impl<'a> VariantTable<'a> {
         let mut differences = Vec::new();
         for (variant, standing) in self.sweep.variants.iter().zip(&self.ranking.standings) {
             let difference = &standing.difference;
-            goals.push(variant.results().map(|_| &standing.goal));
+            goals.push(variant.summary().map(|_| &standing.goal));
             differences.push((*difference != Figure::Missing).then_some(difference));
         }
         let heading = if goal.len() <= MAX_GOAL_HEADING {
@@ -267,7 +267,7 @@ impl<'a> VariantTable<'a> {
     }
 
     fn add_reports(&mut self, intervals: Intervals) {
-        let all_results = self.sweep.variants.iter().filter_map(Variant::results);
+        let all_results = self.sweep.variants.iter().filter_map(Variant::summary);
         let names: IndexSet<&str> = all_results
             .flat_map(|results| results.reports.keys())
             .map(|name| &**name)
@@ -282,7 +282,7 @@ impl<'a> VariantTable<'a> {
     /// Adds the throughput, the lead time, the work in process and the bottleneck, as far as they
     /// are not shown already.
     fn add_headline(&mut self, intervals: Intervals) {
-        let group = LoadGroup::of_variants(self.sweep.variants.iter().filter_map(Variant::results));
+        let group = LoadGroup::of_variants(self.sweep.variants.iter().filter_map(Variant::summary));
         let throughputs = self.figures(|results| group.throughput(results));
         let times = self.figures(|results| group.time(results));
         for (heading, path, figures) in [
@@ -313,7 +313,7 @@ impl<'a> VariantTable<'a> {
             .sweep
             .variants
             .iter()
-            .map(|variant| variant.results().map(|results| text_of(&results.run)))
+            .map(|variant| variant.summary().map(|results| text_of(&results.run)))
             .collect();
         let distinct: IndexSet<&String> = texts.iter().flatten().collect();
         if distinct.len() > 1 {

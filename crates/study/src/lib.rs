@@ -21,7 +21,7 @@
 //! | pooling replications | `pool`, `accumulator`, `series`, `moments`, `percentiles`, `metric`, `server_shares`, `figure` |
 //! | how long and how often to run | `warmup`, `settling`, `precision`, `randomness` |
 //! | what else is said of a run | `growth`, `unfinished`, `closed_loop`, `history` |
-//! | experiments | `sweep`, `variant`, `feasibility`, `ranking`, [`shard`] |
+//! | experiments | `sweep`, `variant`, `packed`, `feasibility`, `ranking`, [`shard`] |
 //! | files, threads and memory | `project`, `monitor`, `memory_budget` |
 //!
 //! # Example
@@ -59,6 +59,7 @@ mod memory_budget;
 mod metric;
 mod moments;
 mod monitor;
+mod packed;
 mod percentiles;
 mod pool;
 mod precision;

@@ -33,6 +33,11 @@ impl Project {
         compile(&*self.files, &self.path, &self.overrides)
     }
 
+    /// The files, each as it was when it was first read.
+    pub(super) fn files(&self) -> &dyn Files {
+        &*self.files
+    }
+
     /// The name of the model's file, without its folder.
     pub fn name(&self) -> String {
         file_name(&self.path)

@@ -81,14 +81,32 @@ impl Results {
 
     /// The results of `total`, unless no element has results or the model has only bulk material.
     pub fn total(&self) -> Option<&Figure> {
-        // Results may come from a shard file, which has the names of the kinds and no model.
-        let has_loads = self
-            .elements
-            .values()
-            .filter_map(|results| results.at("kind")?.text())
-            .any(|kind| !matches!(kind, "inlet" | "outlet"));
+        let has_loads = self.elements.values().any(is_about_loads);
         self.elements.get("total").filter(|_| has_loads)
     }
+
+    /// Drops what no headline reads, and so all that grows with the number of elements. It keeps
+    /// `total`, the element of a closed loop, and one that shows that the model has loads.
+    pub(super) fn summarize(&mut self) {
+        let closed = self.closed.as_ref().map(|closed| closed.element.as_str());
+        let mut has_loads = false;
+        self.elements.retain(|name, results| {
+            let is_first_with_loads = !has_loads && is_about_loads(results);
+            has_loads |= is_first_with_loads;
+            is_first_with_loads || &**name == "total" || Some(&**name) == closed
+        });
+        self.elements.shrink_to_fit();
+        if let Some(Figure::Record(total)) = self.elements.get_mut("total") {
+            total.shift_remove("bottleneck_shares");
+        }
+    }
+}
+
+/// Whether these are the results of an element that is not for bulk material. They may come from a
+/// shard file, which has the names of the kinds and no model.
+fn is_about_loads(results: &Figure) -> bool {
+    let kind = results.at("kind").and_then(Figure::text);
+    kind.is_some_and(|kind| !matches!(kind, "inlet" | "outlet"))
 }
 
 /// The figures for [`Results::elements`].

@@ -2,9 +2,13 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::fs::{File, Metadata};
+use std::io::{self, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use diorama_base::diagnostic::{Code, Diagnostic};
+use diorama_base::source::{Disk, Files, decode, unreadable};
+use encoding_rs::UTF_8;
 use serde::{Deserialize, Serialize};
 
 use super::sweep::{Shard, Sweep};
@@ -17,6 +21,8 @@ const FORMAT: u32 = 2;
 const KIND: &str = "diorama shard";
 /// The release that writes the file.
 const RELEASE: &str = env!("CARGO_PKG_VERSION");
+/// The size of the largest file that is read.
+const MAX_BYTES: u64 = 4 << 30;
 /// The help for a shard that is incomplete or damaged.
 const RUN_AGAIN: &str = "run that shard again";
 
@@ -49,10 +55,35 @@ impl ShardFile {
         }
     }
 
-    /// The text of the file: JSON, on one line.
-    pub fn to_text(&self) -> String {
-        // Only a map whose keys are not text could fail.
-        serde_json::to_string(self).unwrap_or_default() + "\n"
+    /// Writes the file: JSON, on one line.
+    pub fn write(&self, output: &mut dyn Write) -> io::Result<()> {
+        let mut output = BufWriter::with_capacity(1 << 16, output);
+        serde_json::to_writer(&mut output, self)?;
+        output.write_all(b"\n")?;
+        output.flush()
+    }
+
+    /// Reads the file at `path`. A sound one in UTF-8 is packed variant by variant, so its text is
+    /// never held whole.
+    pub fn read(path: &Path) -> Result<ShardFile, Diagnostic> {
+        if let Some(file) = ShardFile::stream(path) {
+            return Ok(file);
+        }
+        let text = Disk
+            .read(path, MAX_BYTES)
+            .and_then(|bytes| decode(&bytes, UTF_8))
+            .map_err(|cause| unreadable(path, &cause))?;
+        ShardFile::parse(path, &text)
+    }
+
+    /// The shard at `path`, unless anything is amiss.
+    fn stream(path: &Path) -> Option<ShardFile> {
+        // Asked before opening, because opening a pipe waits for a writer.
+        let is_readable = |about: &Metadata| about.is_file() && about.len() <= MAX_BYTES;
+        path.metadata().ok().filter(is_readable)?;
+        let input = BufReader::with_capacity(1 << 16, File::open(path).ok()?);
+        let file: ShardFile = serde_json::from_reader(input).ok()?;
+        (file.kind == KIND && file.format <= FORMAT && file.holds_own_variants()).then_some(file)
     }
 
     /// Reads the text of the file at `path`.

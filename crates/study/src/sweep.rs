@@ -5,6 +5,7 @@ use std::fmt;
 use std::num::NonZeroUsize;
 
 use diorama_base::diagnostic::Diagnostic;
+use diorama_compiler::Compiled;
 use diorama_ir::{Experiment, Model};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -13,7 +14,7 @@ use super::figure::Scale;
 use super::monitor::{Monitor, on_threads};
 use super::project::Project;
 use super::run::max_tasks;
-use super::variant::{DEFAULT_REPLICATIONS, Variant, lacks_replications, run_variant};
+use super::variant::{DEFAULT_REPLICATIONS, Variant, VariantRunner, lacks_replications};
 
 /// An experiment, and those of its variants that have been run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -73,10 +74,11 @@ impl fmt::Display for Shard {
 }
 
 impl Sweep {
-    /// Runs a shard of the experiment of `base`, which `project` compiled to. If it is interrupted,
-    /// it has the variants that were finished.
+    /// Runs a shard of an experiment. `compiled` is what `project` compiled to, and `base` its model.
+    /// If it is interrupted, it has the variants that were finished.
     pub fn run(
         project: &Project,
+        compiled: &Compiled,
         base: &Model,
         experiment: &Experiment,
         shard: Shard,
@@ -91,7 +93,8 @@ impl Sweep {
             project.overrides.replications = Some(DEFAULT_REPLICATIONS);
             tasks_each = tasks_each.saturating_mul(DEFAULT_REPLICATIONS as usize);
         }
-        let run = |&number: &usize| run_variant(&project, base, experiment, number, monitor);
+        let runner = VariantRunner::new(project, compiled, base, experiment, monitor)?;
+        let run = |&number: &usize| runner.run(number);
         let tasks = numbers.len().saturating_mul(tasks_each);
         let variants = on_threads(jobs, tasks, || {
             numbers.par_iter().with_max_len(1).filter_map(run).collect()

@@ -2,15 +2,17 @@
 //! format.
 
 use diorama_base::diagnostic::Diagnostic;
-use diorama_base::source::Sources;
+use diorama_base::source::{Sources, Span};
 use diorama_compiler::lower::pooling::Basis;
-use diorama_ir::{Experiment, Model};
+use diorama_compiler::{Compiled, VariantCompiler};
+use diorama_ir::{Experiment, Model, Setting};
 use serde::{Deserialize, Serialize};
 
 use super::feasibility::{Constraint, Feasibility};
 use super::figure::Figures;
 use super::metric::{Metric, finite};
 use super::monitor::Monitor;
+use super::packed::PackedResults;
 use super::pool::PooledOutcomes;
 use super::project::{Project, file_name};
 use super::randomness::is_stochastic;
@@ -53,7 +55,7 @@ pub enum VariantOutcome {
 /// The results of a variant that ran. Shard format 1 has only the first three fields.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Run {
-    results: Results,
+    results: PackedResults,
     /// The goal in each replication, or in each group of them if it is pooled.
     pub(super) goals: Vec<Option<f64>>,
     /// With `undecided`, the stored form of a [`Feasibility`].
@@ -92,8 +94,14 @@ impl Variant {
         }
     }
 
-    pub fn results(&self) -> Option<&Results> {
-        self.run().map(|run| &run.results)
+    /// Its results, with only those elements that a headline reads.
+    pub fn summary(&self) -> Option<&Results> {
+        self.run().map(|run| run.results.summary())
+    }
+
+    /// All its results. They take ten times the memory of the variant, so they are not to be kept.
+    pub fn results(&self) -> Option<Results> {
+        self.run().map(|run| run.results.unpack())
     }
 
     /// Why it was refused or stopped.
@@ -130,66 +138,124 @@ impl Variant {
 
     /// Whether its work in process keeps rising.
     pub fn is_growing(&self) -> bool {
-        self.results()
+        self.summary()
             .is_some_and(|results| results.growth.is_some())
     }
 }
 
-/// Compiles and runs the variant with this number. Gives nothing if it is interrupted.
-pub(super) fn run_variant(
-    project: &Project,
-    base: &Model,
-    experiment: &Experiment,
-    number: usize,
-    monitor: &Monitor,
-) -> Option<Variant> {
-    if monitor.is_interrupted() {
-        return None;
+/// What the variants of a sweep share.
+pub(super) struct VariantRunner<'a> {
+    project: Project,
+    compiler: VariantCompiler,
+    base: &'a Model,
+    experiment: &'a Experiment,
+    /// The warnings about the axes, which every variant has, each with its place.
+    axis_warnings: Vec<(Option<Span>, String)>,
+    monitor: &'a Monitor,
+}
+
+impl<'a> VariantRunner<'a> {
+    /// `compiled` is what `project` compiled to, and `base` its model.
+    pub fn new(
+        mut project: Project,
+        compiled: &Compiled,
+        base: &'a Model,
+        experiment: &'a Experiment,
+        monitor: &'a Monitor,
+    ) -> Result<VariantRunner<'a>, Diagnostic> {
+        let compiler = VariantCompiler::new(
+            project.files(),
+            &project.path,
+            &project.overrides,
+            experiment,
+        )?;
+        project.overrides.vary.clear();
+        let axis_warnings = compiler
+            .axis_warnings(compiled)
+            .map(|warning| (warning.span(), describe(&compiled.sources, warning)))
+            .collect();
+        Ok(VariantRunner {
+            project,
+            compiler,
+            base,
+            experiment,
+            axis_warnings,
+            monitor,
+        })
     }
-    let mut project = project.clone();
-    let settings = experiment.variant(number);
-    for setting in settings.iter() {
-        let assignment = (setting.param.name.clone(), setting.source.clone());
-        project.overrides.params.push(assignment);
-    }
-    let varied = param_figures(base, settings.iter().map(|setting| &setting.param));
-    let mut compiled = project.compile();
-    // A param may bring chance into a model that has none as it is written.
-    if let Some(model) = &compiled.model
-        && lacks_replications(model, &experiment.name)
-    {
-        project.overrides.replications = Some(DEFAULT_REPLICATIONS);
-        compiled = project.compile();
-    }
-    let (errors, mut warnings): (Vec<_>, _) = compiled
-        .diagnostics
-        .into_iter()
-        .partition(Diagnostic::is_error);
-    let describe = |diagnostic: &Diagnostic| describe(&compiled.sources, diagnostic);
-    let (params, outcome) = match &compiled.model {
-        Some(model) => {
-            let outcome = match run_and_judge(model, &experiment.name, &mut warnings, monitor) {
-                Ok(run) => VariantOutcome::Ran(run),
-                Err(_) if monitor.is_interrupted() => return None,
-                Err(stop) => VariantOutcome::Stopped(describe(&stop)),
-            };
-            (param_figures(model, &model.params), outcome)
+
+    /// Compiles and runs the variant with this number. Gives nothing if it is interrupted.
+    pub fn run(&self, number: usize) -> Option<Variant> {
+        let monitor = self.monitor;
+        if monitor.is_interrupted() {
+            return None;
         }
-        None => {
-            monitor.advance(1.0);
-            let mut params = param_figures(base, &base.params);
-            params.extend(varied.clone());
-            let errors: Vec<String> = errors.iter().map(describe).collect();
-            (params, VariantOutcome::Refused(errors.join("; ")))
+        let settings = self.experiment.variant(number);
+        let varied = param_figures(self.base, settings.iter().map(|setting| &setting.param));
+        let compiled = self.compile(&settings);
+        let describe = |diagnostic: &Diagnostic| describe(&compiled.sources, diagnostic);
+        let mut run_warnings = Vec::new();
+        let (params, outcome) = match &compiled.model {
+            Some(model) => {
+                let name = &self.experiment.name;
+                let outcome = match run_and_judge(model, name, &mut run_warnings, monitor) {
+                    Ok(run) => VariantOutcome::Ran(run),
+                    Err(_) if monitor.is_interrupted() => return None,
+                    Err(stop) => VariantOutcome::Stopped(describe(&stop)),
+                };
+                (param_figures(model, &model.params), outcome)
+            }
+            None => {
+                monitor.advance(1.0);
+                let mut params = param_figures(self.base, &self.base.params);
+                params.extend(varied.clone());
+                let errors = compiled.diagnostics.iter().filter(|found| found.is_error());
+                let errors: Vec<String> = errors.map(describe).collect();
+                (params, VariantOutcome::Refused(errors.join("; ")))
+            }
+        };
+        let mut warnings = self.compiler_warnings(&compiled);
+        warnings.extend(run_warnings.iter().map(describe));
+        Some(Variant {
+            number,
+            varied,
+            params,
+            warnings,
+            outcome,
+        })
+    }
+
+    fn compile(&self, settings: &[&Setting]) -> Compiled {
+        let files = self.project.files();
+        let mut overrides = self.project.overrides.clone();
+        for setting in settings {
+            let assignment = (setting.param.name.clone(), setting.source.clone());
+            overrides.params.push(assignment);
         }
-    };
-    Some(Variant {
-        number,
-        varied,
-        params,
-        warnings: warnings.iter().map(describe).collect(),
-        outcome,
-    })
+        let compiled = self.compiler.compile(files, &overrides);
+        // A param may bring chance into a model that has none as it is written.
+        if let Some(model) = &compiled.model
+            && lacks_replications(model, &self.experiment.name)
+        {
+            overrides.replications = Some(DEFAULT_REPLICATIONS);
+            return self.compiler.compile(files, &overrides);
+        }
+        compiled
+    }
+
+    /// The warnings of a variant's model and of the axes, in the order of their places.
+    fn compiler_warnings(&self, compiled: &Compiled) -> Vec<String> {
+        let own = compiled
+            .diagnostics
+            .iter()
+            .filter(|found| !found.is_error());
+        let mut warnings: Vec<_> = own
+            .map(|warning| (warning.span(), describe(&compiled.sources, warning)))
+            .collect();
+        warnings.extend_from_slice(&self.axis_warnings);
+        warnings.sort_by_key(|(span, _)| *span);
+        warnings.into_iter().map(|(_, text)| text).collect()
+    }
 }
 
 /// The experiment as a variant's model has it. Each has its own, because their elements may differ.
@@ -233,7 +299,7 @@ fn run_and_judge(
         None => Feasibility::Feasible,
     };
     let mut run = Run {
-        results: pooled.results,
+        results: pooled.results.into(),
         goals: Vec::new(),
         feasible: feasibility == Feasibility::Feasible,
         undecided: feasibility == Feasibility::Undecided,

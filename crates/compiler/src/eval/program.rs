@@ -36,6 +36,8 @@ pub struct Inputs<'a> {
     /// Whether the model is still being put together, so that what it lacks as a whole is no error
     /// yet.
     pub is_unfinished: bool,
+    /// Whether the model is one variant of a sweep, whose experiments have no axes.
+    pub is_variant: bool,
     pub seed: Option<u64>,
     pub replications: Option<u32>,
 }

@@ -40,7 +40,7 @@ pub fn lower_all<'a>(
     let added = ev.try_each(&overrides.vary, caller_axis);
     let mut experiments = experiments?;
     let added = added?;
-    if experiments.is_empty() && !added.is_empty() {
+    if experiments.is_empty() && (ev.inputs.is_variant || !added.is_empty()) {
         let bare = Experiment {
             name: String::new(),
             axes: Vec::new(),
@@ -110,7 +110,7 @@ fn lower(
             "remove it from one",
         ));
     }
-    if names.is_empty() {
+    if names.is_empty() && !fields.ev.inputs.is_variant {
         let help = format!("add a field such as `vary: {}`", VARY.example);
         return Err(fields.refuse(
             VARY,

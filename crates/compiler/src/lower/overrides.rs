@@ -9,6 +9,9 @@ use crate::eval::Program;
 use crate::eval::diagnostics::DiagnosticSink;
 use crate::eval::resolve::DeclarationId;
 
+/// How the name starts under which messages show a list that the caller varies.
+pub const VARY_SOURCE_NAME: &str = "--vary";
+
 /// What the caller changes about a model. Values are expressions of the language, which see the
 /// model's top-level names.
 #[derive(Clone, Debug, Default)]
@@ -71,7 +74,9 @@ impl<'o> ParsedOverrides<'o> {
             vary: overrides
                 .vary
                 .iter()
-                .map(|(name, text)| read(format!("--vary {name}"), &format!("[{text}]")))
+                .map(|(name, text)| {
+                    read(format!("{VARY_SOURCE_NAME} {name}"), &format!("[{text}]"))
+                })
                 .collect(),
             duration: overrides
                 .duration

@@ -14,7 +14,7 @@ pub fn sweep(sweep: &Sweep, ranking: &Ranking) -> String {
     let is_replicated = sweep
         .variants
         .iter()
-        .filter_map(Variant::results)
+        .filter_map(Variant::summary)
         .any(|results| results.run.replications > 1);
     let introduction = html! {
         @for line in question(sweep) { p.about { (line) } }
@@ -54,6 +54,6 @@ fn best_cards(sweep: &Sweep, ranking: &Ranking, best: usize) -> Markup {
                 (card(goal, Some(&ranking.standings[best].goal), NumberText::full, ""))
             }
         }
-        @if let Some(results) = variant.results() { (headline_cards(results, CardSize::Compact)) }
+        @if let Some(results) = variant.summary() { (headline_cards(results, CardSize::Compact)) }
     }
 }

@@ -88,15 +88,15 @@ fn measures<'a>(
     }
     let condition = sweep.design.subject_to.as_deref().unwrap_or_default();
     for word in condition.split(|letter: char| !letter.is_alphanumeric() && letter != '_') {
-        let values = values_of(&|variant| variant.results()?.reports.get(word));
+        let values = values_of(&|variant| variant.summary()?.reports.get(word));
         if values.iter().any(Option::is_some) {
             measures.insert(word.to_owned(), values);
         }
     }
     if measures.is_empty() || param_count == 1 {
-        let group = LoadGroup::of_variants(sweep.variants.iter().filter_map(Variant::results));
-        let throughputs = values_of(&|variant| group.throughput(variant.results()?));
-        let times = values_of(&|variant| group.time(variant.results()?));
+        let group = LoadGroup::of_variants(sweep.variants.iter().filter_map(Variant::summary));
+        let throughputs = values_of(&|variant| group.throughput(variant.summary()?));
+        let times = values_of(&|variant| group.time(variant.summary()?));
         for (name, values) in [
             (group.throughput_name(), throughputs),
             (group.time_name(), times),
