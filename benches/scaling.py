@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
 """Measure how Diorama's time and memory grow. Usage: scaling.py PATH/TO/diorama [PART...]
 
-The parts are: start, memory, events, stations, belt, bottling, orders, sweep, fleet, report.
+The parts are: start, memory, events, stations, belt, bottling, orders, sweep, variants, fleet, report.
 Memory is read with GNU time.
 """
 
+import os
 import random
 import re
 import shutil
@@ -19,6 +20,7 @@ from process import HERE, Measured, measure, run_command, with_peak_memory
 
 ROUNDS = 5
 LARGEST_REPORT_MB = 5
+LARGEST_SWEEP_MB = 1000
 EXAMPLES = HERE.parent / "examples"
 
 
@@ -132,6 +134,42 @@ def sweep(binary: str) -> Iterator[str]:
     yield f"{one:.2f} s on one core, {two:.2f} s on two: {one / two:.2f}× as fast"
 
 
+def cost_of(command: list[str], output: Path) -> tuple[float, float]:
+    """The CPU seconds and the peak MB of a command that prints more than should be held."""
+    with output.open("wb") as file:
+        timed = ["time", "--format", "%U %S %M", *command]
+        process = subprocess.run(timed, stdout=file, stderr=subprocess.PIPE, text=True, check=True)
+    user, system, kilobytes = map(float, process.stderr.split()[-3:])
+    return user + system, kilobytes * 1024 / 1e6
+
+
+def variants(binary: str) -> Iterator[str]:
+    """The two shards of the larger sweep take 1.7 GB in the folder for temporary files."""
+    first: dict[str, float] = {}
+    largest = 0.0
+    with tempfile.TemporaryDirectory() as scratch:
+        shards = [Path(scratch, f"{number}.json") for number in (1, 2)]
+        nowhere = Path(os.devnull)
+        for count in (1_000, 10_000):
+            command = [binary, "sweep", str(HERE / "variants.flow"), "--set", f"variants={count}"]
+            forms = {
+                "table, report": ([*command, "--report", str(Path(scratch, "report.html"))], nowhere),
+                "JSON": ([*command, "--json"], nowhere),
+                "CSV": ([*command, "--csv"], nowhere),
+                "shard 1/2": ([*command, "--shard", "1/2"], shards[0]),
+                "shard 2/2": ([*command, "--shard", "2/2"], shards[1]),
+                "merge": ([binary, "merge", *map(str, shards)], nowhere),
+            }
+            for form, (words, output) in forms.items():
+                seconds, megabytes = cost_of(words, output)
+                each = seconds / count * 1e3
+                ratio = each / first.setdefault(form, each)
+                largest = max(largest, megabytes)
+                yield f"{count:6,}, {form:13}: {each:5.2f} ms a variant, {ratio:.2f}× the smaller; {megabytes:.0f} MB"
+    if largest >= LARGEST_SWEEP_MB:
+        raise SystemExit(f"a sweep must stay under {LARGEST_SWEEP_MB} MB")
+
+
 def fleet(binary: str) -> Iterator[str]:
     costs = []
     for columns, rows in ((40, 25), (100, 100)):
@@ -144,18 +182,40 @@ def fleet(binary: str) -> Iterator[str]:
 
 
 def report(binary: str) -> Iterator[str]:
+    """Each run is one replication, so what the report adds is also given in replications."""
+    spans = {
+        HERE / "mm1.flow": ("1 h", "5e8 s"),
+        HERE / "jobshop.flow": ("1 h", "3000 h"),
+        EXAMPLES / "job_shop.flow": ("1 week", "5000 week"),
+        EXAMPLES / "fulfilment.flow": ("1 day",),
+        EXAMPLES / "bottling.flow": ("30 min", "24 h"),
+        EXAMPLES / "agv_fleet.flow": ("1 day", "2000 day"),
+        EXAMPLES / "parcel_chute.flow": ("1 min", "20 min"),
+    }
     with tempfile.TemporaryDirectory() as scratch:
         page = Path(scratch, "report.html")
-        command = run_command(binary, EXAMPLES / "fulfilment.flow")
-        plain, reported = in_turns([command, [*command, "--report", str(page)]], cpu_seconds)
-        megabytes = page.stat().st_size / 1e6
-    yield f"{megabytes:.2f} MB for fulfilment.flow; {reported:.2f} s with it, {reported / plain:.1f}× the run alone"
-    if megabytes >= LARGEST_REPORT_MB:
-        raise SystemExit(f"the report must stay under {LARGEST_REPORT_MB} MB")
+        for model, durations in spans.items():
+            # Without its expectations, a model passes whatever its span.
+            text = re.sub(r"^expect .*", "", model.read_text(), flags=re.MULTILINE)
+            for table in model.parent.glob(f"{model.stem}_*.csv"):
+                shutil.copy(table, scratch)
+            copy = Path(scratch, model.name)
+            copy.write_text(text)
+            for duration in durations:
+                command = run_command(binary, copy, "--replications", "1", "--duration", duration)
+                plain, reported = in_turns([command, [*command, "--report", str(page)]], cpu_seconds)
+                added, megabytes = reported - plain, page.stat().st_size / 1e6
+                yield (
+                    f"{model.name:17} {duration:>9}: the run takes {plain:.3f} s, and the report adds {added:.3f} s, "
+                    f"{added / plain:.2f}× that; {megabytes:.2f} MB"
+                )
+                if megabytes >= LARGEST_REPORT_MB:
+                    raise SystemExit(f"a report must stay under {LARGEST_REPORT_MB} MB")
 
 
 PARTS = {
-    part.__name__: part for part in (start, memory, events, stations, belt, bottling, orders, sweep, fleet, report)
+    part.__name__: part
+    for part in (start, memory, events, stations, belt, bottling, orders, sweep, variants, fleet, report)
 }
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ use diorama_ir::Model;
 use diorama_replay::{self as replay, Purpose};
 use diorama_report::csv::Trace;
 use diorama_report::{csv, diagnostics, expects, html, json, table};
-use diorama_study::{self as study, History, Monitor, Project, StudyResult, Tracer};
+use diorama_study::{self as study, History, Monitor, Onlookers, Project, StudyResult, Tracer};
 use diorama_syntax::lexer::opening_comment;
 
 use super::export::Export;
@@ -54,8 +54,15 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     )?;
     let jobs = arguments.threads.jobs;
     let monitor = Monitor::default();
-    let run = |tracer: Option<Tracer>| {
-        with_progress_bar(&monitor, 1, || study::run(model, jobs, tracer, &monitor))
+    let mut history = History::default();
+    let mut run = |tracer: Option<Tracer>| {
+        let onlookers = Onlookers {
+            tracer: tracer.map(|tracer| tracer as Tracer),
+            history: arguments.report.is_some().then_some(&mut history),
+        };
+        with_progress_bar(&monitor, 1, || {
+            study::run_observed(model, jobs, onlookers, &monitor)
+        })
     };
     let (result, traced) = match &arguments.trace {
         None => (run(None), Ok(())),
@@ -102,7 +109,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     traced?;
     if let Some(path) = &arguments.report {
         let page = with_progress_bar(&monitor, 1, || {
-            report(&project, &compiled, model, &study_result, jobs, &monitor)
+            report(&project, &compiled, model, &study_result, &history, jobs)
         });
         write_whole(path, page.map_err(|stop| stopped(sources, stop))?)?;
     }
@@ -125,40 +132,36 @@ pub(super) fn stopped(sources: &Sources, stop: Diagnostic) -> Failure {
     Failure::Shown(Status::Stopped)
 }
 
-/// Makes the HTML report. The first replication is run again for its charts and its replay.
+/// Makes the HTML report. The first replication is run again, as far as its replay goes.
 pub(super) fn report(
     project: &Project,
     compiled: &Compiled,
     model: &Model,
     study_result: &StudyResult,
+    history: &History,
     jobs: Option<NonZeroUsize>,
-    monitor: &Monitor,
 ) -> Result<String, Diagnostic> {
     let model = &study_result.results.as_run(model);
-    let history = match study_result.results.total() {
-        Some(total) => History::record(model, total.mean_at("elapsed"), monitor)?,
-        None => History::default(),
-    };
     let mut warnings = [compiled.diagnostics.as_slice(), &study_result.warnings].concat();
-    let recording =
-        match study::on_replay_threads(jobs, model, || replay::record(model, Purpose::Replay)) {
-            // A model that is too large to watch still has its figures.
-            Err(limit) if limit.code == Code::Limit && model.run.record.is_none() => {
-                warnings.push(Diagnostic::warning(
-                    Code::Limit,
-                    format!("there is no replay: {}", limit.message),
-                ));
-                None
-            }
-            recording => Some(recording?),
-        };
+    let record = || replay::record_from(model, Purpose::Replay, history.first_activity);
+    let recording = match study::on_replay_threads(jobs, model, record) {
+        // A model that is too large to watch still has its figures.
+        Err(limit) if limit.code == Code::Limit && model.run.record.is_none() => {
+            warnings.push(Diagnostic::warning(
+                Code::Limit,
+                format!("there is no replay: {}", limit.message),
+            ));
+            None
+        }
+        recording => Some(recording?),
+    };
     Ok(html::run(&html::RunReport {
         file: &project.name(),
         comment: &opening_comment(compiled.sources.text(FileId(0))),
         model,
         study_result,
         warnings: &warnings,
-        history: &history,
+        history,
         recording: recording.as_ref(),
     }))
 }

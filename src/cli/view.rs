@@ -12,7 +12,7 @@ use std::{fs, thread};
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_compiler::Compiled;
 use diorama_report::{diagnostics, html};
-use diorama_study::{self as study, Monitor, Project};
+use diorama_study::{self as study, History, Monitor, Onlookers, Project};
 use tiny_http::{Header, Method, Request, Response, Server};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -138,9 +138,14 @@ fn page(
     let Some(model) = &compiled.model else {
         return error_page(&compiled.diagnostics);
     };
-    study::run(model, jobs, None, monitor)
+    let mut history = History::default();
+    let onlookers = Onlookers {
+        tracer: None,
+        history: Some(&mut history),
+    };
+    study::run_observed(model, jobs, onlookers, monitor)
         .and_then(|study_result| {
-            run::report(project, compiled, model, &study_result, jobs, monitor)
+            run::report(project, compiled, model, &study_result, &history, jobs)
         })
         .unwrap_or_else(|stop| error_page(&[stop]))
 }

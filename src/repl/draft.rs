@@ -80,6 +80,7 @@ impl Draft {
     /// Compiles it as a model that is still being written, and so may lack routes or a duration.
     pub fn inspect(&self, question: Option<&str>) -> Inspection {
         let inquiry = Inquiry {
+            is_variant: false,
             question,
             is_unfinished: true,
             reads_everything: true,

@@ -122,7 +122,7 @@ fn serve(
         Observers {
             trace: Some(&mut trace),
             progress: Some(&progress),
-            claim_memory: None,
+            ..Observers::default()
         },
     );
     let mut advance = |StepRequest { until, mut steps }| {

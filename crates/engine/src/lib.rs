@@ -23,6 +23,7 @@
 //! | `rigid` | rigid bodies and joints: islands by RATTLE, and large heaps by rapier |
 //! | `particles` | the mass-spring system: particles, springs, cloth and forces |
 //! | `crowd` | crowds, by steering behaviours on a uniform grid |
+//! | `activity` | finds when something first works or moves after the warm-up |
 //! | `own_pool` | the thread pool that a replication with bodies must run in |
 //!
 //! # Example
@@ -52,6 +53,7 @@
 //! assert!((distance - 6.0).abs() < 1e-6);
 //! ```
 
+mod activity;
 mod crowd;
 mod dynamics;
 mod motion;
@@ -68,6 +70,7 @@ pub use diorama_flow::{
     TraceEvent, TraceRow, Unit, UnitPosition, UnitState,
 };
 
+pub use self::activity::ActivitySearch;
 pub use self::crowd::{Appearance, max_threads};
 pub use self::motion::Placed;
 pub use self::own_pool::in_own_pool;

@@ -2,7 +2,7 @@
 
 use diorama_formula::Signal;
 use diorama_formula::random::Stream;
-use diorama_ir::{ElementId, EventKind, LoadId};
+use diorama_ir::{ElementId, EventKind, Kind, LoadId};
 
 use crate::elements::belt::joint::Crossing;
 use crate::elements::bulk::Bulk;
@@ -58,7 +58,10 @@ impl<'a, 'w> World<'a, 'w> {
                 let route_stream = exits
                     .is_weighted
                     .then(|| Stream::new(model.run.seed, replication, &[&element.name, "weight"]));
-                let is_observed = observers.trace.is_some() || plan.listeners.hears(id);
+                // A source numbers its loads only if it is observed.
+                let is_traced = observers.trace.is_some()
+                    && (!observers.defers_trace || matches!(element.kind, Kind::Source(_)));
+                let is_observed = is_traced || plan.listeners.hears(id);
                 Occupancy::new(only_way, route_stream, is_observed)
             })
             .collect();
@@ -275,9 +278,11 @@ impl<'a, 'w> World<'a, 'w> {
         if only_way.is_some() {
             return None;
         }
-        self.plan.exits[sender.index()]
+        let way = self.plan.exits[sender.index()]
             .way_for(kernel.loads[load].route_draw)
-            .filter(|way| is_open(way, kernel))
+            .filter(|way| is_open(way, kernel))?;
+        kernel.count_move(way.link);
+        Some(way)
     }
 
     /// Has a sender look for a move in this instant.

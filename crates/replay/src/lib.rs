@@ -9,6 +9,7 @@
 //! - Recording changes no result: it pauses and reads the simulation, and draws no random numbers.
 //! - A recording is sparse. It keeps a key only where a motion bends or a state changes, and frames
 //!   in which nothing can change are not sampled.
+//! - What stands still or goes straight on costs a sample little more than a comparison.
 //! - A recording is bounded. A long run is cut short, and a window that the model asks for with
 //!   `record` is refused if it is too large.
 //! - Lengths are in metres and times in seconds, with Z up.
@@ -67,7 +68,7 @@ mod track;
 mod vertex_animation;
 mod window;
 
-pub use self::record::{Purpose, record};
+pub use self::record::{Purpose, record, record_from};
 pub use self::recording::{Color, InstanceSet, Look, Member, Recording, Thing, ThingKind};
 use self::recording::{DEFAULT_COLOR, Instance};
 pub use self::state::State;

@@ -1,12 +1,12 @@
 //! The entry point: refuses models that are too large, and chooses the part of the run to record.
 
 use diorama_base::diagnostic::{Code, Diagnostic};
-use diorama_engine::{Observers, Plan, Simulation, Snapshot, UnitState, in_own_pool};
+use diorama_engine::{ActivitySearch, Observers, Plan, Simulation, in_own_pool};
 use diorama_ir::{Element, Kind, Model, Placing, Time};
 
 use crate::Recording;
 use crate::flow::Plant;
-use crate::sampler::record_window;
+use crate::sampler::record_windows;
 use crate::window::{MAX_COST, Window};
 
 /// The most elements in a recording. Each vehicle counts as one.
@@ -28,13 +28,30 @@ pub enum Purpose {
 /// Unless the model chooses a window with `record`, a run that is too long for a file of a handy
 /// size is cut short.
 pub fn record(model: &Model, purpose: Purpose) -> Result<Recording, Diagnostic> {
+    record_with(model, purpose, |plan| first_activity(model, plan))
+}
+
+/// Does what [`record()`] does, and spares it the run that finds the time of the first activity.
+pub fn record_from(
+    model: &Model,
+    purpose: Purpose,
+    first_activity: Time,
+) -> Result<Recording, Diagnostic> {
+    record_with(model, purpose, |_| Ok(first_activity))
+}
+
+fn record_with(
+    model: &Model,
+    purpose: Purpose,
+    first_activity: impl FnOnce(&Plan) -> Result<Time, Diagnostic> + Send,
+) -> Result<Recording, Diagnostic> {
     in_own_pool(model, || {
         check_size(model)?;
         let plan = Plan::new(model);
         let plant = Plant::new(model);
         match model.run.record {
             Some((start, end)) => record_requested(&plant, &plan, purpose, start, end),
-            None => record_default(&plant, &plan, purpose),
+            None => record_default(&plant, &plan, purpose, first_activity(&plan)?),
         }
     })
 }
@@ -49,7 +66,7 @@ fn record_requested(
 ) -> Result<Recording, Diagnostic> {
     check_frame_count(plant.model, start, end)?;
     let mut window = Window::new(plant.model, purpose, start, Some(end));
-    let recording = record_window(plant, plan, &mut window)?;
+    let [recording] = record_windows(plant, plan, [&mut window])?;
     if let Some(run_end) = window.run_end()
         && run_end < start
     {
@@ -60,43 +77,42 @@ fn record_requested(
     Ok(recording)
 }
 
-/// Records the whole run if it fits the budget, and otherwise what fits from its first activity.
-fn record_default(plant: &Plant, plan: &Plan, purpose: Purpose) -> Result<Recording, Diagnostic> {
-    let start = first_activity(plant.model, plan)?;
-    let mut window = Window::new(plant.model, purpose, start, None);
-    let part = record_window(plant, plan, &mut window)?;
-    if start == Time::ZERO || window.ends_early() {
-        return Ok(part);
-    }
-    let mut window = Window::new(plant.model, purpose, Time::ZERO, None);
-    let whole = record_window(plant, plan, &mut window)?;
-    Ok(if window.ends_early() { part } else { whole })
+/// Records the whole run if it fits the budget, and otherwise what fits from `start`.
+fn record_default(
+    plant: &Plant,
+    plan: &Plan,
+    purpose: Purpose,
+    start: Time,
+) -> Result<Recording, Diagnostic> {
+    let model = plant.model;
+    let mut late = Window::new(model, purpose, start, None);
+    let mut early = Window::new(model, purpose, Time::ZERO, None);
+    // Engines that step cost more than a recording, so then one run serves both windows. A flow
+    // costs less, and its run is seldom short enough to try the second.
+    let takes_steps = model.physics.is_needed || model.scene.reads_clock;
+    let [part, whole] = if takes_steps && start > Time::ZERO {
+        record_windows(plant, plan, [&mut late, &mut early])?
+    } else {
+        let [part] = record_windows(plant, plan, [&mut late])?;
+        if start == Time::ZERO || late.ends_early() {
+            return Ok(part);
+        }
+        let [whole] = record_windows(plant, plan, [&mut early])?;
+        [part, whole]
+    };
+    let is_cut = late.ends_early() || early.ends_early();
+    Ok(if is_cut { part } else { whole })
 }
 
-/// The end of the warm-up or, if nothing works or moves then, the start of the minute in which
-/// something first does. The search gives up after a bounded number of steps.
+/// Runs the first replication until something works or moves after the warm-up.
 fn first_activity(model: &Model, plan: &Plan) -> Result<Time, Diagnostic> {
-    const MINUTE: u64 = 60_000_000_000;
     let mut simulation = Simulation::new(plan, 0, Observers::default());
-    let mut snapshot = Snapshot::default();
-    let warmup = model.run.warmup;
-    simulation.run_until(warmup)?;
-    let max_steps = 1_000_000 / model.elements.len().max(100);
-    for _ in 0..max_steps {
-        simulation.look(&mut snapshot);
-        if simulation.has_ended() {
-            break;
-        }
-        let is_working = snapshot
-            .units
-            .iter()
-            .any(|unit| unit.state == UnitState::Working);
-        if model.scene.reads_clock || snapshot.is_moving || is_working {
-            return Ok(warmup.max(Time(simulation.now().0 / MINUTE * MINUTE)));
-        }
-        simulation.step()?;
+    let mut search = ActivitySearch::new(model);
+    while let Some(time) = search.next_look() {
+        simulation.run_until(time)?;
+        search.look(&mut simulation);
     }
-    Ok(warmup.min(simulation.now()))
+    Ok(search.first_activity(&simulation))
 }
 
 /// Refuses a model with more in it than a recording can show.

@@ -62,6 +62,9 @@ impl<'m> SceneRecorder<'m> {
         frame: u32,
         window: &mut Window,
     ) -> Result<(), Diagnostic> {
+        if self.scene.things.is_empty() {
+            return Ok(());
+        }
         let removed: HashSet<_> = simulation.removed().map(|thing| thing.index()).collect();
         let placed = simulation.placements()?;
         let tolerance = window.tolerance(TOLERANCE);

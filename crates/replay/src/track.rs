@@ -1,6 +1,7 @@
 //! Values that change from frame to frame, stored as few keyframes.
 
 use diorama_geometry::Placement;
+use glam::DVec3;
 
 /// A placement over time, as one or more keys at rising frames.
 ///
@@ -99,6 +100,8 @@ pub struct Tolerance {
 const ENTRIES: usize = 12;
 /// The number of those that hold the rotation and scale. They come before the position.
 const LINEAR_ENTRIES: usize = 9;
+/// The difference between two rotations that is taken for an error of rounding.
+const ROUNDING: f64 = 1e-11;
 /// The slope ranges just after a key, which allow any line.
 const ANY_SLOPE: [[f64; 2]; ENTRIES] = [[f64::NEG_INFINITY, f64::INFINITY]; ENTRIES];
 
@@ -113,6 +116,11 @@ pub struct TrackBuilder {
     /// For each entry, the least and the greatest slope of a line from the last key that passes
     /// near enough to all the samples since.
     slope_ranges: [[f64; 2]; ENTRIES],
+    /// Whether the last sample has the rotation and scale of the last key.
+    is_unturned: bool,
+    /// Whether some ranges have yet to be narrowed for the last sample. Of several samples in which
+    /// an entry is as at the key, the last narrows its range most, so the others can be passed over.
+    has_stale_ranges: bool,
 }
 
 impl TrackBuilder {
@@ -121,6 +129,8 @@ impl TrackBuilder {
             keys: vec![(frame, placement)],
             latest: (frame, placement),
             slope_ranges: ANY_SLOPE,
+            is_unturned: true,
+            has_stale_ranges: false,
         }
     }
 
@@ -130,6 +140,10 @@ impl TrackBuilder {
 
     /// Takes the placement at a later frame, and says whether that has cost a key.
     pub fn push(&mut self, frame: u32, placement: Placement, tolerance: Tolerance) -> bool {
+        if std::mem::take(&mut self.has_stale_ranges) {
+            let (frame, latest) = &self.latest;
+            self.narrow_ranges(&Line::between(self.last_key(), *frame, latest), tolerance);
+        }
         let mut line = Line::between(self.last_key(), frame, &placement);
         let (key_frame, key) = self.last_key();
         let leaves_range = line
@@ -145,8 +159,57 @@ impl TrackBuilder {
             line = Line::between(&self.latest, frame, &placement);
             self.slope_ranges = ANY_SLOPE;
         }
+        self.latest = (frame, placement);
+        self.narrow_ranges(&line, tolerance);
+        let key = &self.last_key().1.0.matrix3;
+        self.is_unturned = placement.0.matrix3.abs_diff_eq(*key, ROUNDING);
+        needs_key
+    }
 
-        let scale = placement.0.matrix3.x_axis.length();
+    /// Does what [`TrackBuilder::push`] does, in a fraction of the time, for a sample that differs
+    /// from the last in its position at most.
+    #[inline]
+    pub fn push_position(&mut self, frame: u32, position: DVec3, tolerance: Tolerance) -> bool {
+        if self.is_unturned && self.goes_straight_to(frame, position, tolerance) {
+            self.latest.0 = frame;
+            self.latest.1.0.translation = position;
+            self.has_stale_ranges = true;
+            return false;
+        }
+        let mut placement = self.latest.1;
+        placement.0.translation = position;
+        self.push(frame, placement, tolerance)
+    }
+
+    /// Whether a position needs no key. If so, its ranges are narrowed for it.
+    #[inline]
+    fn goes_straight_to(&mut self, frame: u32, position: DVec3, tolerance: Tolerance) -> bool {
+        let (key_frame, key) = self.last_key();
+        if frame <= *key_frame {
+            return false;
+        }
+        // A rest at the key leaves all ranges stale, so its end takes the long way.
+        if self.latest.1.position() == key.position() {
+            return position == key.position();
+        }
+        let per_frame = 1.0 / f64::from(frame - key_frame);
+        let slopes = ((position - key.position()) * per_frame).to_array();
+        let slack = per_frame * tolerance.metres;
+        let ranges = &mut self.slope_ranges[LINEAR_ENTRIES..];
+        let mut pairs = slopes.iter().zip(ranges.iter());
+        if pairs.any(|(slope, [low, high])| slope < low || slope > high) {
+            return false;
+        }
+        for (slope, [low, high]) in slopes.into_iter().zip(ranges) {
+            *low = low.max(slope - slack);
+            *high = high.min(slope + slack);
+        }
+        true
+    }
+
+    /// Narrows the ranges to the slopes that pass near the last sample, to which `line` leads.
+    fn narrow_ranges(&mut self, line: &Line, tolerance: Tolerance) {
+        let scale = self.latest.1.0.matrix3.x_axis.length();
         for (entry, [low, high]) in self.slope_ranges.iter_mut().enumerate() {
             let error = if entry < LINEAR_ENTRIES {
                 tolerance.relative * scale
@@ -157,8 +220,6 @@ impl TrackBuilder {
             *low = low.max(line.slopes[entry] - slack);
             *high = high.min(line.slopes[entry] + slack);
         }
-        self.latest = (frame, placement);
-        needs_key
     }
 
     /// The track with a key at the last frame that was sampled, which is how a member of an
@@ -213,7 +274,7 @@ fn collapses(from: &Placement, to: &Placement) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use glam::{DQuat, DVec3};
+    use glam::DQuat;
 
     use super::*;
 
@@ -249,6 +310,31 @@ mod tests {
         );
         assert_eq!(track.at(30).position().x, 30.0);
         assert_eq!(track.at(99).position().x, 60.0);
+    }
+
+    #[test]
+    fn pushing_only_positions_gives_the_same_keys() {
+        // It rests, creeps, goes straight and curves in turn, and now and then it turns a little.
+        let mut whole = TrackBuilder::new(0, Placement::IDENTITY);
+        let mut quick = TrackBuilder::new(0, Placement::IDENTITY);
+        let mut placement = Placement::IDENTITY;
+        for frame in 1..2000 {
+            let bend = libm::sin(f64::from(frame) / 9.0);
+            placement.0.translation += match frame / 37 % 5 {
+                0 | 3 => DVec3::ZERO,
+                1 => DVec3::Y * 1e-4,
+                2 => DVec3::X * 0.1,
+                _ => DVec3::new(0.1, 0.01 * bend, 0.0),
+            };
+            let cost = if frame % 53 == 0 {
+                placement.0.matrix3 *= glam::DMat3::from_rotation_z(3e-3 * bend);
+                quick.push(frame, placement, TOLERANCE)
+            } else {
+                quick.push_position(frame, placement.position(), TOLERANCE)
+            };
+            assert_eq!(cost, whole.push(frame, placement, TOLERANCE));
+        }
+        assert_eq!(quick.finish(), whole.finish());
     }
 
     #[test]

@@ -11,6 +11,7 @@ use crate::{Purpose, Recording};
 pub const MAX_COST: Cost = Cost {
     keys: if cfg!(test) { 100_000 } else { 5_000_000 },
     samples: 200_000_000,
+    events: u64::MAX,
 };
 /// The highest frame number, which leaves room in a `u32` to count on.
 const MAX_FRAMES: u32 = 2_000_000_000;
@@ -22,6 +23,8 @@ pub struct Cost {
     pub keys: u64,
     /// The number of times that a thing has been sampled, a measure of the time taken.
     pub samples: u64,
+    /// The number of rows of the trace, which take the time where many fall between two frames.
+    pub events: u64,
 }
 
 impl Cost {
@@ -31,22 +34,25 @@ impl Cost {
             Purpose::Replay => Cost {
                 keys: 120_000,
                 samples: 5_000_000,
+                events: 2_000_000,
             },
             // An animation is wanted whole, while a flow's run is mostly far longer than anyone
             // would watch.
             Purpose::Export if model.elements.is_empty() => Cost {
                 keys: 2_000_000,
                 samples: 50_000_000,
+                events: u64::MAX,
             },
             Purpose::Export => Cost {
                 keys: 200_000,
                 samples: 1_500_000,
+                events: u64::MAX,
             },
         }
     }
 
     fn exceeds(self, budget: Cost) -> bool {
-        self.keys > budget.keys || self.samples > budget.samples
+        self.keys > budget.keys || self.samples > budget.samples || self.events > budget.events
     }
 }
 

@@ -57,11 +57,12 @@ pub(super) struct WipProfile {
 }
 
 impl WipProfile {
-    /// Runs a replication through its measured span. Without a warm-up and a duration, it does
-    /// nothing.
+    /// Runs a replication through its measured span, by means of `run_until`. Without a warm-up and
+    /// a duration, it does nothing.
     pub fn follow(
         model: &Model,
         simulation: &mut Simulation,
+        mut run_until: impl FnMut(&mut Simulation, Time) -> Result<(), Diagnostic>,
     ) -> Result<Option<WipProfile>, Diagnostic> {
         let run = &model.run;
         let has_warmup = run.finds_warmup || run.warmup > Time::ZERO;
@@ -76,7 +77,7 @@ impl WipProfile {
                 .map(|element| simulation.content(ElementId(element)).into())
                 .collect()
         };
-        simulation.run_until(run.warmup)?;
+        run_until(simulation, run.warmup)?;
         let at_start = contents(simulation);
         let wip_at_start = i64::from(simulation.wip());
         let mut parts = [0.0; PARTS];
@@ -84,7 +85,7 @@ impl WipProfile {
             let from = simulation.now();
             let area = simulation.wip_area();
             let elapsed = Time((u128::from(duration.0) * number / PARTS as u128) as u64);
-            simulation.run_until(run.warmup + elapsed)?;
+            run_until(simulation, run.warmup + elapsed)?;
             *part = (simulation.wip_area() - area) / (simulation.now() - from).seconds();
         }
         Ok(Some(WipProfile {

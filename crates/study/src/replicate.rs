@@ -13,6 +13,7 @@ use diorama_ir::{Model, Time};
 use rayon::prelude::*;
 
 use super::growth::WipProfile;
+use super::history::{History, HistoryRecorder};
 use super::metric::Metric;
 use super::monitor::Monitor;
 use super::pool::ReplicationPool;
@@ -27,12 +28,20 @@ const BATCH_BYTES: usize = 64 << 20;
 /// A callback that is told every event of the first replication.
 pub type Tracer<'a> = &'a mut (dyn FnMut(TraceRow) + Send);
 
+/// Those who look on at the first replication. They change no result.
+#[derive(Default)]
+pub struct Onlookers<'a> {
+    pub tracer: Option<Tracer<'a>>,
+    /// Where its course is to be put, for a report.
+    pub history: Option<&'a mut History>,
+}
+
 /// Makes all the replications of a run, and follows `metrics` through them. Gives a warning too, if
 /// the precision was not reached.
 pub(super) fn replicate<'m>(
     model: &'m Model,
     metrics: &mut [&mut Metric],
-    tracer: Option<Tracer>,
+    onlookers: Onlookers,
     threads: usize,
     monitor: &Monitor,
 ) -> Result<(ReplicationPool<'m>, Option<Diagnostic>), Diagnostic> {
@@ -58,7 +67,7 @@ pub(super) fn replicate<'m>(
         model,
         plan,
         reports: pool.plain_reports(),
-        tracer: Mutex::new(tracer),
+        onlookers: Mutex::new(onlookers),
         monitor,
     };
     let threads = rayon::current_num_threads();
@@ -118,7 +127,7 @@ struct Runner<'a, 't> {
     plan: Plan<'a>,
     /// The indices of the reports that each replication evaluates.
     reports: Vec<usize>,
-    tracer: Mutex<Option<Tracer<'t>>>,
+    onlookers: Mutex<Onlookers<'t>>,
     monitor: &'a Monitor,
 }
 
@@ -171,31 +180,50 @@ impl Runner<'_, '_> {
                 ControlFlow::Break(())
             }
         };
-        let tracer = (replication == 0).then(|| {
-            self.tracer
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .take()
-        });
-        let trace = tracer
-            .flatten()
-            .map(|tracer| tracer as &mut dyn FnMut(TraceRow));
+        let Onlookers { tracer, history } = if replication == 0 {
+            std::mem::take(
+                &mut *self
+                    .onlookers
+                    .lock()
+                    .unwrap_or_else(PoisonError::into_inner),
+            )
+        } else {
+            Onlookers::default()
+        };
+        let trace = tracer.map(|tracer| tracer as &mut dyn FnMut(TraceRow));
         let memory = self.monitor.memory.claim();
         let claim_memory = |bytes| memory.grow_to(bytes);
         let observers = Observers {
             trace,
             progress: Some(&progress),
             claim_memory: Some(&claim_memory),
+            defers_trace: false,
         };
-        let result = self.simulate(replication, observers);
+        let result = self.simulate(replication, observers, history);
         credit(1.0);
         self.monitor.count_replication();
         result
     }
 
-    fn simulate(&self, number: u32, observers: Observers) -> ReplicationResult {
+    fn simulate(
+        &self,
+        number: u32,
+        observers: Observers,
+        history: Option<&mut History>,
+    ) -> ReplicationResult {
         let mut simulation = Simulation::for_results(&self.plan, number, observers);
-        let wip_profile = WipProfile::follow(self.model, &mut simulation)?;
+        let mut recorder = history
+            .is_some()
+            .then(|| HistoryRecorder::new(self.model, &mut simulation));
+        let mut run_until = |simulation: &mut Simulation, until| match &mut recorder {
+            Some(recorder) => recorder.run_until(simulation, until),
+            None => simulation.run_until(until),
+        };
+        let wip_profile = WipProfile::follow(self.model, &mut simulation, &mut run_until)?;
+        run_until(&mut simulation, Time::NEVER)?;
+        if let Some((history, recorder)) = history.zip(recorder) {
+            *history = recorder.finish(&simulation);
+        }
         let mut replication = simulation.finish()?;
         for &report in &self.reports {
             replication

@@ -12,7 +12,7 @@ use super::figure::Figures;
 use super::metric::Metric;
 use super::monitor::{Monitor, cores, on_threads};
 use super::pool::PooledOutcomes;
-use super::replicate::{Tracer, replicate};
+use super::replicate::{Onlookers, Tracer, replicate};
 use super::results::{Results, param_figures};
 use super::server_shares::ServerShares;
 use super::unfinished::Unfinished;
@@ -52,6 +52,20 @@ pub fn run(
     tracer: Option<Tracer>,
     monitor: &Monitor,
 ) -> Result<StudyResult, Diagnostic> {
+    let onlookers = Onlookers {
+        tracer,
+        history: None,
+    };
+    run_observed(model, jobs, onlookers, monitor)
+}
+
+/// Does what [`run()`] does, with any onlookers at the first replication.
+pub fn run_observed(
+    model: &Model,
+    jobs: Option<NonZeroUsize>,
+    onlookers: Onlookers,
+    monitor: &Monitor,
+) -> Result<StudyResult, Diagnostic> {
     let threads = (cores(jobs) / max_replications(model)).max(1);
     on_threads(jobs, max_tasks(model), || {
         let PooledRun {
@@ -59,7 +73,7 @@ pub fn run(
             outcomes,
             servers,
             warnings,
-        } = run_pooled(model, &mut [], tracer, threads, monitor)?;
+        } = run_pooled(model, &mut [], onlookers, threads, monitor)?;
         let means = outcomes.whole;
         let unfinished = match results.growth {
             Some(_) => Unfinished::find(&results.as_run(model), monitor)?,
@@ -140,7 +154,7 @@ pub(super) struct PooledRun {
 pub(super) fn run_pooled(
     model: &Model,
     metrics: &mut [&mut Metric],
-    tracer: Option<Tracer>,
+    onlookers: Onlookers,
     threads: usize,
     monitor: &Monitor,
 ) -> Result<PooledRun, Diagnostic> {
@@ -149,7 +163,7 @@ pub(super) fn run_pooled(
     if model.run.finds_warmup {
         warnings.extend(warmup::choose(model.to_mut(), monitor)?);
     }
-    let (mut pool, shortfall) = replicate(&model, metrics, tracer, threads, monitor)?;
+    let (mut pool, shortfall) = replicate(&model, metrics, onlookers, threads, monitor)?;
     let outcomes = pool.outcomes()?;
     pool.finish(&outcomes);
     let results = Results::new(&model, &pool.all, outcomes.growth.clone());

@@ -28,7 +28,7 @@ impl Unfinished {
             let observers = Observers {
                 trace: Some(&mut trace),
                 progress: Some(&progress),
-                claim_memory: None,
+                ..Observers::default()
             };
             let mut simulation = Simulation::for_results(&plan, 0, observers);
             simulation.run_until(Time::NEVER)?;

@@ -16,6 +16,7 @@ use super::packed::PackedResults;
 use super::pool::PooledOutcomes;
 use super::project::{Project, file_name};
 use super::randomness::is_stochastic;
+use super::replicate::Onlookers;
 use super::results::{Results, param_figures};
 use super::run::run_pooled;
 
@@ -289,7 +290,7 @@ fn run_and_judge(
         .iter_mut()
         .chain(constraint.iter_mut().flat_map(Constraint::metrics))
         .collect();
-    let pooled = run_pooled(model, &mut metrics, None, 1, monitor)?;
+    let pooled = run_pooled(model, &mut metrics, Onlookers::default(), 1, monitor)?;
     warnings.extend(pooled.warnings);
 
     let outcomes = &pooled.outcomes;

@@ -266,9 +266,9 @@ impl Pilot {
         let memory = monitor.memory.claim();
         let claim_memory = |bytes| memory.grow_to(bytes);
         let observers = Observers {
-            trace: None,
             progress: Some(&progress),
             claim_memory: Some(&claim_memory),
+            ..Observers::default()
         };
         let mut simulation = Simulation::for_results(plan, replication, observers);
         let weighted_area = |simulation: &Simulation| -> f64 {

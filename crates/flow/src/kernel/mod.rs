@@ -8,6 +8,7 @@ pub mod event_queue;
 pub mod link;
 pub mod loads;
 pub mod memory;
+pub mod move_counts;
 pub mod observers;
 pub mod occupancy;
 pub mod stats;
@@ -23,6 +24,7 @@ use self::event_queue::EventQueue;
 use self::link::LinkId;
 use self::loads::Loads;
 use self::memory::LoadMemory;
+use self::move_counts::MoveCounts;
 use self::observers::{Observers, TraceEvent, TraceRow};
 use self::occupancy::{Occupancy, Status, Totals};
 use self::stats::Durations;
@@ -50,6 +52,8 @@ pub struct Kernel<'a, 'w> {
     /// How often each formula has given a negative time.
     pub negative_times: IndexMap<Span, u64>,
     pub observers: Observers<'w>,
+    /// The moves by each link, if someone has asked for them.
+    pub move_counts: Option<Box<MoveCounts>>,
 }
 
 impl<'a, 'w> Kernel<'a, 'w> {
@@ -76,6 +80,7 @@ impl<'a, 'w> Kernel<'a, 'w> {
             interpreter: Interpreter::new(model),
             negative_times: IndexMap::new(),
             observers,
+            move_counts: None,
         }
     }
 
@@ -125,6 +130,7 @@ impl<'a, 'w> Kernel<'a, 'w> {
     /// Hands a row to the trace, if there is one.
     pub fn trace(&mut self, element: ElementId, event: TraceEvent, load: Option<LoadId>) {
         if let Some(trace) = &mut self.observers.trace
+            && !self.observers.defers_trace
             && self.stop.is_none()
         {
             let load =
@@ -135,6 +141,15 @@ impl<'a, 'w> Kernel<'a, 'w> {
                 element,
                 event,
             });
+        }
+    }
+
+    /// Counts a move by a link, if moves are counted. A sender with an only way need not call it.
+    #[inline(always)]
+    pub fn count_move(&mut self, link: LinkId) {
+        if let Some(counts) = &mut self.move_counts {
+            std::hint::cold_path();
+            counts.by_link[link.index()] += 1;
         }
     }
 
@@ -153,7 +168,7 @@ impl<'a, 'w> Kernel<'a, 'w> {
     #[inline(always)]
     pub fn count_creation_of(&mut self, creator: ElementId, load: LoadId) {
         self.total.count_creation(self.now);
-        if self.occupancies[creator.index()].is_observed {
+        if self.observers.trace.is_some() {
             self.total.serials += 1;
             self.loads.details_mut(load).serial = self.total.serials;
             self.trace(creator, TraceEvent::Create, Some(load));
@@ -176,6 +191,9 @@ impl<'a, 'w> Kernel<'a, 'w> {
         self.total.created = 0;
         self.total.dropped = 0;
         self.total.packed = 0;
+        if let Some(counts) = &mut self.move_counts {
+            counts.restart();
+        }
         for occupancy in &mut self.occupancies {
             occupancy.wip.restart(self.now);
             occupancy.stay = Durations::default();

@@ -9,6 +9,9 @@ use diorama_ir::{ElementId, EventKind, LoadTypeId, Time};
 #[derive(Default)]
 pub struct Observers<'a> {
     pub trace: Option<&'a mut dyn FnMut(TraceRow)>,
+    /// Whether the trace waits for `Simulation::start_trace`. Until then loads are only numbered,
+    /// which costs much less.
+    pub defers_trace: bool,
     /// Told the clock every few milliseconds; `Break` cancels the run.
     pub progress: Option<&'a dyn Fn(Time) -> ControlFlow<()>>,
     /// Told the bytes that the loads are about to take. It may hold the run up until there is room

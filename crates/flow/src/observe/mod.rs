@@ -3,6 +3,7 @@
 
 pub mod active_periods;
 pub mod bottleneck;
+mod course;
 pub mod deadlock;
 pub mod results;
 pub mod scene_env;

@@ -255,6 +255,7 @@ impl Simulation<'_, '_> {
             return self.make_routed_move(sender, found);
         }
         let Move { offer, link, to } = found;
+        self.world.kernel.count_move(link);
         let element = &mut self.elements[sender.index()];
         let spot = element.withdraw_fast(offer, &mut self.world);
         element.release_fast(offer.load, spot, link, &mut self.world);
@@ -298,6 +299,7 @@ impl Simulation<'_, '_> {
         for index in 0..self.router.path.len() {
             let link = self.router.path[index];
             self.router.note_taken(link, &mut self.world);
+            self.world.kernel.count_move(link);
             let gate = self.world.plan.link(link).to;
             if let Element::Gate(gate) = &mut self.elements[gate.index()] {
                 gate.wanted.switch(self.world.kernel.now, 0);
@@ -307,6 +309,7 @@ impl Simulation<'_, '_> {
         }
         self.world.kernel.loads[load].entered = entered;
         self.router.note_taken(last, &mut self.world);
+        self.world.kernel.count_move(last);
     }
 
     /// Sends a load that its element has given up along a `dropped` route, or else out of the

@@ -1,20 +1,22 @@
 //! Records the loads of a flow as one instance set.
 
-use std::collections::HashMap;
-
-use diorama_engine::{LoadPosition, LoadView, Placed, Snapshot, TraceEvent, TraceRow};
-use diorama_geometry::{Placement, Shape};
+use diorama_engine::{LoadPosition, LoadView, Placed, Snapshot};
+use diorama_geometry::Shape;
 use diorama_ir::{ElementId, Holder, Kind, LoadTypeId};
+use foldhash::fast::RandomState;
 use glam::{DQuat, DVec3};
 use indexmap::IndexMap;
 
+use super::moves::{Move, RecentMoves};
 use super::piles::Pile;
 use super::scene_builder::{SceneBuilder, color_or};
 use super::smoother::{GlideTiming, Smoother};
 use super::stance::Stance;
 use super::vehicles::VehicleRecorder;
 use super::{Plant, Sample};
-use crate::layout::{CARGO_HEIGHT, DECK_HEIGHT, Footprint, Site, Stacking, is_pallet, load_size};
+use crate::layout::{
+    CARGO_HEIGHT, DECK_HEIGHT, Footprint, Site, Stacking, Straight, is_pallet, load_size,
+};
 use crate::{Color, InstanceSet, Look, Member};
 
 /// The usual glide of a load to its next place.
@@ -45,43 +47,6 @@ const COLORS: [Color; 6] = [
     [236, 205, 92],
 ];
 
-/// The first and the last element that a load has been in since the last sample.
-#[derive(Clone, Copy)]
-pub struct Move {
-    first: ElementId,
-    last: ElementId,
-}
-
-/// The moves since the last sample, from the trace. A snapshot cannot tell where a new load has
-/// come from, or where one that is gone went.
-#[derive(Default)]
-pub struct RecentMoves {
-    /// The moves by serial number. It is `None` until the first sample, so a warm-up fills nothing.
-    moves: Option<HashMap<u64, Move>>,
-}
-
-impl RecentMoves {
-    /// Takes note of a row of the trace, if that moves a load.
-    pub fn note(&mut self, row: TraceRow) {
-        use TraceEvent::{Create, Enter, Leave};
-        if let Some(moves) = &mut self.moves
-            && let Some((serial, _)) = row.load
-            && matches!(row.event, Create | Enter | Leave)
-        {
-            let load_move = moves.entry(serial).or_insert(Move {
-                first: row.element,
-                last: row.element,
-            });
-            load_move.last = row.element;
-        }
-    }
-
-    /// Gives the moves so far by serial number, and starts anew.
-    pub(super) fn take(&mut self) -> HashMap<u64, Move> {
-        self.moves.replace(HashMap::new()).unwrap_or_default()
-    }
-}
-
 /// The recorder of all loads.
 pub struct LoadRecorder<'p> {
     plant: &'p Plant<'p>,
@@ -90,15 +55,16 @@ pub struct LoadRecorder<'p> {
     /// For each load type, how far the origin of its shape is above its underside.
     lifts: Vec<f64>,
     /// The loads in sight, by their serial numbers.
-    present: IndexMap<u64, Load>,
+    present: IndexMap<u64, Box<Load>, RandomState>,
     /// The loads that are gliding out of sight, each with its goal.
-    leaving: Vec<(Load, Stance)>,
+    leaving: Vec<(Box<Load>, Stance)>,
     gone: Vec<Member>,
-    piles: HashMap<ElementId, Pile>,
+    /// For each element, its pile if it has one.
+    piles: Vec<Option<Pile>>,
     /// The stations that have a holder, each with the stance of the holder's grip now.
-    holders: IndexMap<ElementId, (&'p Holder, Stance)>,
-    /// For each load of the current snapshot so far, its underside if it is shown.
-    undersides: Vec<Option<Placement>>,
+    holders: IndexMap<ElementId, (&'p Holder, Stance), RandomState>,
+    /// For each load of the current snapshot so far, its index in `present` if it is shown.
+    shown: Vec<Option<usize>>,
 }
 
 /// A load for as long as it is in sight.
@@ -107,6 +73,10 @@ struct Load {
     load_type: LoadTypeId,
     smoother: Smoother,
     slot: Slot,
+    /// Its true stance, toward which it may be gliding.
+    stance: Stance,
+    /// On a belt, the distance of its tail, and the straight on which it lies whole, if it does.
+    on_straight: Option<(f64, Straight)>,
     /// The frame at which it was last in sight.
     last_seen: u32,
 }
@@ -154,7 +124,7 @@ impl<'p> LoadRecorder<'p> {
             let look = scene.look(shape, color_or(&load_type.color, color));
             looks.push((load_type.name.clone(), look));
         }
-        let mut holders = IndexMap::new();
+        let mut holders = IndexMap::default();
         for (id, element) in plant.elements() {
             if let Kind::Station(station) = &element.kind
                 && let Some(holder) = station.holder.as_ref()
@@ -162,16 +132,20 @@ impl<'p> LoadRecorder<'p> {
                 holders.insert(id, (holder, Stance::new(DVec3::ZERO, DVec3::X)));
             }
         }
+        let pile_at = |element| {
+            let (stacking, _) = plant.layout.site(element)?.footprint.pile()?;
+            Some(Pile::new(stacking))
+        };
         LoadRecorder {
             plant,
             looks,
             lifts,
-            present: IndexMap::new(),
+            present: IndexMap::default(),
             leaving: Vec::new(),
             gone: Vec::new(),
-            piles: HashMap::new(),
+            piles: plant.elements().map(|(id, _)| pile_at(id)).collect(),
             holders,
-            undersides: Vec::new(),
+            shown: Vec::new(),
         }
     }
 
@@ -194,35 +168,55 @@ impl<'p> LoadRecorder<'p> {
     pub fn sample(
         &mut self,
         snapshot: &Snapshot,
-        moves: &HashMap<u64, Move>,
+        moves: &RecentMoves,
         vehicles: &VehicleRecorder,
         sample: &mut Sample,
     ) {
-        self.undersides.clear();
+        self.shown.clear();
+        let mut count = 0;
         for view in &snapshot.loads {
-            let origin = moves.get(&view.serial).map(|load_move| load_move.first);
-            let underside = self.sample_load(view, origin, snapshot, vehicles, sample);
-            self.undersides.push(underside);
+            let index = self.sample_load(view, moves, snapshot, vehicles, sample);
+            count += usize::from(index.is_some());
+            self.shown.push(index);
         }
-        self.send_off_unseen(moves, sample);
+        if count < self.present.len() {
+            self.send_off_unseen(moves, sample);
+        }
         for (load, goal) in &mut self.leaving {
             load.smoother.show(*goal, sample);
         }
         self.retire_leaving(|load| !load.smoother.is_gliding());
     }
 
-    /// Records one load, and gives the placement of its underside, or `None` if it is not shown.
-    /// `origin` is the first element that it has been in since the last sample, if it has moved.
+    /// Records one load, and gives its index in `present`, or `None` if it is not shown.
     fn sample_load(
         &mut self,
         view: &LoadView,
-        origin: Option<ElementId>,
+        moves: &RecentMoves,
         snapshot: &Snapshot,
         vehicles: &VehicleRecorder,
         sample: &mut Sample,
-    ) -> Option<Placement> {
-        let serial = view.serial;
-        let slot = self.slot_for(view, snapshot, sample)?;
+    ) -> Option<usize> {
+        // Only a pallet shows its contents.
+        if let LoadPosition::Inside { carrier, .. } = view.position
+            && !is_pallet(self.size_of(&snapshot.loads[carrier]))
+        {
+            return None;
+        }
+        let known = self.present.get_index_of(&view.serial);
+        let old_slot = known.map(|index| self.present[index].slot);
+        let slot = self.slot_for(view, old_slot, snapshot, sample)?;
+        if let Some(index) = known
+            && old_slot == Some(slot)
+            && let Some(shift) = self.shift_in_slot(index, view)
+        {
+            let load = &mut self.present[index];
+            load.stance.at += shift;
+            load.smoother.show(load.stance, sample);
+            load.last_seen = sample.frame;
+            return known;
+        }
+
         let lift = self.lifts[view.load_type.index()];
         let (stance, tilt) = if let LoadPosition::Body(pose) = view.position {
             Stance::of_body(pose, lift)
@@ -230,17 +224,19 @@ impl<'p> LoadRecorder<'p> {
             let stance = self.stance(view, slot, snapshot, vehicles)?;
             (stance, DQuat::IDENTITY)
         };
-        if let Some(old_slot) = self.present.get(&serial).map(|load| load.slot)
+        if let Some(old_slot) = old_slot
             && old_slot.pile() != slot.pile()
         {
-            self.leave_pile(old_slot, serial);
+            self.leave_pile(old_slot, view.serial);
         }
         let is_on_server = matches!(view.position, LoadPosition::Unit { .. });
         let is_held = is_on_server && self.holders.contains_key(&view.element);
         let timing = if is_held { GRASP } else { HAND_OVER };
         let is_body = slot == Slot::Body;
+        let on_straight = self.straight_under(view);
 
-        if let Some(load) = self.present.get_mut(&serial) {
+        if let Some(index) = known {
+            let load = &mut self.present[index];
             if load.slot != slot {
                 let timing = if is_body { RELEASE } else { timing };
                 load.smoother.glide_to(stance, timing, sample);
@@ -251,34 +247,72 @@ impl<'p> LoadRecorder<'p> {
                 load.smoother.show(stance, sample);
             }
             load.slot = slot;
+            load.stance = stance;
+            load.on_straight = on_straight;
             load.last_seen = sample.frame;
-            return Some(load.smoother.underside());
+            return known;
         }
 
         // One that comes back before it is out of sight starts afresh, so that no id is there
         // twice.
+        let serial = view.serial;
         self.retire_leaving(|load| load.serial == serial);
-        let start = match origin {
-            Some(origin) if !is_body => self.spawn_stance(origin).unwrap_or(stance),
+        let start = match moves.of(serial) {
+            Some(Move { first, .. }) if !is_body => self.spawn_stance(first).unwrap_or(stance),
             _ => stance,
         };
         let mut smoother = Smoother::new(start, tilt, lift, sample);
         smoother.glide_to(stance, timing, sample);
-        let underside = smoother.underside();
         let load = Load {
             serial,
             load_type: view.load_type,
             smoother,
             slot,
+            stance,
+            on_straight,
             last_seen: sample.frame,
         };
-        self.present.insert(serial, load);
-        Some(underside)
+        Some(self.present.insert_full(serial, Box::new(load)).0)
+    }
+
+    /// How far the slot of a load that has kept it has moved since the last sample. It is `None` if
+    /// the slot may have turned, so that the stance must be worked out anew.
+    fn shift_in_slot(&mut self, index: usize, view: &LoadView) -> Option<DVec3> {
+        match (self.present[index].slot, view.position) {
+            (Slot::Body, _) => None,
+            (_, LoadPosition::Inside { carrier, .. }) => {
+                self.present[self.shown[carrier]?].smoother.shift
+            }
+            (Slot::Belt(_), LoadPosition::Belt(tail)) => {
+                let (last_tail, straight) = self.present[index].on_straight.as_mut()?;
+                let travelled = tail - std::mem::replace(last_tail, tail);
+                let is_on_it = straight.tails.contains(&tail);
+                is_on_it.then(|| straight.direction * travelled)
+            }
+            (_, LoadPosition::Unit { .. }) => {
+                let is_on_floor = self.plant.layout.site(view.element).is_some();
+                let is_on_bench = is_on_floor && !self.holders.contains_key(&view.element);
+                is_on_bench.then_some(DVec3::ZERO)
+            }
+            _ => Some(DVec3::ZERO),
+        }
+    }
+
+    /// What [`Load::on_straight`] is for this load. The direction is that in the world.
+    fn straight_under(&self, view: &LoadView) -> Option<(f64, Straight)> {
+        let site = self.plant.layout.site(view.element)?;
+        let (Footprint::Belt(path), LoadPosition::Belt(tail)) = (&site.footprint, view.position)
+        else {
+            return None;
+        };
+        let mut straight = path.straight_under(tail, self.size_of(view).x)?;
+        straight.direction = site.placement.0.transform_vector3(straight.direction);
+        Some((tail, straight))
     }
 
     /// Takes out the loads that this sample has not shown. One that has moved on, as to a sink,
     /// first glides there.
-    fn send_off_unseen(&mut self, moves: &HashMap<u64, Move>, sample: &mut Sample) {
+    fn send_off_unseen(&mut self, moves: &RecentMoves, sample: &mut Sample) {
         let frame = sample.frame;
         let unseen: Vec<_> = self
             .present
@@ -286,7 +320,7 @@ impl<'p> LoadRecorder<'p> {
             .collect();
         for (serial, mut load) in unseen {
             self.leave_pile(load.slot, serial);
-            if let Some(&Move { first, last }) = moves.get(&serial)
+            if let Some(Move { first, last }) = moves.of(serial)
                 && first != last
                 && let Some(goal) = self.spawn_stance(last)
             {
@@ -312,7 +346,13 @@ impl<'p> LoadRecorder<'p> {
     }
 
     /// The slot of a load, or `None` if its pile is full or it has fallen out of the world.
-    fn slot_for(&mut self, view: &LoadView, snapshot: &Snapshot, sample: &Sample) -> Option<Slot> {
+    fn slot_for(
+        &mut self,
+        view: &LoadView,
+        old: Option<Slot>,
+        snapshot: &Snapshot,
+        sample: &Sample,
+    ) -> Option<Slot> {
         let site = self.plant.layout.site(view.element);
         let is_on_plain_box =
             site.is_some_and(|site| matches!(site.footprint, Footprint::Plain { .. }));
@@ -323,9 +363,9 @@ impl<'p> LoadRecorder<'p> {
                 carrier: snapshot.loads[carrier].serial,
                 index: place,
             }),
-            LoadPosition::Pile => self.slot_in_pile(view),
+            LoadPosition::Pile => self.slot_in_pile(view, old),
             // A plain box has only its pile to show a load in.
-            _ if is_on_plain_box => self.slot_in_pile(view),
+            _ if is_on_plain_box => self.slot_in_pile(view, old),
             LoadPosition::Belt(_) => Some(Slot::Belt(view.element)),
             LoadPosition::Queue(_) | LoadPosition::Unit { .. } => {
                 Some(Slot::Numbered(view.element, view.position))
@@ -334,14 +374,10 @@ impl<'p> LoadRecorder<'p> {
     }
 
     /// The slot that a load has in its element's pile, which it is given if it is new there.
-    fn slot_in_pile(&mut self, view: &LoadView) -> Option<Slot> {
+    fn slot_in_pile(&mut self, view: &LoadView, old: Option<Slot>) -> Option<Slot> {
         let element = view.element;
-        let (stacking, _) = self.plant.layout.site(element)?.footprint.pile()?;
-        let pile = self
-            .piles
-            .entry(element)
-            .or_insert_with(|| Pile::new(stacking));
-        let cell = match self.present.get(&view.serial).map(|load| load.slot) {
+        let pile = self.piles[element.index()].as_mut()?;
+        let cell = match old {
             Some(old @ Slot::Pile { cell, .. }) if old.pile() == Some(element) => cell,
             _ => pile.add(view.serial)?,
         };
@@ -354,7 +390,7 @@ impl<'p> LoadRecorder<'p> {
 
     fn leave_pile(&mut self, slot: Slot, serial: u64) {
         if let Slot::Pile { element, cell, .. } = slot
-            && let Some(pile) = self.piles.get_mut(&element)
+            && let Some(pile) = &mut self.piles[element.index()]
         {
             pile.remove(cell, serial);
         }
@@ -372,7 +408,8 @@ impl<'p> LoadRecorder<'p> {
         let site = self.plant.layout.site(view.element);
         if let LoadPosition::Inside { carrier, place } = view.position {
             let point = position_on_pallet(self.size_of(&snapshot.loads[carrier]), size, place)?;
-            return Some(Stance::on(&self.undersides[carrier]?, point));
+            let underside = self.present[self.shown[carrier]?].smoother.underside();
+            return Some(Stance::on(&underside, point));
         }
         if let LoadPosition::Unit { number, place } = view.position {
             if let Some((_, grip)) = self.holders.get(&view.element) {
@@ -396,7 +433,7 @@ impl<'p> LoadRecorder<'p> {
     /// The instance set of the loads, or `None` if none has been in sight.
     pub fn finish(self) -> Option<InstanceSet> {
         let mut members = self.gone;
-        members.extend(self.present.into_values().map(Load::into_member));
+        members.extend(self.present.into_values().map(|load| load.into_member()));
         members.extend(self.leaving.into_iter().map(|(load, _)| load.into_member()));
         if members.is_empty() {
             return None;
@@ -422,12 +459,9 @@ impl Load {
     }
 }
 
-/// Where the load with this index among a carrier's contents stands, from the carrier's underside.
-/// It is `None` if the carrier is no pallet, or is stacked as high as it goes.
+/// Where the load with this index among a pallet's contents stands, from the pallet's underside.
+/// It is `None` if the pallet is stacked as high as it goes.
 fn position_on_pallet(carrier: DVec3, size: DVec3, index: u32) -> Option<DVec3> {
-    if !is_pallet(carrier) {
-        return None;
-    }
     let room = carrier.with_z(CARGO_HEIGHT) * 1.04;
     let cargo = Stacking::new(u32::MAX, size * 0.98, 0.04, room);
     Some(cargo.position(index, size.z)? + DVec3::Z * carrier.z)

@@ -6,6 +6,7 @@ mod loads;
 mod loose_bodies;
 mod markings;
 mod mesh_builder;
+mod moves;
 mod people;
 mod piles;
 mod scene_builder;
@@ -13,17 +14,15 @@ mod smoother;
 mod stance;
 mod vehicles;
 
-use std::cell::RefCell;
-
 use diorama_base::diagnostic::Diagnostic;
 use diorama_engine::{Simulation, Snapshot, Unit, UnitPosition, UnitState};
-use diorama_ir::{Element, ElementId, Kind, Model, Network};
+use diorama_ir::{Element, ElementId, Kind, Model, Network, Time};
 use glam::DVec3;
 
 use self::fixtures::FixtureRecorder;
 use self::loads::LoadRecorder;
-pub use self::loads::RecentMoves;
 use self::loose_bodies::LooseBodyRecorder;
+pub use self::moves::RecentMoves;
 use self::people::PeopleRecorder;
 use self::scene_builder::SceneBuilder;
 use self::vehicles::VehicleRecorder;
@@ -97,10 +96,9 @@ struct Sample {
 /// The recorder of all that belongs to a model's flow.
 pub struct FlowRecorder<'p> {
     plant: &'p Plant<'p>,
-    /// The moves since the last sample, which the simulation's trace fills in.
-    moves: &'p RefCell<RecentMoves>,
-    /// The last snapshot, kept for its memory.
     snapshot: Snapshot,
+    /// The time from which the snapshot may be out of date.
+    snapshot_expiry: Time,
     scene: SceneBuilder,
     fixtures: FixtureRecorder,
     loads: LoadRecorder<'p>,
@@ -110,14 +108,14 @@ pub struct FlowRecorder<'p> {
 }
 
 impl<'p> FlowRecorder<'p> {
-    pub fn new(plant: &'p Plant<'p>, moves: &'p RefCell<RecentMoves>) -> FlowRecorder<'p> {
+    pub fn new(plant: &'p Plant<'p>) -> FlowRecorder<'p> {
         let mut scene = SceneBuilder::default();
         let fixtures = FixtureRecorder::new(plant, &mut scene);
         let loads = LoadRecorder::new(plant, &mut scene);
         FlowRecorder {
             plant,
-            moves,
             snapshot: Snapshot::default(),
+            snapshot_expiry: Time::ZERO,
             scene,
             fixtures,
             loads,
@@ -132,11 +130,20 @@ impl<'p> FlowRecorder<'p> {
     pub fn sample(
         &mut self,
         simulation: &mut Simulation,
+        moves: &mut RecentMoves,
         frame: u32,
         window: &mut Window,
     ) -> Result<bool, Diagnostic> {
         self.loads.follow_holders(simulation.placed());
-        simulation.look(&mut self.snapshot);
+        let is_news = simulation.now() >= self.snapshot_expiry || simulation.has_ended();
+        if is_news {
+            simulation.look(&mut self.snapshot);
+            self.snapshot_expiry = if self.snapshot.is_moving {
+                simulation.now()
+            } else {
+                simulation.next_instant()
+            };
+        }
         let snapshot = &self.snapshot;
         let mut sample = Sample {
             frame,
@@ -148,17 +155,21 @@ impl<'p> FlowRecorder<'p> {
         };
         let scene = &mut self.scene;
         self.loose_bodies.sample(snapshot, scene, &mut sample);
-        self.fixtures
-            .sample(snapshot, simulation, scene, &mut sample);
         self.vehicles.sample(snapshot, &mut sample);
-        self.people.sample(snapshot, &mut sample);
-        let moves = self.moves.borrow_mut().take();
+        if is_news {
+            self.fixtures
+                .sample(snapshot, simulation, scene, &mut sample);
+            self.people.sample(snapshot, &mut sample);
+        } else {
+            self.people.carry_on(&mut sample);
+        }
         self.loads
-            .sample(snapshot, &moves, &self.vehicles, &mut sample);
+            .sample(snapshot, moves, &self.vehicles, &mut sample);
 
         let listed = snapshot.loads.len() + snapshot.loose_bodies.len() + snapshot.units.len();
         window.spent.samples += (listed + self.plant.model.elements.len() / 4 + 1) as u64;
         window.spent.keys += sample.keys;
+        window.spent.events += moves.restart();
         Ok(sample.is_moving)
     }
 

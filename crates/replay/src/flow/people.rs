@@ -46,6 +46,8 @@ struct Person {
     waypoints: Vec<Waypoint>,
     /// The true stance at the last sample.
     stance: Stance,
+    /// The stance that the assignment gives, unless the person walks.
+    standing: Stance,
 }
 
 /// What the engine says that a person is doing.
@@ -101,6 +103,13 @@ impl<'p> PeopleRecorder<'p> {
         }
     }
 
+    /// Does the same at a sample before which no assignment has changed.
+    pub fn carry_on(&mut self, sample: &mut Sample) {
+        for person in self.crews.values_mut().flatten() {
+            person.update(person.assignment, person.standing, self.plant, sample);
+        }
+    }
+
     /// Draws each person, and adds them to the scene with their tracks. The torso shows the state.
     pub fn finish(self, scene: &mut SceneBuilder) {
         for (id, people) in self.crews {
@@ -146,6 +155,7 @@ impl Person {
             assignment,
             waypoints,
             stance,
+            standing,
         }
     }
 
@@ -159,6 +169,7 @@ impl Person {
         let was_walking = !self.waypoints.is_empty();
         let sets_out = assignment.node != self.assignment.node;
         self.assignment = assignment;
+        self.standing = standing;
         if sets_out {
             self.waypoints = assignment.waypoints(plant, self.unit.element, sample);
         }

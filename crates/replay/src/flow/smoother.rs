@@ -4,7 +4,7 @@
 use std::f64::consts::{PI, TAU};
 
 use diorama_geometry::Placement;
-use glam::{DMat3, DQuat, DVec3};
+use glam::{DAffine3, DMat3, DQuat, DVec3};
 
 use super::Sample;
 use super::stance::Stance;
@@ -30,6 +30,10 @@ pub struct Smoother {
     /// The tilt with which it was last shown. Only a body tilts, and a load that has been one
     /// rights itself as it glides on.
     tilt: DQuat,
+    /// From the point that it stands on to its origin, as it was last shown.
+    to_origin: DVec3,
+    /// How far it has moved at the last sample, unless it has turned too.
+    pub shift: Option<DVec3>,
 }
 
 /// A glide under way. The offset, yaw and tilt are those at its start, from the true stance to the
@@ -67,6 +71,8 @@ impl Smoother {
             glide: None,
             lift,
             tilt,
+            to_origin: to_origin(stance, lift),
+            shift: None,
         }
     }
 
@@ -121,20 +127,39 @@ impl Smoother {
         if let Some(glide) = self.glide {
             let remaining = glide.remaining(sample);
             stance.at += glide.offset * remaining;
-            stance.forward = stance.forward.rotate_z(glide.yaw * remaining);
+            if glide.yaw != 0.0 {
+                stance.forward = stance.forward.rotate_z(glide.yaw * remaining);
+            }
             sample.is_moving = true;
         }
+        let has_turned = stance.forward != self.shown.forward
+            || stance.roll != self.shown.roll
+            || tilt != self.tilt;
+        self.shift = (!has_turned).then(|| stance.at - self.shown.at);
         self.shown = stance;
-        self.tilt = tilt;
-        let placement = origin_placement(stance, tilt, self.lift);
-        sample.keys += u64::from(self.track.push(sample.frame, placement, sample.tolerance));
+        let costs_key = if has_turned {
+            self.tilt = tilt;
+            self.to_origin = to_origin(stance, self.lift);
+            let placement = origin_placement(stance, tilt, self.lift);
+            self.track.push(sample.frame, placement, sample.tolerance)
+        } else {
+            let origin = stance.at + self.to_origin;
+            self.track
+                .push_position(sample.frame, origin, sample.tolerance)
+        };
+        sample.keys += u64::from(costs_key);
     }
 
     /// The placement of the middle of its underside as shown, from which its cargo is placed.
     pub fn underside(&self) -> Placement {
-        let down = Placement::new(DVec3::NEG_Z * self.lift, DQuat::IDENTITY, DVec3::ONE);
+        let down = Placement(DAffine3::from_translation(DVec3::NEG_Z * self.lift));
         origin_placement(self.shown, self.tilt, self.lift) * down
     }
+}
+
+/// The way from a stance to the origin that is `lift` above it.
+fn to_origin(stance: Stance, lift: f64) -> DVec3 {
+    stance.placement().0.matrix3.z_axis * lift
 }
 
 /// The placement of an origin that is `lift` above a stance, and tilted about itself.

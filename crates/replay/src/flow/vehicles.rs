@@ -1,12 +1,13 @@
 //! Records the vehicles of a flow. The engine takes them as points, so those that share a node are
 //! parked in rows here.
 
-use std::collections::HashMap;
 use std::f64::consts::FRAC_PI_2;
 
 use diorama_engine::{Snapshot, Unit, UnitPosition};
 use diorama_geometry::Placement;
 use diorama_ir::{ElementId, Kind};
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
 use glam::{DQuat, DVec2, DVec3};
 use indexmap::IndexMap;
 
@@ -32,7 +33,7 @@ const MAX_ABREAST: usize = 7;
 /// The recorder of all vehicles.
 pub struct VehicleRecorder<'p> {
     plant: &'p Plant<'p>,
-    fleets: IndexMap<ElementId, Fleet>,
+    fleets: IndexMap<ElementId, Fleet, RandomState>,
     /// For each node, the fleet and number of each vehicle there, in the order in which they came.
     parked: HashMap<u32, Vec<(ElementId, u32)>>,
 }
@@ -66,7 +67,7 @@ struct Parking {
 
 impl<'p> VehicleRecorder<'p> {
     pub fn new(plant: &'p Plant<'p>) -> VehicleRecorder<'p> {
-        let mut fleets = IndexMap::new();
+        let mut fleets = IndexMap::default();
         for (id, element) in plant.elements() {
             if let Kind::Vehicle(fleet) = &element.kind {
                 let load = plant.layout.largest_load(id);
@@ -82,7 +83,7 @@ impl<'p> VehicleRecorder<'p> {
         VehicleRecorder {
             plant,
             fleets,
-            parked: HashMap::new(),
+            parked: HashMap::default(),
         }
     }
 

@@ -1,6 +1,7 @@
 //! The measures of a belt: the line that it follows, and where routes meet it.
 
 use std::f64::consts::{FRAC_PI_2, PI};
+use std::ops::Range;
 
 use diorama_geometry::{Bounds, Curve, Heading};
 use diorama_ir::Belt;
@@ -10,6 +11,15 @@ use glam::DVec3;
 pub struct BeltPath {
     pub curve: Curve,
     pub width: f64,
+    /// For each segment, the distance of its end from the start of the line, and its direction.
+    ends: Vec<(f64, DVec3)>,
+}
+
+/// A stretch of a belt on which a load does not turn.
+pub struct Straight {
+    /// The distances at which the tail of the load may be.
+    pub tails: Range<f64>,
+    pub direction: DVec3,
 }
 
 impl BeltPath {
@@ -26,10 +36,40 @@ impl BeltPath {
             None => vec![DVec3::ZERO, DVec3::X * length],
         };
         let is_closed = points.len() > 3 && points.first() == points.last();
-        Some(BeltPath {
+        let mut path = BeltPath {
             curve: Curve::polyline(points, is_closed).ok()?,
             width: belt.width.unwrap_or(load.y * 1.15 + 0.1),
-        })
+            ends: Vec::new(),
+        };
+        let mut distance = 0.0;
+        let end_of = |[from, to]: [DVec3; 2]| {
+            distance += from.distance(to);
+            (distance, (to - from).normalize_or(DVec3::X))
+        };
+        path.ends = path.segments().map(end_of).collect();
+        Some(path)
+    }
+
+    /// The straight under a load of this length whose tail is at this distance, unless it lies
+    /// across a corner.
+    pub fn straight_under(&self, tail: f64, length: f64) -> Option<Straight> {
+        let last = self.ends.len().checked_sub(1)?;
+        let index = self.ends.partition_point(|(end, _)| *end <= tail).min(last);
+        let (end, direction) = self.ends[index];
+        let start = index
+            .checked_sub(1)
+            .map_or(0.0, |before| self.ends[before].0);
+        let mut tails = start..end - length;
+        // Beyond an open end, the line goes straight on.
+        if !self.curve.is_closed() && index == 0 {
+            tails.start = f64::NEG_INFINITY;
+        }
+        if !self.curve.is_closed() && index == last {
+            tails.end = f64::INFINITY;
+        }
+        tails
+            .contains(&tail)
+            .then_some(Straight { tails, direction })
     }
 
     /// The ends of each straight segment that has a length.

@@ -17,7 +17,7 @@ use diorama_ir::{ElementId, Length, LoadType, Model, Route};
 use glam::DVec3;
 
 use self::auto_place::Placer;
-pub(crate) use self::belt_path::BeltPath;
+pub(crate) use self::belt_path::{BeltPath, Straight};
 pub(crate) use self::benches::Benches;
 pub(crate) use self::footprint::{DECK_HEIGHT, Footprint, PERSON_SPACING, PLINTH_HEIGHT};
 pub use self::layers::layers;

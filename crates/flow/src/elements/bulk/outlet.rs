@@ -103,6 +103,9 @@ impl<'a> Sender<'a> for Outlet {
         else {
             return;
         };
+        if let Some(counts) = &mut world.kernel.move_counts {
+            *counts.as_bodies.entry((inlet, self.id)).or_default() += 1;
+        }
         for (element, entered) in [(inlet, began), (self.id, visit.began)] {
             world.kernel.loads[load].entered = entered;
             world.leave(element, load);
