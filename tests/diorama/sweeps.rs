@@ -414,9 +414,9 @@ fn a_variant_does_not_evaluate_the_axes() {
 fn what_both_an_axis_and_a_variant_need_is_kept() {
     let sandbox = Sandbox::with_model(
         "use \"lists.flow\" as lists
-        let offset = 100\nlet pairs = [[i, 2 * i] for i in 1..=2]\nlet extra = 1000
-        param pair = [0, 0]\nparam a = 0\nparam b = 0
-        report all = sum(pair) + a + b + offset + lists.unit
+        let offset = 100\nlet pairs = [{ x: i, y: 2 * i } for i in 1..=2]\nlet extra = 1000
+        param pair = { x: 0, y: 0 }\nparam a = 0\nparam b = 0
+        report all = pair.x + pair.y + a + b + offset + lists.unit
         experiment e { vary: { pair: pairs, a: [offset + extra + lists.unit] } }",
     );
     sandbox.write("lists.flow", "let unit = 10000");

@@ -2,7 +2,7 @@
 
 use diorama_formula::Signal;
 use diorama_formula::random::Stream;
-use diorama_ir::{ElementId, EventKind, Kind, LoadId};
+use diorama_ir::{ElementId, EventKind, LoadId};
 
 use crate::elements::belt::joint::Crossing;
 use crate::elements::bulk::Bulk;
@@ -58,9 +58,7 @@ impl<'a, 'w> World<'a, 'w> {
                 let route_stream = exits
                     .is_weighted
                     .then(|| Stream::new(model.run.seed, replication, &[&element.name, "weight"]));
-                // A source numbers its loads only if it is observed.
-                let is_traced = observers.trace.is_some()
-                    && (!observers.defers_trace || matches!(element.kind, Kind::Source(_)));
+                let is_traced = observers.trace.is_some() && !observers.defers_trace;
                 let is_observed = is_traced || plan.listeners.hears(id);
                 Occupancy::new(only_way, route_stream, is_observed)
             })

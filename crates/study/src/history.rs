@@ -302,11 +302,11 @@ mod tests {
         // The ten loads come at once, and those that find no room in the buffer are dropped.
         let history = history_of(
             "source parts { batch: 10, every: 1 h, limit: 10, when_blocked: \"drop\" }
-            buffer store { capacity: 3, dwell: 1 s, at: (0, 2) m }\ngate door { open: now > 5 s }
+            buffer store { capacity: 3, dwell: 1 s, at: (0, 2) m }\ngate door { when: now > 5 s }
             sink out { at: (9, 2) m }\nsink scrap
             node dock { at: (0, 0) m }\nnode rack { at: (9, 0) m }\npath lane { through: [dock, rack] }
             vehicle cart { home: dock, speed: 1 m/s }\nbuffer ready { at: (0, 1) m }
-            parts -> store -> door -> ready\nready -> out { by: cart }\nparts.dropped -> scrap",
+            parts -> store -> door -> ready\nready -> out { by: cart }\nparts -> scrap { dropped: true }",
         );
         let pairs = [(0, 1), (1, 2), (2, 9), (9, 3), (0, 4)];
         assert_eq!(moves(&history, pairs), [3, 3, 3, 3, 7]);

@@ -325,12 +325,18 @@ fn setting<'s>(
         Some(ir::Value::Missing) => {
             return Err(ev.report_missing(&format!("the param `{name}`"), span));
         }
-        Some(ir::Value::Number(si)) if si.is_finite() => {
-            Unit::si(ty.dimension().unwrap_or_default()).after(&format!("{si:?}"))
+        Some(scalar @ (ir::Value::Number(_) | ir::Value::Bool(_) | ir::Value::Text(_))) => {
+            literal(scalar, &ty).unwrap_or_else(|| source(ev).text)
         }
-        Some(ir::Value::Bool(truth)) => truth.to_string(),
-        Some(ir::Value::Text(text)) => ir::quoted(text),
-        _ => source(ev).text,
+        known => {
+            let source = source(ev);
+            // To pick a value from a list that is worked out, each variant would work out all of it.
+            let may_be_spelt = source.expr.is_none() && value.unit.is_none();
+            let known = known.filter(|_| may_be_spelt);
+            known
+                .and_then(|known| literal(known, &value.ty))
+                .unwrap_or(source.text)
+        }
     };
     let ty = if matches!(ty, Type::Quantity(_)) {
         ty
@@ -346,6 +352,30 @@ fn setting<'s>(
         param: run::param(name.to_owned(), &shown, || text.clone()),
         source: text,
     })
+}
+
+/// The text that gives a value of this type exactly, if it is a finite number, a truth, a text, a
+/// vector, or a list of such.
+fn literal(value: &ir::Value, ty: &Type) -> Option<String> {
+    let number = |si: f64| {
+        let unit = Unit::si(ty.dimension().unwrap_or_default());
+        si.is_finite().then(|| unit.after(&format!("{si:?}")))
+    };
+    match (value, ty) {
+        (ir::Value::Number(si), _) => number(*si),
+        (ir::Value::Bool(truth), _) => Some(truth.to_string()),
+        (ir::Value::Text(text), _) => Some(ir::quoted(text)),
+        (ir::Value::Vector(parts), Type::Vector(_)) => {
+            let [x, y, z] = parts.map(number);
+            Some(format!("({}, {}, {})", x?, y?, z?))
+        }
+        (ir::Value::List(members), Type::List(member_type)) if !members.is_empty() => {
+            let texts = members.iter().map(|member| literal(member, member_type));
+            let texts: Vec<String> = texts.collect::<Option<_>>()?;
+            Some(format!("[{}]", texts.join(", ")))
+        }
+        _ => None,
+    }
 }
 
 /// The text of an expression for a part of a value: as it is written, if it is, and otherwise by

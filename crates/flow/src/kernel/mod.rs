@@ -169,10 +169,17 @@ impl<'a, 'w> Kernel<'a, 'w> {
     pub fn count_creation_of(&mut self, creator: ElementId, load: LoadId) {
         self.total.count_creation(self.now);
         if self.observers.trace.is_some() {
-            self.total.serials += 1;
-            self.loads.details_mut(load).serial = self.total.serials;
-            self.trace(creator, TraceEvent::Create, Some(load));
+            self.trace_creation(creator, load);
         }
+    }
+
+    /// Gives a new load its number in the trace.
+    #[cold]
+    #[inline(never)]
+    fn trace_creation(&mut self, creator: ElementId, load: LoadId) {
+        self.total.serials += 1;
+        self.loads.details_mut(load).serial = self.total.serials;
+        self.trace(creator, TraceEvent::Create, Some(load));
     }
 
     /// Takes a load out of the model.

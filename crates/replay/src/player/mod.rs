@@ -40,11 +40,12 @@ pub fn embed(
     model: &Model,
     panel_of: &dyn Fn(&Thing) -> Option<Panel>,
 ) -> String {
+    let film = pack::recording(recording, model, panel_of);
+    // Only a map whose keys are not text could fail.
+    let data = serde_json::to_string(&film).unwrap_or_default();
     // In JSON, `<` can only be inside a string. There its escape means the same, and cannot end
     // the script element.
-    let data = pack::recording(recording, model, panel_of)
-        .to_string()
-        .replace('<', "\\u003c");
+    let data = data.replace('<', "\\u003c");
     let lines = SCRIPTS
         .iter()
         .flat_map(|script| script.split_inclusive('\n'));

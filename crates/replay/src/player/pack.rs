@@ -6,12 +6,12 @@ use diorama_geometry::{Bounds, Placement, Shape};
 use diorama_ir::Model;
 use glam::{DMat3, DQuat, DVec3};
 use indexmap::IndexSet;
-use serde_json::{Value, json};
+use serde::{Serialize, Serializer};
 
 use super::Panel;
 use crate::{
-    Color, DEFAULT_COLOR, InstanceSet, Look, Recording, State, StepSeries, Thing, ThingKind, Track,
-    VertexAnimation,
+    Color, DEFAULT_COLOR, InstanceSet, Look, Member, Recording, State, StepSeries, Thing,
+    ThingKind, Track, VertexAnimation,
 };
 
 /// The power of ten that the parts of a quaternion count in.
@@ -28,13 +28,114 @@ const IDENTITY: KeyNumbers = [
     0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 1.0, 1.0, 1.0, 0.0, 0.0, 0.0,
 ];
 
-/// The whole recording. `panel_of` gives the figures that a click on a thing shows.
-pub fn recording(
-    recording: &Recording,
+/// The whole recording.
+#[derive(Serialize)]
+pub struct Film<'r> {
+    fps: f64,
+    start: f64,
+    frames: u32,
+    excerpt: Option<&'r str>,
+    floor: Option<Color>,
+    /// The states that occur. Things refer to them by index.
+    states: Vec<Legend>,
+    swarms: Vec<Swarm<'r>>,
+    shapes: Vec<PackedShape>,
+    things: Vec<PackedThing<'r>>,
+}
+
+#[derive(Serialize)]
+struct Legend {
+    name: &'static str,
+    color: Color,
+}
+
+/// An instance set.
+#[derive(Serialize)]
+struct Swarm<'r> {
+    looks: Vec<NamedLook<'r>>,
+    #[serde(serialize_with = "members")]
+    members: &'r [Member],
+}
+
+#[derive(Serialize)]
+struct NamedLook<'r> {
+    name: &'r str,
+    shape: usize,
+    color: Color,
+}
+
+/// A mesh, with a column of points for each axis.
+#[derive(Serialize)]
+struct PackedShape {
+    power: i32,
+    points: [Vec<i64>; 3],
+    triangles: Vec<i64>,
+    #[serde(flatten)]
+    animation: Option<PackedAnimation>,
+}
+
+#[derive(Serialize)]
+struct PackedAnimation {
+    frames: Vec<i64>,
+    /// For each axis and then each point, its offsets from the first key.
+    moves: [Vec<Vec<i64>>; 3],
+}
+
+#[derive(Serialize)]
+struct PackedThing<'r> {
+    name: &'r str,
+    track: Vec<Column>,
+    #[serde(flatten)]
+    appearance: Option<Appearance>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    parent: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    kind: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    figures: Option<Panel>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    states: Option<Steps<Option<usize>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    content: Option<Steps<u32>>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Appearance {
+    Solid {
+        shape: usize,
+        color: Color,
+    },
+    Lamp {
+        shape: usize,
+        color: Color,
+        lumens: f64,
+    },
+    Camera {
+        fov: f64,
+    },
+}
+
+#[derive(Serialize)]
+struct Steps<T> {
+    frames: Vec<i64>,
+    values: Vec<T>,
+}
+
+/// A part of a track.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Column {
+    Constant(i64),
+    Deltas(Vec<i64>),
+}
+
+/// Packs a recording. `panel_of` gives the figures that a click on a thing shows.
+pub fn recording<'r>(
+    recording: &'r Recording,
     model: &Model,
     panel_of: &dyn Fn(&Thing) -> Option<Panel>,
-) -> Value {
-    // The states that occur. Things refer to them by index.
+) -> Film<'r> {
     let mut states: IndexSet<State> = recording
         .things
         .iter()
@@ -43,69 +144,59 @@ pub fn recording(
         .collect();
     states.sort();
 
-    let mut shapes: Vec<Value> = recording.shapes.iter().map(shape).collect();
+    let mut shapes: Vec<PackedShape> = recording.shapes.iter().map(shape).collect();
     for animation in &recording.vertex_animations {
-        add_vertex_animation(&mut shapes[animation.shape], animation);
+        shapes[animation.shape].animation = Some(vertex_animation(animation));
     }
 
     let mut things = Vec::new();
     for thing in &recording.things {
-        let mut packed = json!({ "name": thing.name, "track": track(&thing.placement) });
-        add_appearance(&mut packed, &thing.kind, recording, &mut shapes);
-        let state_index = |state: &State| json!(states.get_index_of(state));
-        for (key, value) in [
-            ("parent", thing.parent.map(Value::from)),
-            ("kind", kind_name(thing, model).map(Value::from)),
-            ("figures", panel_of(thing).map(|panel| json!(panel))),
-            ("states", steps(&thing.states, state_index)),
-            ("content", steps(&thing.content, |count| json!(count))),
-        ] {
-            if let Some(value) = value {
-                packed[key] = value;
-            }
-        }
-        things.push(packed);
+        things.push(PackedThing {
+            name: &thing.name,
+            track: track(&thing.placement),
+            appearance: appearance(&thing.kind, recording, &mut shapes),
+            parent: thing.parent,
+            kind: kind_name(thing, model),
+            figures: panel_of(thing),
+            states: steps(&thing.states, |state| states.get_index_of(state)),
+            content: steps(&thing.content, |count| *count),
+        });
     }
 
-    let mut packed = json!({
-        "fps": recording.fps,
-        "start": recording.start,
-        "frames": recording.frames,
-        "excerpt": recording.excerpt,
-        "floor": floor_color(recording),
-    });
-    let legend = |state: &State| json!({ "name": state.name(), "color": state.color() });
-    packed["states"] = states.iter().map(legend).collect();
-    packed["swarms"] = recording.instance_sets.iter().map(instance_set).collect();
-    packed["shapes"] = Value::Array(shapes);
-    packed["things"] = Value::Array(things);
-    packed
+    let legend = |state: &State| Legend {
+        name: state.name(),
+        color: state.color(),
+    };
+    Film {
+        fps: recording.fps,
+        start: recording.start,
+        frames: recording.frames,
+        excerpt: recording.excerpt.as_deref(),
+        floor: floor_color(recording),
+        states: states.iter().map(legend).collect(),
+        swarms: recording.instance_sets.iter().map(swarm).collect(),
+        shapes,
+        things,
+    }
 }
 
-/// Adds what a thing looks like. A lamp gets a shape of its own, at the end of `shapes`.
-fn add_appearance(
-    packed: &mut Value,
+/// What a thing looks like, if anything. A lamp gets a shape of its own, at the end of `shapes`.
+fn appearance(
     kind: &ThingKind,
     recording: &Recording,
-    shapes: &mut Vec<Value>,
-) {
+    shapes: &mut Vec<PackedShape>,
+) -> Option<Appearance> {
     match *kind {
-        ThingKind::Group => {}
+        ThingKind::Group => None,
         // The player's own floor stands for the endless one.
-        ThingKind::Solid(look) if recording.shapes[look.shape] == Shape::Plane => {}
-        ThingKind::Solid(Look { shape, color }) => {
-            packed["shape"] = shape.into();
-            packed["color"] = json!(color);
-        }
+        ThingKind::Solid(look) if recording.shapes[look.shape] == Shape::Plane => None,
+        ThingKind::Solid(Look { shape, color }) => Some(Appearance::Solid { shape, color }),
         ThingKind::Lamp {
             lumens,
             color,
             radius,
             size,
         } => {
-            packed["shape"] = shapes.len().into();
-            packed["color"] = json!(color);
-            packed["lumens"] = lumens.into();
             let lamp = match size {
                 Some([x, y]) => Shape::Box {
                     size: DVec3::new(x, y, x.min(y) / 20.0),
@@ -113,8 +204,13 @@ fn add_appearance(
                 None => Shape::Sphere { radius },
             };
             shapes.push(shape(&lamp));
+            Some(Appearance::Lamp {
+                shape: shapes.len() - 1,
+                color,
+                lumens,
+            })
         }
-        ThingKind::Camera { fov } => packed["fov"] = fov.into(),
+        ThingKind::Camera { fov } => Some(Appearance::Camera { fov }),
     }
 }
 
@@ -138,21 +234,27 @@ fn floor_color(recording: &Recording) -> Option<Color> {
     })
 }
 
-fn instance_set(set: &InstanceSet) -> Value {
-    let looks = set
-        .looks
-        .iter()
-        .map(|(name, look)| json!({ "name": name, "shape": look.shape, "color": look.color }));
-    let members = set
-        .members
-        .iter()
-        .map(|member| json!([member.id, member.look, track(&member.track)]));
-    json!({ "looks": Value::from_iter(looks), "members": Value::from_iter(members) })
+fn swarm(set: &InstanceSet) -> Swarm<'_> {
+    let looks = set.looks.iter().map(|(name, look)| NamedLook {
+        name,
+        shape: look.shape,
+        color: look.color,
+    });
+    Swarm {
+        looks: looks.collect(),
+        members: &set.members,
+    }
+}
+
+/// Writes each member as its id, its look and its track, which is packed only then.
+fn members<S: Serializer>(members: &[Member], serializer: S) -> Result<S::Ok, S::Error> {
+    let pack = |member: &Member| (member.id, member.look, track(&member.track));
+    serializer.collect_seq(members.iter().map(pack))
 }
 
 /// The first number, and then the difference of each from the one before.
 fn deltas(numbers: impl Iterator<Item = i64>) -> Vec<i64> {
-    let mut deltas = Vec::new();
+    let mut deltas = Vec::with_capacity(numbers.size_hint().0);
     let mut previous = 0;
     for number in numbers {
         deltas.push(number.wrapping_sub(previous));
@@ -169,7 +271,12 @@ fn frame_deltas<T>(keys: &[(u32, T)]) -> Vec<i64> {
 /// The deltas of values that are rounded to whole multiples of this power of ten.
 fn quantized(values: impl Iterator<Item = f64>, power: i32) -> Vec<i64> {
     let step = libm::exp10(power.into());
-    deltas(values.map(|value| (value / step).round() as i64))
+    deltas(values.map(|value| in_steps(value, step)))
+}
+
+/// The nearest whole number of steps.
+fn in_steps(value: f64, step: f64) -> i64 {
+    (value / step).round() as i64
 }
 
 /// The power of ten, at most `coarsest`, in which numbers of this size keep five digits or more.
@@ -187,19 +294,22 @@ fn mesh_power(points: &[DVec3]) -> i32 {
     power_for(size.max_element(), LENGTH_POWER)
 }
 
-/// A shape as a mesh, with a column of points for each axis.
-fn shape(shape: &Shape) -> Value {
+fn shape(shape: &Shape) -> PackedShape {
     let mesh = shape.mesh();
     let power = mesh_power(mesh.points());
     let column = |axis: usize| quantized(mesh.points().iter().map(|point| point[axis]), power);
     let points = [0, 1, 2].map(column);
     let corners = mesh.triangles().iter().flatten();
     let triangles = deltas(corners.map(|corner| i64::from(*corner)));
-    json!({ "power": power, "points": points, "triangles": triangles })
+    PackedShape {
+        power,
+        points,
+        triangles,
+        animation: None,
+    }
 }
 
-/// Adds to a packed shape, for each axis and then each point, its offsets from the first key.
-fn add_vertex_animation(shape: &mut Value, animation: &VertexAnimation) {
+fn vertex_animation(animation: &VertexAnimation) -> PackedAnimation {
     let keys = &animation.keys;
     let (_, first) = &keys[0];
     let power = mesh_power(first);
@@ -207,25 +317,29 @@ fn add_vertex_animation(shape: &mut Value, animation: &VertexAnimation) {
         let values = keys.iter().map(|(_, points)| points[point][axis]);
         quantized(values.map(|value| value - first[point][axis]), power)
     };
-    let along = |axis| Value::from_iter((0..first.len()).map(|point| offsets(axis, point)));
-    shape["frames"] = frame_deltas(keys).into();
-    shape["moves"] = (0..3).map(along).collect();
+    let along = |axis| (0..first.len()).map(|point| offsets(axis, point)).collect();
+    PackedAnimation {
+        frames: frame_deltas(keys),
+        moves: [0, 1, 2].map(along),
+    }
 }
 
 /// A step series, or `None` if it is empty.
-fn steps<T: PartialEq>(series: &StepSeries<T>, pack: impl Fn(&T) -> Value) -> Option<Value> {
+fn steps<T: PartialEq, P>(series: &StepSeries<T>, pack: impl Fn(&T) -> P) -> Option<Steps<P>> {
     let steps = series.steps();
     if steps.is_empty() {
         return None;
     }
-    let values = Value::from_iter(steps.iter().map(|(_, value)| pack(value)));
-    Some(json!({ "frames": frame_deltas(steps), "values": values }))
+    Some(Steps {
+        frames: frame_deltas(steps),
+        values: steps.iter().map(|(_, value)| pack(value)).collect(),
+    })
 }
 
 /// A track as an array: its frames, the powers of ten of positions and of scales, and a column for
 /// each of the [`KeyNumbers`]. A constant column is one number, and columns at the end that are as
 /// in the identity are left out.
-fn track(track: &Track) -> Value {
+fn track(track: &Track) -> Vec<Column> {
     let keys = key_numbers(track.keys());
     let largest = |columns: std::ops::Range<usize>| {
         let numbers = keys.iter().flat_map(|key| &key[columns.clone()]);
@@ -239,50 +353,60 @@ fn track(track: &Track) -> Value {
         _ => scale_power,
     };
 
-    let mut columns = Vec::new();
-    let mut needed = 0;
+    let frames = frame_deltas(track.keys());
+    let mut columns = vec![
+        match frames[..] {
+            [only] => Column::Constant(only),
+            _ => Column::Deltas(frames),
+        },
+        Column::Constant(position_power.into()),
+        Column::Constant(scale_power.into()),
+    ];
+    let mut needed = columns.len();
     for (index, identity) in IDENTITY.into_iter().enumerate() {
-        let mut column = quantized(keys.iter().map(|key| key[index]), power_of(index));
-        if column[1..].iter().all(|delta| *delta == 0) {
-            column.truncate(1);
+        let step = libm::exp10(power_of(index).into());
+        let mut counts = keys.iter().map(|key| in_steps(key[index], step));
+        let first = in_steps(keys[0][index], step);
+        let is_constant = keys.iter().all(|key| key[index] == keys[0][index])
+            || counts.all(|count| count == first);
+        columns.push(if is_constant {
+            Column::Constant(first)
+        } else {
+            Column::Deltas(quantized(
+                keys.iter().map(|key| key[index]),
+                power_of(index),
+            ))
+        });
+        if !is_constant || first != in_steps(identity, step) {
+            needed = columns.len();
         }
-        if column != quantized([identity].into_iter(), power_of(index)) {
-            needed = index + 1;
-        }
-        columns.push(column);
     }
     columns.truncate(needed);
-
-    let compact = |column: Vec<i64>| {
-        if let [only] = column[..] {
-            Value::from(only)
-        } else {
-            Value::from(column)
-        }
-    };
-    let frames = compact(frame_deltas(track.keys()));
-    let mut packed = vec![frames, position_power.into(), scale_power.into()];
-    packed.extend(columns.into_iter().map(compact));
-    Value::Array(packed)
+    columns
 }
 
 /// The numbers of each key. Of a turn's two quaternions, it takes the one nearer the last.
 fn key_numbers(keys: &[(u32, Placement)]) -> Vec<KeyNumbers> {
-    let mut numbers = Vec::new();
+    let mut numbers = Vec::with_capacity(keys.len());
     let mut turn = DQuat::IDENTITY;
+    let mut key = IDENTITY;
+    let mut last_matrix = None;
     for (_, placement) in keys {
-        let pose = placement.pose();
-        turn = if pose.turn.dot(turn) < 0.0 {
-            -pose.turn
-        } else {
-            pose.turn
-        };
-        let unturned = DMat3::from_quat(turn).transpose() * placement.0.matrix3;
-        let mut key = IDENTITY;
-        pose.at.write_to_slice(&mut key[0..3]);
-        turn.write_to_slice(&mut key[3..7]);
-        pose.scale.write_to_slice(&mut key[7..10]);
-        key[10..].copy_from_slice(&[unturned.y_axis.x, unturned.z_axis.x, unturned.z_axis.y]);
+        let matrix = placement.0.matrix3;
+        // Most keys only move a thing, and taking the matrix apart is the dear part.
+        if last_matrix.replace(matrix) != Some(matrix) {
+            let pose = placement.pose();
+            turn = if pose.turn.dot(turn) < 0.0 {
+                -pose.turn
+            } else {
+                pose.turn
+            };
+            let unturned = DMat3::from_quat(turn).transpose() * matrix;
+            turn.write_to_slice(&mut key[3..7]);
+            pose.scale.write_to_slice(&mut key[7..10]);
+            key[10..].copy_from_slice(&[unturned.y_axis.x, unturned.z_axis.x, unturned.z_axis.y]);
+        }
+        placement.position().write_to_slice(&mut key[0..3]);
         numbers.push(key);
     }
     numbers
@@ -296,6 +420,7 @@ mod tests {
     fn a_track_is_packed_as_differences_without_the_columns_at_rest() {
         let at = |x| Placement::new(DVec3::new(x, 2.0, 0.0), DQuat::IDENTITY, DVec3::ONE);
         let packed = track(&Track::new(vec![(10, at(1.0)), (40, at(3.0))]));
-        assert_eq!(packed, json!([[10, 30], -4, -4, [10_000, 20_000], 20_000]));
+        let text = serde_json::to_string(&packed).unwrap();
+        assert_eq!(text, "[[10,30],-4,-4,[10000,20000],20000]");
     }
 }

@@ -128,3 +128,55 @@ fn a_window_with_too_many_keys_is_refused_with_one_that_fits() {
         refusal
     );
 }
+
+/// The ids of the loads that are in sight from the first frame on.
+fn first_ids(recording: &crate::Recording) -> Vec<u64> {
+    let members = recording.instance_sets[0].members.iter();
+    let at_start = members.filter(|member| member.track.first_frame() == 0);
+    at_start.map(|member| member.id).collect()
+}
+
+#[test]
+fn a_late_window_numbers_its_loads_as_the_trace_does() {
+    // Load 101 comes at 1,000 s, and is pressed until 1,004 s.
+    let recording = recorded(
+        "source parts { every: 10 s }\nstation press { time: 4 s }\nsink out\nparts -> press -> out
+        run { duration: 1 h, record: 1001 s..1020 s }",
+    );
+    assert_eq!(first_ids(&recording), [101]);
+}
+
+#[test]
+fn a_short_run_with_a_moving_scene_is_recorded_whole_in_spite_of_its_warm_up() {
+    let scene = "object cart { shape: box(1 m), at: (now * 1 m/s, 5 m) }";
+    let recording = recorded(&format!(
+        "{LINE}{scene}\nrun {{ warmup: 2 s, duration: 8 s }}"
+    ));
+    assert_eq!((recording.start, recording.frames), (0.0, 10 * 30 + 1));
+    assert_eq!(first_ids(&recording), [1]);
+    assert!((recording.thing("cart").placement.at(45).position().x - 1.5).abs() < 1e-6);
+}
+
+#[test]
+fn a_replay_of_dense_events_is_cut_by_their_number() {
+    // Each load makes at least three rows, so the two million come within 34 s.
+    let model = model(
+        "source parts { every: 0.05 ms }\nstation press { time: 0.01 ms }\nsink out
+        parts -> press -> out\nrun { duration: 1 h }",
+    );
+    let recording = record(&model, Purpose::Replay).unwrap();
+    assert!(f64::from(recording.frames) / recording.fps < 34.0 * 1.1);
+}
+
+#[test]
+fn a_load_that_is_only_shifted_keeps_to_the_corners_of_its_belt() {
+    let recording = recorded(
+        "load Box { length: 0.5 m }\nsource parts { limit: 1, load: Box }\nsink out
+        belt bend { path: [(0, 0), (10, 0), (10, 10)] m, speed: 1 m/s }\nparts -> bend -> out",
+    );
+    // Its middle is a quarter of a metre ahead of its tail.
+    for (seconds, x, y) in [(5.0, 5.25, 0.0), (9.9, 10.0, 0.15), (15.0, 10.0, 5.25)] {
+        let at = recording.load(1, seconds).unwrap();
+        assert!((at.x - x).abs() < 1e-6 && (at.y - y).abs() < 1e-6, "{at}");
+    }
+}

@@ -105,6 +105,15 @@ fn an_experiment_combines_its_cases_with_all_that_it_varies() {
 }
 
 #[test]
+fn lists_and_vectors_that_are_worked_out_are_set_by_their_values() {
+    let text = "param times = [1 s]\nparam spot = (0, 0) m
+        experiment e { cases: [{ times: [i * 1 min, -2 min], spot: (i, 0) * 1 m } for i in 1..=2] }";
+    let model = compiled(text).sound();
+    let expected = ["[120.0 s, -120.0 s]", "(2.0 m, 0.0 m, 0.0 m)"];
+    assert_eq!(variants(&model)[1], expected.join(" | "));
+}
+
+#[test]
 fn a_variant_s_source_gives_its_value_exactly() {
     let text = "param rate = 1/h\nparam gap = exponential(1 s)\nreport a = rate\nreport b = mean(gap)
                 experiment e { vary: { rate: [1e-7 / 3 / 1 h], gap: [exponential(x * 1 s) for x in 5..6] } }";

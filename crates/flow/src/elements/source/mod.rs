@@ -170,7 +170,7 @@ impl<'a> Source<'a> {
         world.kernel.occupancies[self.id.index()]
             .stay
             .record(Time::ZERO);
-        world.kernel.total.count_creation(world.kernel.now);
+        world.kernel.count_creation_of(self.id, load);
         Some((load, way))
     }
 
