@@ -6,7 +6,7 @@ use diorama_ir::{ElementId, EventKind, Kind, ShiftEnd};
 use crate::elements::Element;
 use crate::elements::protocol::FollowUp;
 use crate::elements::stops::Interruption;
-use crate::kernel::event_queue::{EventKey, owner};
+use crate::kernel::event_queue::{Deferred, EventKey, owner};
 use crate::services::failures::FailureEvent;
 use crate::services::resources::claim::{ClaimNews, Requester};
 use crate::services::rules::Rules;
@@ -54,7 +54,6 @@ impl Simulation<'_, '_> {
     pub(crate) fn dispatch_event(&mut self, event: EventKey) {
         let world = &mut self.world;
         match event.owner() {
-            owner::CHOOSER => self.choose_next(),
             owner::DROPPER => self.dispatch_to(ElementId(event.slot()), event),
             owner::FAILURE => {
                 if let Some(failure) = world.failures.on_event(event.slot(), &mut world.kernel) {
@@ -76,12 +75,19 @@ impl Simulation<'_, '_> {
                     self.tell_requester(requester, ClaimNews::Granted);
                 }
             }
-            owner::GRANT => {
-                if let Some(requester) = world.allocator().grant() {
+            element => self.dispatch_to(ElementId(element), event),
+        }
+    }
+
+    #[inline(never)]
+    pub(crate) fn dispatch_deferred(&mut self, step: Deferred) {
+        match step {
+            Deferred::Choice => self.choose_next(),
+            Deferred::Grant => {
+                if let Some(requester) = self.world.allocator().grant() {
                     self.tell_requester(requester, ClaimNews::Granted);
                 }
             }
-            element => self.dispatch_to(ElementId(element), event),
         }
     }
 
@@ -131,6 +137,7 @@ impl Simulation<'_, '_> {
         };
         let element = &mut self.elements[failure.of.index()];
         element.interrupt(Some(failure.unit), change, world);
+        world.note_standing(failure.of);
         // A crew walks to where the vehicle has failed.
         if let Element::Fleet(fleet) = element
             && let Some(claim) = world.failures.crew_claim(failure)
@@ -152,6 +159,7 @@ impl Simulation<'_, '_> {
     /// Puts an element on shift, or with an `ending` off it. A resource may then revoke its claims.
     fn set_shift(&mut self, member: ElementId, ending: Option<ShiftEnd>) {
         self.elements[member.index()].interrupt(None, Interruption::Shift(ending), &mut self.world);
+        self.world.note_standing(member);
         let revoked = self.world.allocator().set_shift(member, ending);
         for requester in revoked {
             self.tell_requester(requester, ClaimNews::Revoked);

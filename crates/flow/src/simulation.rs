@@ -68,7 +68,7 @@ impl<'a, 'w> Simulation<'a, 'w> {
 
     /// The next instant at which something is due.
     pub fn next_instant(&mut self) -> Time {
-        if self.contest.has_any(&self.world) {
+        if self.has_steps_left() {
             self.world.kernel.now
         } else {
             self.world.kernel.events.next().0.min(Time::NEVER)
@@ -78,7 +78,7 @@ impl<'a, 'w> Simulation<'a, 'w> {
     /// The state of the moment, as formulas read it.
     pub fn env(&self) -> impl Env {
         SceneEnv {
-            env: self.world.kernel.env(),
+            env: &self.world.kernel,
             elements: &self.elements,
         }
     }
@@ -144,6 +144,31 @@ impl<'a, 'w> Simulation<'a, 'w> {
         self.world.kernel.events.next().0 >= Time::NEVER && !self.world.bulk.is_awake()
     }
 
+    /// Whether a move or a deferred step may be left in this instant.
+    #[inline(always)]
+    fn has_steps_left(&self) -> bool {
+        self.contest.pending(&self.world) | self.world.kernel.events.deferred() != 0
+    }
+
+    /// Makes a move or takes a deferred step, unless an event comes first. Says whether it has.
+    #[inline(always)]
+    fn take_step(&mut self) -> bool {
+        let has_moves = self.contest.pending(&self.world) != 0;
+        let World {
+            kernel, wakeups, ..
+        } = &mut self.world;
+        if !has_moves {
+            let step = kernel.events.take_deferred(kernel.now);
+            return step.map(|step| self.dispatch_deferred(step)).is_some();
+        }
+        if kernel.events.is_due_before(kernel.now, wakeups.moves_after) {
+            return false;
+        }
+        wakeups.moves_after = Phase::CREATE;
+        self.move_one_load();
+        true
+    }
+
     /// The main loop. It returns when the next event is past the horizon, or the run cannot go on.
     pub(crate) fn advance(&mut self) {
         loop {
@@ -151,14 +176,7 @@ impl<'a, 'w> Simulation<'a, 'w> {
             if self.world.kernel.fuel < 0 && !self.check_progress() {
                 return;
             }
-            let World {
-                kernel, wakeups, ..
-            } = &self.world;
-            if self.contest.has_any(&self.world)
-                && !kernel.events.is_due_before(kernel.now, wakeups.moves_after)
-            {
-                self.world.wakeups.moves_after = Phase::CREATE;
-                self.move_one_load();
+            if self.has_steps_left() && self.take_step() {
                 continue;
             }
             let (time, event) = if self.world.kernel.events.is_long() {
@@ -174,7 +192,7 @@ impl<'a, 'w> Simulation<'a, 'w> {
             }
             self.world.kernel.events.take();
             self.world.kernel.now = time;
-            let no_pending_moves = !self.contest.has_any(&self.world);
+            let no_pending_moves = !self.has_steps_left();
             // Stations and sources have most events, and can often hand a load straight on.
             let passing = match self.elements.get_mut(event.owner() as usize) {
                 Some(Element::Station(station)) => {

@@ -10,7 +10,7 @@ use crate::elements::fleet::traffic::Traffic;
 use crate::kernel::Kernel;
 use crate::kernel::link::{LinkId, Way};
 use crate::kernel::observers::{Observers, TraceEvent};
-use crate::kernel::occupancy::Occupancy;
+use crate::kernel::occupancy::{Observed, Occupancy};
 use crate::observe::active_periods::ActivePeriods;
 use crate::plan::Plan;
 use crate::services::failures::Failures;
@@ -20,6 +20,7 @@ use crate::services::rules::Rules;
 use crate::services::triggers::{Triggers, fire_source};
 use crate::services::watchers::Watchers;
 use crate::transfer::choosing::Choosers;
+use crate::transfer::target_tree::TargetTrees;
 use crate::transfer::wakeups::Wakeups;
 
 /// Everything in a replication but its elements. An element changes itself and the world, never
@@ -38,6 +39,7 @@ pub struct World<'a, 'w> {
     // What the transfer of loads and the search for the bottleneck must be told.
     pub wakeups: Wakeups,
     pub choosers: Choosers,
+    pub target_trees: TargetTrees,
     pub active_periods: ActivePeriods,
 
     // What all fleets, all belts, and all inlets and outlets have in common.
@@ -58,13 +60,21 @@ impl<'a, 'w> World<'a, 'w> {
                 let route_stream = exits
                     .is_weighted
                     .then(|| Stream::new(model.run.seed, replication, &[&element.name, "weight"]));
-                let is_traced = observers.trace.is_some() && !observers.defers_trace;
-                let is_observed = is_traced || plan.listeners.hears(id);
-                Occupancy::new(only_way, route_stream, is_observed)
+                let traced = if observers.trace.is_some() && !observers.defers_trace {
+                    Observed::ALL
+                } else {
+                    Observed::NONE
+                };
+                let mut occupancy = Occupancy::new(only_way, route_stream, traced);
+                for (kind, _) in &plan.listeners.of_elements[id.index()] {
+                    occupancy.observe(Observed::of(*kind));
+                }
+                occupancy
             })
             .collect();
         let mut kernel = Kernel::new(
             model,
+            &plan.programs,
             replication,
             occupancies,
             plan.load_memory(),
@@ -74,6 +84,7 @@ impl<'a, 'w> World<'a, 'w> {
         let mut resources = Resources::new(plan, &mut watchers, &mut kernel);
         let failures = Failures::new(plan, &mut resources, &kernel);
         World {
+            target_trees: TargetTrees::new(plan, &mut kernel),
             plan,
             kernel,
             watchers,
@@ -82,7 +93,7 @@ impl<'a, 'w> World<'a, 'w> {
             resources,
             failures,
             wakeups: Wakeups::new(plan),
-            choosers: Choosers::default(),
+            choosers: Choosers::new(model.elements.len()),
             active_periods: ActivePeriods::new(model.elements.len()),
             traffic: Traffic::new(&plan.roads),
             crossing: None,
@@ -119,7 +130,7 @@ impl<'a, 'w> World<'a, 'w> {
         kernel.loads[load].entered = kernel.now;
         let occupancy = &mut kernel.occupancies[element.index()];
         occupancy.wip.raise(kernel.now);
-        if occupancy.is_observed {
+        if occupancy.is_observed_at(EventKind::Enter) {
             self.notify(element, EventKind::Enter, Some(load));
         }
     }
@@ -130,7 +141,7 @@ impl<'a, 'w> World<'a, 'w> {
         let kernel = &mut self.kernel;
         let occupancy = &mut kernel.occupancies[element.index()];
         occupancy.count_leaving(kernel.now, kernel.loads[load].entered);
-        if occupancy.is_observed {
+        if occupancy.is_observed_at(EventKind::Leave) {
             self.notify(element, EventKind::Leave, Some(load));
         }
     }
@@ -170,7 +181,7 @@ impl<'a, 'w> World<'a, 'w> {
         self.kernel.occupancies[source.index()]
             .wip
             .raise(self.kernel.now);
-        if self.kernel.occupancies[source.index()].is_observed {
+        if self.kernel.occupancies[source.index()].is_observed_at(EventKind::Enter) {
             self.notify_of_creation(source, load);
         }
     }
@@ -210,7 +221,7 @@ impl<'a, 'w> World<'a, 'w> {
     /// any.
     #[inline(always)]
     pub fn emit(&mut self, element: ElementId, kind: EventKind, load: Option<LoadId>) {
-        if self.kernel.occupancies[element.index()].is_observed {
+        if self.kernel.occupancies[element.index()].is_observed_at(kind) {
             self.notify(element, kind, load);
         }
     }
@@ -225,6 +236,7 @@ impl<'a, 'w> World<'a, 'w> {
     }
 
     /// Runs the rules, tallies and sources that listen to this event.
+    #[inline]
     pub fn tell_listeners(&mut self, element: ElementId, kind: EventKind, load: Option<LoadId>) {
         let plan = self.plan;
         for &(heard, listener) in &plan.listeners.of_elements[element.index()] {
@@ -247,6 +259,9 @@ impl<'a, 'w> World<'a, 'w> {
     /// Tells the watchers that an element's live state or a `var` has changed.
     pub fn signal(&mut self, signal: Signal) {
         self.watchers.signal(signal, &mut self.kernel);
+        if let Signal::Element(element) = signal {
+            self.note_standing(element);
+        }
     }
 
     /// Sets an element's [`Status::flag`](crate::kernel::occupancy::Status::flag).
@@ -264,7 +279,7 @@ impl<'a, 'w> World<'a, 'w> {
         let kernel = &mut self.kernel;
         let occupancy = &kernel.occupancies[sender.index()];
         let is_unhindered =
-            is_first & !occupancy.is_observed & !kernel.events.is_any_due(kernel.now);
+            is_first & !occupancy.is_observed() & !kernel.events.is_any_due(kernel.now);
         let is_open = |way: &Way, kernel: &Kernel| {
             is_unhindered && kernel.occupancies[way.to.index()].has_room()
         };

@@ -1,5 +1,7 @@
 //! Draws from the distributions that formulas name.
 
+use std::sync::Arc;
+
 use diorama_ir::{Distribution, Expr, Formula, Value};
 
 use crate::random::{Sampler, Stream, weighted};
@@ -7,23 +9,29 @@ use crate::random::{Sampler, Stream, weighted};
 /// The sampler for a formula that is a constant number or a bare distribution, and so needs no
 /// interpreter.
 pub fn sampler(formula: &Formula) -> Option<Sampler> {
-    let constant = |expr: &Expr| {
-        if let Expr::Constant(value) = expr {
-            value.number()
-        } else {
-            None
-        }
-    };
     match &*formula.node {
         Expr::Draw {
             distribution,
             parameters,
             ..
-        } => {
-            let numbers = parameters.iter().map(|parameter| constant(parameter));
-            Sampler::new(*distribution, &numbers.collect::<Option<Vec<_>>>()?)
-        }
-        expr => constant(expr).map(Sampler::Constant),
+        } => constant_sampler(*distribution, parameters),
+        expr => constant_number(expr).map(Sampler::Constant),
+    }
+}
+
+/// The sampler of a distribution whose parameters are all constant.
+pub(crate) fn constant_sampler(
+    distribution: Distribution,
+    parameters: &[Arc<Expr>],
+) -> Option<Sampler> {
+    let numbers = parameters.iter().map(|number| constant_number(number));
+    Sampler::new(distribution, &numbers.collect::<Option<Vec<_>>>()?)
+}
+
+fn constant_number(expr: &Expr) -> Option<f64> {
+    match expr {
+        Expr::Constant(value) => value.number(),
+        _ => None,
     }
 }
 

@@ -65,15 +65,6 @@ pub struct Bindings<'a> {
     pub previous: Option<&'a Value>,
 }
 
-impl<'s> Bindings<'s> {
-    pub fn with_previous(self, previous: &'s Value) -> Bindings<'s> {
-        Bindings {
-            previous: Some(previous),
-            ..self
-        }
-    }
-}
-
 impl From<LoadId> for Bindings<'_> {
     fn from(load: LoadId) -> Self {
         Bindings {

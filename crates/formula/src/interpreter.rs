@@ -10,6 +10,7 @@ use diorama_ir::{
     VarRef, type_mismatch,
 };
 
+use crate::code::Word;
 use crate::draw::{draw, even_choice, weighted_choice};
 use crate::env::{Bindings, Env, Signal};
 use crate::error::{fault, refuse_blank};
@@ -24,6 +25,8 @@ pub struct Interpreter {
     /// The value of each [`LocalId`]. Every binding in the model has its own, so there are no
     /// frames.
     locals: Vec<Value>,
+    /// The same for the locals that code binds.
+    pub(crate) word_locals: Vec<Word>,
     /// The arguments of calls under way.
     stack: Vec<Value>,
     /// What the last formula read.
@@ -42,6 +45,7 @@ impl Interpreter {
         let locals = vec![Value::Missing; model.locals as usize];
         let guarded_fields = model.guarded_fields.clone();
         Interpreter {
+            word_locals: vec![Word::UNKNOWN; locals.len()],
             locals,
             stack: Vec::new(),
             reads: Vec::new(),
@@ -55,18 +59,42 @@ impl Interpreter {
         self.locals[local.index()] = value;
     }
 
+    pub(crate) fn local(&self, local: LocalId) -> &Value {
+        &self.locals[local.index()]
+    }
+
+    /// Empties the notes of what the last formula read.
+    #[inline]
+    pub fn forget_reads(&mut self) {
+        self.reads.clear();
+        self.next_change = Time::NEVER;
+    }
+
     /// Evaluates the formula at `span`. If that is a field's, a blank is an error.
     pub fn eval(
         &mut self,
         expr: &Expr,
         span: Span,
-        env: &impl Env,
+        env: &dyn Env,
         bindings: Bindings,
         stream: &mut Stream,
     ) -> Result<Value, Box<Diagnostic>> {
-        self.reads.clear();
+        self.forget_reads();
+        let value = self.eval_part(expr, span, env, bindings, stream)?;
+        self.refuse_blank(&value, span)?;
+        Ok(value)
+    }
+
+    /// Evaluates a part of a formula, and adds to the notes of what has been read.
+    pub(crate) fn eval_part(
+        &mut self,
+        expr: &Expr,
+        span: Span,
+        env: &dyn Env,
+        bindings: Bindings,
+        stream: &mut Stream,
+    ) -> Result<Value, Box<Diagnostic>> {
         self.stack.clear();
-        self.next_change = Time::NEVER;
         let mut evaluation = Evaluation {
             interpreter: self,
             env,
@@ -75,21 +103,26 @@ impl Interpreter {
             span,
             iterations: 0,
         };
-        let value = evaluation.eval(expr)?;
-        if let Some(fields) = &self.guarded_fields
-            && matches!(*value, Value::Blank(_) | Value::List(_) | Value::Record(_))
-        {
-            refuse_blank(fields, &value, span)?;
+        Ok(evaluation.eval(expr)?.into_owned())
+    }
+
+    /// Fails if the formula at `span` is a field's, and its value holds a blank.
+    #[inline]
+    pub fn refuse_blank(&self, value: &Value, span: Span) -> Result<(), Box<Diagnostic>> {
+        match (&self.guarded_fields, value) {
+            (Some(fields), Value::Blank(_) | Value::List(_) | Value::Record(_)) => {
+                refuse_blank(fields, value, span)
+            }
+            _ => Ok(()),
         }
-        Ok(value.into_owned())
     }
 }
 
 /// One evaluation of one formula. Values are borrowed from the IR and the environment where they
 /// can be, so reading one touches no reference count.
-struct Evaluation<'a, 'm, F> {
+struct Evaluation<'a, 'm> {
     interpreter: &'m mut Interpreter,
-    env: &'a F,
+    env: &'a dyn Env,
     bindings: Bindings<'a>,
     stream: &'m mut Stream,
     /// The span of the whole formula, for the errors of nodes that have none.
@@ -97,7 +130,7 @@ struct Evaluation<'a, 'm, F> {
     iterations: u64,
 }
 
-impl<'a, F: Env> Evaluation<'a, '_, F> {
+impl<'a> Evaluation<'a, '_> {
     /// Evaluates a node. Only the common ones are dispatched here, since this is inlined
     /// everywhere.
     #[inline(always)]

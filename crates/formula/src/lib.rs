@@ -2,7 +2,7 @@
 //!
 //! An engine describes the current moment by implementing [`Env`], and hands it to
 //! [`Interpreter::eval`]. A formula that is a constant or a bare distribution can skip the
-//! interpreter: see [`sampler`].
+//! interpreter: see [`sampler`]. One that is evaluated often is compiled to [`code`].
 //!
 //! # Invariants
 //!
@@ -12,6 +12,8 @@
 //! - Draws are the same on every platform, because all mathematics goes through `libm`.
 //! - An evaluation records what it read and when the clock will next change it, so that an engine
 //!   evaluates a watched formula again only when it must.
+//! - Code gives what the interpreter would, takes the same draws and notes the same reads, or else
+//!   gives up. A seeded differential test holds it to that.
 //! - This crate is on the event loop's hot path. Measure before changing an `#[inline]`.
 //!
 //! # Modules
@@ -20,6 +22,7 @@
 //! | --- | --- |
 //! | `env` | what a formula can read |
 //! | `interpreter` | the walk over an expression tree |
+//! | [`code`] | formulas compiled to closures, for the usual cases |
 //! | `lookup` | rows of tables, fields of records, and families of `var`s |
 //! | `draw` | distributions and `choice` within formulas |
 //! | `error` | run-time errors |
@@ -45,6 +48,7 @@
 //! assert_ne!(times(0), times(1));
 //! ```
 
+pub mod code;
 mod draw;
 mod env;
 mod error;

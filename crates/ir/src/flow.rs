@@ -59,6 +59,21 @@ pub struct Source {
     pub when_blocked: WhenBlocked,
 }
 
+impl Source {
+    pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
+        let timing = match &self.timing {
+            Timing::Every { gap: formula, .. } | Timing::Rate(formula) => Some(formula),
+            Timing::On { when, .. } => when.as_ref(),
+            Timing::Saturated | Timing::Arrivals(_) => None,
+        };
+        let attributes = self.attributes.iter().map(|(_, formula)| formula);
+        attributes
+            .chain([&self.load])
+            .chain(&self.batch)
+            .chain(timing)
+    }
+}
+
 /// When a source creates loads.
 #[derive(Clone, Debug, Serialize)]
 pub enum Timing {
@@ -184,6 +199,31 @@ pub struct Station {
     /// The rank of its requests for resources. The lowest is served first.
     pub priority: Option<Formula>,
     pub holder: Option<Holder>,
+}
+
+impl Station {
+    /// Whether a server takes several loads at a time: a batch, or what it packs.
+    pub fn gathers(&self) -> bool {
+        self.batch > 1 || matches!(self.role, Role::Combiner { .. })
+    }
+
+    /// The formulas that a server evaluates for the load that it works on.
+    pub fn work_formulas(&self) -> impl Iterator<Item = &Formula> {
+        let copies = match &self.role {
+            Role::Separator { copies } => copies,
+            Role::Plain | Role::Combiner { .. } => &None,
+        };
+        let optional = [
+            &self.setup,
+            &self.setup_key,
+            &self.needs,
+            &self.setup_needs,
+            &self.attended,
+            &self.priority,
+            copies,
+        ];
+        optional.into_iter().flatten().chain([&self.time])
+    }
 }
 
 /// What a station does to the loads that it works on.

@@ -133,7 +133,7 @@ pub enum Expr {
 }
 
 /// What a formula can read of a load.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum Property {
     Id,
     Created,

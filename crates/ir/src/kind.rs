@@ -478,4 +478,33 @@ impl Kind {
         };
         formulas.into_iter().flatten().collect()
     }
+
+    /// The formulas that the flow evaluates for it, but for its [entry formulas](Kind::entry_formulas).
+    pub fn other_formulas(&self) -> Vec<&Formula> {
+        let formulas = match self {
+            Kind::Source(source) => return source.formulas().collect(),
+            Kind::Station(station) => return station.work_formulas().collect(),
+            Kind::Buffer(buffer) => vec![Some(&buffer.load)],
+            Kind::Belt(belt) => vec![Some(&belt.speed), belt.running.as_ref()],
+            Kind::Gate(Gate::When(condition)) => vec![Some(condition)],
+            Kind::Resource(resource) => vec![Some(&resource.count)],
+            Kind::Breakdown(spec) => vec![
+                Some(&spec.after),
+                Some(&spec.repair),
+                spec.by.as_ref(),
+                spec.priority.as_ref(),
+            ],
+            Kind::Tally(tally) => vec![Some(&tally.value), tally.when.as_ref(), tally.by.as_ref()],
+            Kind::Gate(_)
+            | Kind::Sink
+            | Kind::Sensor(_)
+            | Kind::Shift(_)
+            | Kind::Node { .. }
+            | Kind::Path(_)
+            | Kind::Vehicle(_)
+            | Kind::Inlet(_)
+            | Kind::Outlet(_) => Vec::new(),
+        };
+        formulas.into_iter().flatten().collect()
+    }
 }

@@ -87,8 +87,9 @@ impl Operator {
         })
     }
 
+    /// Does arithmetic on two numbers.
     #[inline]
-    fn calculate(self, a: f64, b: f64) -> Result<f64, Fault> {
+    pub fn calculate(self, a: f64, b: f64) -> Result<f64, Fault> {
         let result = match self {
             Operator::Add => a + b,
             Operator::Subtract => a - b,

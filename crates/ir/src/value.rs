@@ -163,6 +163,7 @@ const TOLERANCE: f64 = 1e-12;
 
 /// Whether both are whole and below 2⁵³. Such numbers are counts or codes, which no rounding has
 /// touched.
+#[inline]
 pub(crate) fn are_exact(a: f64, b: f64) -> bool {
     let is_exact = |x: f64| x.abs() < (1u64 << 53) as f64 && x == x as i64 as f64;
     is_exact(a) && is_exact(b)
@@ -194,9 +195,9 @@ pub fn snapped(x: f64) -> f64 {
     }
 }
 
-/// Rounds away the last 12 of a fraction's 52 bits.
+/// A number as a key: it rounds away the last 12 of a fraction's 52 bits.
 #[inline]
-fn key_of_number(x: f64) -> f64 {
+pub fn key_of_number(x: f64) -> f64 {
     // From here on, that could turn a fraction into another whole number than its own.
     const LONG_CODES: f64 = (1u64 << 32) as f64;
     // The cast is a quicker test for most whole numbers.

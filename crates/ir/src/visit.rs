@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{AttributeId, Expr, Property, VarRef};
+use crate::{AttributeId, Expr, Property, Value, VarRef};
 
 impl Expr {
     /// The expressions directly inside it.
@@ -83,6 +83,71 @@ impl Expr {
             self,
             Expr::Now | Expr::Elapsed { .. } | Expr::Steps(_) | Expr::Var(_) | Expr::Live { .. }
         )
+    }
+
+    /// Whether this node itself may give another value for a load that has not changed: it draws,
+    /// or reads the clock, a server, the flow or the scene.
+    #[deny(clippy::wildcard_enum_match_arm)]
+    pub fn varies_for_a_load(&self) -> bool {
+        match self {
+            Expr::OfLoad { property, .. } => matches!(property, Property::Age),
+            Expr::Constant(_)
+            | Expr::Local(_)
+            | Expr::Let { .. }
+            | Expr::Operate { .. }
+            | Expr::Call { .. }
+            | Expr::If { .. }
+            | Expr::List(_)
+            | Expr::Record { .. }
+            | Expr::Field { .. }
+            | Expr::Each { .. }
+            | Expr::Lookup { .. }
+            | Expr::Load => false,
+            Expr::Draw { .. }
+            | Expr::Now
+            | Expr::Elapsed { .. }
+            | Expr::Steps(_)
+            | Expr::Previous
+            | Expr::Var(_)
+            | Expr::Live { .. }
+            | Expr::Placed(_)
+            | Expr::Reading(_)
+            | Expr::Own(_)
+            | Expr::Probe(_)
+            | Expr::Results(_)
+            | Expr::Report { .. } => true,
+        }
+    }
+
+    /// Whether nothing but the load at hand decides its value.
+    pub fn depends_on_load_alone(&self) -> bool {
+        !self.any(&Expr::varies_for_a_load)
+    }
+
+    /// Whether it is the same expression, perhaps written elsewhere. It says no to separate copies
+    /// of those that draw or bind a local.
+    pub fn is_same(&self, other: &Expr) -> bool {
+        if std::ptr::eq(self, other) {
+            return true;
+        }
+        let is_same_node = match (self, other) {
+            // Text would tell 0 from −0.
+            (Expr::Constant(Value::Number(a)), Expr::Constant(Value::Number(b))) => {
+                a.to_bits() == b.to_bits()
+            }
+            (Expr::Constant(a), Expr::Constant(b)) => a == b,
+            (Expr::Load, Expr::Load) | (Expr::If { .. }, Expr::If { .. }) => true,
+            (Expr::OfLoad { property: a, .. }, Expr::OfLoad { property: b, .. }) => a == b,
+            (Expr::Operate { operator: a, .. }, Expr::Operate { operator: b, .. }) => a == b,
+            (Expr::Call { function: a, .. }, Expr::Call { function: b, .. }) => a == b,
+            (Expr::Field { name: a, .. }, Expr::Field { name: b, .. }) => a == b,
+            (Expr::Lookup { index: a, .. }, Expr::Lookup { index: b, .. }) => Arc::ptr_eq(a, b),
+            _ => false,
+        };
+        is_same_node && {
+            let (own, others) = (self.parts(), other.parts());
+            own.len() == others.len() && own.iter().zip(others).all(|(a, b)| a.is_same(b))
+        }
     }
 
     /// Whether this node itself reads a thing of the scene, other than `self`.

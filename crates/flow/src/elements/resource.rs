@@ -69,7 +69,7 @@ impl Observable for Resource<'_> {
     fn restart_results(&mut self, _: Time) {}
 
     fn results(&mut self, window: Window, _: Others, world: &mut World) -> Fields {
-        let Some(pool) = &world.resources.pools[self.id.index()] else {
+        let Some(pool) = world.resources.pools.get(self.id) else {
             return Vec::new();
         };
         let utilization = ratio(pool.used.area(window.end), pool.present.area(window.end));
@@ -88,12 +88,12 @@ impl Observable for Resource<'_> {
     fn note_demand(&self, _: &mut Demand, _: &World) {}
 
     fn bottleneck_candidate(&self, demand: &Demand, world: &World) -> Option<Candidate> {
-        let pool = world.resources.pools[self.id.index()].as_deref()?;
+        let pool = world.resources.pools.get(self.id)?;
         let end = demand.window.end;
         let users = demand.users.get(&self.id).map_or(&[][..], Vec::as_slice);
         let used = pool.used.area(end);
         let contention = share_of(
-            pool.lacking.spent(end, 1),
+            world.resources.time_short(self.id, end),
             demand.time_on(self.spec.shift, world),
         );
         let most_work = users

@@ -9,6 +9,7 @@ use super::protocol::{
 use super::stops::Interruption;
 use crate::kernel::event_queue::EventKey;
 use crate::kernel::link::LinkId;
+use crate::kernel::occupancy::Observed;
 use crate::kernel::stats::Window;
 use crate::observe::bottleneck::saturation::{Candidate, Demand};
 use crate::observe::deadlock::precondition::{Precondition, Question, is_shut_by_capacity};
@@ -34,7 +35,7 @@ impl Sink {
     /// Has it look into the loads that come. Only an observed sink does, so a model that packs
     /// nothing pays nothing for that.
     pub fn count_contents(&self, world: &mut World) {
-        world.kernel.occupancies[self.id.index()].is_observed = true;
+        world.kernel.occupancies[self.id.index()].observe(Observed::CONTENT);
     }
 
     /// Records the lead times of all that a load carries, at any depth.
@@ -116,7 +117,7 @@ impl Receiver for Sink {
     #[inline(always)]
     fn take(&mut self, load: LoadId, _: LinkId, world: &mut World) {
         record_lead(&mut self.leads, load, world);
-        if world.kernel.occupancies[self.id.index()].is_observed {
+        if world.kernel.occupancies[self.id.index()].is_observed() {
             self.record_contents(load, world);
             world.emit(self.id, EventKind::Enter, Some(load));
             world.tell_listeners(self.id, EventKind::Leave, Some(load));

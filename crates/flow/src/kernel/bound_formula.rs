@@ -2,11 +2,13 @@
 
 use std::mem::replace;
 
+use diorama_formula::code::{Code, Datum, Word};
 use diorama_formula::random::{Sampler, Stream};
-use diorama_formula::{Bindings, fault, sampler};
-use diorama_ir::{ElementId, Formula, LoadTypeId, Time, Value};
+use diorama_formula::{fault, sampler};
+use diorama_ir::{ElementId, Formula, LoadId, LoadTypeId, Time, Value, key_of_number};
 
 use super::Kernel;
+use super::evaluation::Subject;
 
 /// A field's formula, bound to its own random stream in one replication. Most draws touch only the
 /// 64 bytes from `stream` on.
@@ -17,20 +19,29 @@ pub struct BoundFormula<'a> {
     stream: Stream,
     /// The sampler's next number. It is drawn ahead, so that an event need not wait for it.
     drawn: f64,
-    /// The sampler of a constant or a bare distribution, which skips the interpreter.
-    sampler: Option<Sampler>,
+    method: Method,
+}
+
+/// How a formula gets its values.
+#[derive(Clone)]
+enum Method {
+    /// It is a constant number or a bare distribution.
+    Sampler(Sampler),
+    Code(Code),
 }
 
 impl<'a> BoundFormula<'a> {
     pub fn new(formula: &'a Formula, key: &[&str], kernel: &Kernel) -> BoundFormula<'a> {
-        let sampler = sampler(formula);
         let mut stream = kernel.stream(key);
-        let drawn = sampler.map_or(0.0, |sampler| sampler.draw(&mut stream));
+        let (drawn, method) = match sampler(formula) {
+            Some(sampler) => (sampler.draw(&mut stream), Method::Sampler(sampler)),
+            None => (0.0, Method::Code(kernel.programs.of(&formula.node))),
+        };
         BoundFormula {
-            sampler,
-            drawn,
-            stream,
             formula,
+            stream,
+            drawn,
+            method,
         }
     }
 
@@ -55,45 +66,115 @@ impl<'a> BoundFormula<'a> {
             .map(|formula| BoundFormula::of(element, name, formula, kernel))
     }
 
-    pub fn value<'s>(&mut self, bindings: impl Into<Bindings<'s>>, kernel: &mut Kernel) -> Value {
-        match &self.sampler {
-            Some(sampler) => {
-                Value::Number(replace(&mut self.drawn, sampler.draw(&mut self.stream)))
+    /// The word that the sampler or the code gives.
+    #[inline(always)]
+    fn word(&mut self, subject: Subject, kernel: &Kernel) -> Word {
+        match &self.method {
+            Method::Code(code) => kernel.run(code, subject, &mut self.stream),
+            Method::Sampler(sampler) => {
+                Word::of_number(replace(&mut self.drawn, sampler.draw(&mut self.stream)))
             }
-            None => kernel.eval(
-                &self.formula.node,
-                self.formula.span,
-                bindings.into(),
-                &mut self.stream,
-            ),
         }
     }
 
-    /// The value in the form in which it is compared with others.
-    pub fn key<'s>(&mut self, bindings: impl Into<Bindings<'s>>, kernel: &mut Kernel) -> Value {
-        self.value(bindings, kernel).as_key()
-    }
-
     #[inline(always)]
-    pub fn number<'s>(&mut self, bindings: impl Into<Bindings<'s>>, kernel: &mut Kernel) -> f64 {
-        match &self.sampler {
-            Some(sampler) => replace(&mut self.drawn, sampler.draw(&mut self.stream)),
-            None => self.evaluated_number(bindings.into(), kernel),
+    pub fn datum<'s>(&mut self, subject: impl Into<Subject<'s>>, kernel: &mut Kernel) -> Datum {
+        let subject = subject.into();
+        match self.word_apart(subject, kernel) {
+            word if word.is_scalar() => Datum::Word(word),
+            word => kernel.settle(word, self.formula, subject, &mut self.stream),
         }
     }
 
     #[inline(never)]
-    fn evaluated_number(&mut self, bindings: Bindings, kernel: &mut Kernel) -> f64 {
-        self.value(bindings, kernel).number().unwrap_or_else(|| {
+    fn word_apart(&mut self, subject: Subject, kernel: &Kernel) -> Word {
+        self.word(subject, kernel)
+    }
+
+    pub fn value<'s>(&mut self, subject: impl Into<Subject<'s>>, kernel: &mut Kernel) -> Value {
+        self.datum(subject, kernel).into_value(kernel.symbols)
+    }
+
+    /// The value in the form in which it is compared with others.
+    pub fn key<'s>(&mut self, subject: impl Into<Subject<'s>>, kernel: &mut Kernel) -> Value {
+        self.value(subject, kernel).as_key()
+    }
+
+    /// Whether a condition holds.
+    pub fn holds<'s>(&mut self, subject: impl Into<Subject<'s>>, kernel: &mut Kernel) -> bool {
+        self.datum(subject, kernel).word() == Word::TRUE
+    }
+
+    #[inline(always)]
+    pub fn number<'s>(&mut self, subject: impl Into<Subject<'s>>, kernel: &mut Kernel) -> f64 {
+        match &self.method {
+            Method::Sampler(sampler) => replace(&mut self.drawn, sampler.draw(&mut self.stream)),
+            Method::Code(_) => self.evaluated_number(subject.into(), kernel),
+        }
+    }
+
+    #[inline(never)]
+    fn evaluated_number(&mut self, subject: Subject, kernel: &mut Kernel) -> f64 {
+        let word = self.word(subject, kernel);
+        word.number()
+            .unwrap_or_else(|| self.unusual_number(word, subject, kernel))
+    }
+
+    #[inline(never)]
+    fn unusual_number(&mut self, word: Word, subject: Subject, kernel: &mut Kernel) -> f64 {
+        let datum = kernel.settle(word, self.formula, subject, &mut self.stream);
+        datum.word().number().unwrap_or_else(|| {
             self.refuse("this gives no number", kernel);
             0.0
         })
     }
 
+    /// The number that a formula which draws nothing gives for a load. A failure stops nothing.
+    #[inline]
+    pub fn try_number(&mut self, load: LoadId, kernel: &Kernel) -> Option<f64> {
+        self.word_apart(load.into(), kernel).number().or_else(|| {
+            let value = kernel.interpret(self.formula, load.into(), &mut self.stream);
+            value.ok()?.number()
+        })
+    }
+
+    /// The first of these loads that has the lowest [`sort_key`], with what it came with. `None` if
+    /// code cannot tell; the stream is then as it was.
+    #[inline]
+    pub fn lowest<T>(
+        &mut self,
+        loads: impl Iterator<Item = (LoadId, T)>,
+        kernel: &Kernel,
+    ) -> Option<(LoadId, T)> {
+        let Method::Code(code) = &self.method else {
+            return None;
+        };
+        let before = self.stream.clone();
+        let mut frame = kernel.frame(Subject::default(), &mut self.stream);
+        let mut best = None;
+        let mut lowest_key = u64::MAX;
+        // Numbers above this cannot round to a lower key.
+        let mut bound = f64::INFINITY;
+        for (load, extra) in loads {
+            frame.load = Some(load);
+            frame.slots = kernel.loads.attributes.of(load);
+            let Some(number) = code.run(&mut frame).number() else {
+                self.stream = before;
+                return None;
+            };
+            if number <= bound && sort_key(number) < lowest_key {
+                lowest_key = sort_key(number);
+                bound = number + 1e-9 * number.abs();
+                best = Some((load, extra));
+            }
+        }
+        best
+    }
+
     /// Evaluates to a time. What comes out negative counts as 0, and is noted.
     #[inline(always)]
-    pub fn time<'s>(&mut self, bindings: impl Into<Bindings<'s>>, kernel: &mut Kernel) -> Time {
-        let seconds = self.number(bindings, kernel);
+    pub fn time<'s>(&mut self, subject: impl Into<Subject<'s>>, kernel: &mut Kernel) -> Time {
+        let seconds = self.number(subject, kernel);
         Time::from_usual_seconds(seconds).unwrap_or_else(|| self.unusual_time(seconds, kernel))
     }
 
@@ -109,10 +190,10 @@ impl<'a> BoundFormula<'a> {
     pub fn count<'s>(
         &mut self,
         least: u32,
-        bindings: impl Into<Bindings<'s>>,
+        subject: impl Into<Subject<'s>>,
         kernel: &mut Kernel,
     ) -> u32 {
-        let number = diorama_ir::snapped(self.number(bindings, kernel));
+        let number = diorama_ir::snapped(self.number(subject, kernel));
         if number.fract() == 0.0 && number >= f64::from(least) {
             return number as u32;
         }
@@ -124,7 +205,7 @@ impl<'a> BoundFormula<'a> {
     }
 
     pub fn load_type(&mut self, kernel: &mut Kernel) -> LoadTypeId {
-        match self.value(Bindings::default(), kernel) {
+        match self.value(None, kernel) {
             Value::LoadType(load_type) => load_type,
             _ => {
                 self.refuse("this gives no load type", kernel);
@@ -142,12 +223,9 @@ impl<'a> BoundFormula<'a> {
 
 /// A number as a key that sorts as numbers do. Those that a model counts as equal nearly always
 /// tie.
+#[inline]
 pub fn sort_key(number: f64) -> u64 {
-    let bits = Value::Number(number + 0.0)
-        .as_key()
-        .number()
-        .unwrap_or(number)
-        .to_bits();
+    let bits = key_of_number(number + 0.0).to_bits();
     if bits >> 63 == 1 {
         !bits
     } else {

@@ -1,29 +1,16 @@
 //! What a formula can read of a running flow.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 
-use diorama_base::diagnostic::Diagnostic;
-use diorama_base::source::Span;
-use diorama_formula::random::Stream;
-use diorama_formula::{Bindings, Env};
-use diorama_ir::{ElementId, Expr, LoadId, Model, Property, State, Time, Value, VarId};
+use diorama_formula::code::Host;
+use diorama_formula::{Env, Interpreter};
+use diorama_ir::{ElementId, LoadId, Property, State, Time, Value, VarId};
 
 use super::Kernel;
-use super::loads::Loads;
-use super::occupancy::{Occupancy, Status};
 use super::stats::count;
 
-/// The parts of the kernel that formulas read.
-struct FlowEnv<'m> {
-    now: Time,
-    model: &'m Model,
-    loads: &'m Loads,
-    occupancies: &'m [Occupancy],
-    status: &'m [Status],
-    vars: &'m [Value],
-}
-
-impl Env for FlowEnv<'_> {
+impl Env for Kernel<'_, '_> {
     fn now(&self) -> Time {
         self.now
     }
@@ -47,13 +34,12 @@ impl Env for FlowEnv<'_> {
         }
     }
 
-    #[inline]
     fn of_load(&self, id: LoadId, property: Property) -> Option<Cow<'_, Value>> {
         let load = &self.loads[id];
         let load_type = || &self.model.load_types[load.load_type.index()];
         Some(Cow::Owned(match property {
             Property::Attribute(attribute) => {
-                return self.loads.attribute(id, attribute).map(Cow::Borrowed);
+                return self.loads.attributes.get(id, attribute, self.symbols);
             }
             Property::Id => Value::Number(load.number as f64),
             Property::Created => Value::Number(load.created.seconds()),
@@ -76,51 +62,8 @@ impl Env for FlowEnv<'_> {
     }
 }
 
-impl Kernel<'_, '_> {
-    /// The state of this moment, as formulas read it.
-    pub fn env(&self) -> impl Env {
-        FlowEnv {
-            now: self.now,
-            model: self.model,
-            loads: &self.loads,
-            occupancies: &self.occupancies,
-            status: &self.status,
-            vars: &self.vars,
-        }
-    }
-
-    /// Evaluates a formula, and leaves it to the caller what a failure means.
-    pub fn try_eval(
-        &mut self,
-        node: &Expr,
-        span: Span,
-        bindings: Bindings,
-        stream: &mut Stream,
-    ) -> Result<Value, Box<Diagnostic>> {
-        // `env` would borrow the interpreter too.
-        let env = FlowEnv {
-            now: self.now,
-            model: self.model,
-            loads: &self.loads,
-            occupancies: &self.occupancies,
-            status: &self.status,
-            vars: &self.vars,
-        };
-        self.interpreter.eval(node, span, &env, bindings, stream)
-    }
-
-    /// Evaluates a formula. One that fails halts the run, and gives no value.
-    pub fn eval(
-        &mut self,
-        node: &Expr,
-        span: Span,
-        bindings: Bindings,
-        stream: &mut Stream,
-    ) -> Value {
-        self.try_eval(node, span, bindings, stream)
-            .unwrap_or_else(|fault| {
-                self.halt(fault);
-                Value::Missing
-            })
+impl Host for Kernel<'_, '_> {
+    fn interpreter(&self) -> &RefCell<Interpreter> {
+        &self.interpreter
     }
 }

@@ -3,8 +3,9 @@
 use std::collections::TryReserveError;
 use std::ops::{Index, IndexMut};
 
-use diorama_ir::{AttributeId, LoadId, LoadTypeId, Model, Time, Value};
+use diorama_ir::{LoadId, LoadTypeId, Model, Time};
 
+use super::attributes::Attributes;
 use super::cache::prefetch;
 use super::link::LinkId;
 use super::memory::LoadMemory;
@@ -55,9 +56,7 @@ pub struct Loads {
     slab: Vec<Load>,
     /// The details of each load, up to the last that has needed any.
     details: Vec<Details>,
-    /// A run of `stride` values for each load.
-    attributes: Vec<Value>,
-    stride: usize,
+    pub attributes: Attributes,
     free: Vec<LoadId>,
     /// How many loads are packed in others at the moment.
     pub carried: u64,
@@ -67,12 +66,11 @@ pub struct Loads {
 }
 
 impl Loads {
-    pub fn new(model: &Model, memory: LoadMemory) -> Loads {
+    pub fn new(model: &Model, memo_count: usize, memory: LoadMemory) -> Loads {
         Loads {
             slab: Vec::new(),
             details: Vec::new(),
-            attributes: Vec::new(),
-            stride: model.attributes.len(),
+            attributes: Attributes::new(model.attributes.len(), memo_count),
             free: Vec::new(),
             carried: 0,
             memory,
@@ -109,12 +107,12 @@ impl Loads {
             self.details
                 .try_reserve_exact(capacity - self.details.len())?;
         }
-        self.attributes
-            .try_reserve_exact((capacity - count) * self.stride)?;
+        self.attributes.reserve(capacity - count)?;
         self.capacity = capacity;
         Ok(())
     }
 
+    #[inline]
     pub fn details(&self, load: LoadId) -> &Details {
         static NONE: Details = Details {
             contents: Vec::new(),
@@ -125,20 +123,13 @@ impl Loads {
         self.details.get(load.index()).unwrap_or(&NONE)
     }
 
+    #[inline]
     pub fn details_mut(&mut self, load: LoadId) -> &mut Details {
         if self.details.len() <= load.index() {
+            std::hint::cold_path();
             self.details.resize_with(self.slab.len(), Details::default);
         }
         &mut self.details[load.index()]
-    }
-
-    pub fn attribute(&self, load: LoadId, attribute: AttributeId) -> Option<&Value> {
-        Some(&self.attributes[load.index() * self.stride + attribute.index()])
-            .filter(|value| !matches!(value, Value::Missing))
-    }
-
-    pub fn set_attribute(&mut self, load: LoadId, attribute: AttributeId, value: Value) {
-        self.attributes[load.index() * self.stride + attribute.index()] = value;
     }
 
     #[inline(always)]
@@ -158,7 +149,7 @@ impl Loads {
     /// Whether any load type of the model has attributes.
     #[inline(always)]
     pub fn has_attributes(&self) -> bool {
-        self.stride > 0
+        !self.attributes.is_unused()
     }
 
     /// Takes the slot that was freed last.
@@ -175,15 +166,8 @@ impl Loads {
         load.entered = now;
         load.number = number;
         load.load_type = load_type;
-        if self.stride > 0 {
-            self.attributes[id.index() * self.stride..][..self.stride].fill(Value::Missing);
-        }
-    }
-
-    pub fn copy_attributes(&mut self, from: LoadId, to: LoadId) {
-        for offset in 0..self.stride {
-            let value = self.attributes[from.index() * self.stride + offset].clone();
-            self.attributes[to.index() * self.stride + offset] = value;
+        if self.has_attributes() {
+            self.attributes.clear(id);
         }
     }
 
@@ -192,7 +176,8 @@ impl Loads {
         if let Some(last) = self.slab.len().checked_sub(1)
             && last.is_multiple_of(SAMPLE_INTERVAL)
         {
-            self.memory.sample(&self.attributes[last * self.stride..]);
+            self.memory
+                .sample(self.attributes.boxed(LoadId(last as u32)));
         }
     }
 
@@ -226,8 +211,7 @@ impl Loads {
             choice: LinkId::NONE,
             behind: id,
         });
-        self.attributes
-            .resize(self.slab.len() * self.stride, Value::Missing);
+        self.attributes.add_load();
         id
     }
 

@@ -37,6 +37,7 @@ impl LoadMemory {
     /// `queueing_bytes` is the most that any element needs for a load that waits in it.
     pub fn new(model: &Model, queueing_bytes: usize, has_details: bool) -> LoadMemory {
         let details_bytes = if has_details { size_of::<Details>() } else { 0 };
+        // An attribute takes less if it has a word, which leaves room for the memos.
         let attribute_bytes = model.attributes.len() * size_of::<Value>();
         LoadMemory {
             max_bytes: DEFAULT_MAX_LOADS
@@ -51,8 +52,8 @@ impl LoadMemory {
     }
 
     /// Looks at the attributes of one load.
-    pub fn sample(&mut self, attributes: &[Value]) {
-        self.sampled_bytes += attributes.iter().map(own_bytes).sum::<usize>();
+    pub fn sample<'v>(&mut self, attributes: impl Iterator<Item = &'v Value>) {
+        self.sampled_bytes += attributes.map(own_bytes).sum::<usize>();
         self.samples += 1;
     }
 

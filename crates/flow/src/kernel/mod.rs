@@ -1,9 +1,12 @@
 //! The kernel: the clock, the event queue, the loads, the `var`s and the live state that formulas
 //! read. It imports nothing else of this crate, so it knows no kind of element.
 
+pub mod attributes;
+pub mod bit_set;
 pub mod bound_formula;
 pub mod cache;
 mod env;
+pub mod evaluation;
 pub mod event_queue;
 pub mod link;
 pub mod loads;
@@ -11,11 +14,15 @@ pub mod memory;
 pub mod move_counts;
 pub mod observers;
 pub mod occupancy;
+pub mod sorted_map;
 pub mod stats;
+
+use std::cell::RefCell;
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_formula::Interpreter;
+use diorama_formula::code::{Programs, Symbols};
 use diorama_formula::random::Stream;
 use diorama_ir::{ElementId, LoadId, Model, Time, Value};
 use indexmap::IndexMap;
@@ -48,7 +55,10 @@ pub struct Kernel<'a, 'w> {
     pub status: Vec<Status>,
     pub total: Totals,
     pub vars: Vec<Value>,
-    pub interpreter: Interpreter,
+    pub programs: &'a Programs,
+    pub symbols: &'a Symbols,
+    /// Code borrows it while it reads the rest of the kernel.
+    pub interpreter: RefCell<Interpreter>,
     /// How often each formula has given a negative time.
     pub negative_times: IndexMap<Span, u64>,
     pub observers: Observers<'w>,
@@ -59,6 +69,7 @@ pub struct Kernel<'a, 'w> {
 impl<'a, 'w> Kernel<'a, 'w> {
     pub fn new(
         model: &'a Model,
+        programs: &'a Programs,
         replication: u32,
         occupancies: Vec<Occupancy>,
         memory: LoadMemory,
@@ -72,12 +83,14 @@ impl<'a, 'w> Kernel<'a, 'w> {
             horizon: Time::ZERO,
             fuel: 0,
             stop: None,
-            loads: Loads::new(model, memory),
+            loads: Loads::new(model, programs.memo_count, memory),
             occupancies,
             status: vec![Status::default(); model.elements.len()],
             total: Totals::new(model),
             vars: model.vars.iter().map(|var| var.initial.clone()).collect(),
-            interpreter: Interpreter::new(model),
+            programs,
+            symbols: &programs.symbols,
+            interpreter: Interpreter::new(model).into(),
             negative_times: IndexMap::new(),
             observers,
             move_counts: None,

@@ -1,7 +1,7 @@
 //! What is kept for every element: how many loads are in it, who waits for it, and its live state.
 
 use diorama_formula::random::Stream;
-use diorama_ir::{Model, Time};
+use diorama_ir::{EventKind, Model, Time};
 
 use super::link::{LinkId, Way};
 use super::stats::{Durations, TimeWeighted};
@@ -15,8 +15,8 @@ pub struct Occupancy {
     pub room: u32,
     /// Whether the element itself must be asked, when `room` does not say yes.
     pub has_admission_rule: bool,
-    /// Whether a rule, a condition or the trace takes notice of it.
-    pub is_observed: bool,
+    /// The events of it that a rule, a condition or the trace takes notice of.
+    observed: Observed,
     /// Whether it is among the senders that are to look for a move.
     pub is_awake: bool,
     /// Its shortcut, if it has just one.
@@ -28,24 +28,67 @@ pub struct Occupancy {
     pub stay: Durations,
 }
 
+/// A set of kinds of event. The rarer ones share a bit.
+#[derive(Clone, Copy)]
+pub struct Observed(u8);
+
+impl Observed {
+    pub const NONE: Observed = Observed(0);
+    pub const ALL: Observed = Observed(u8::MAX);
+    /// The events that change how many loads are in an element.
+    pub const CONTENT: Observed =
+        Observed(Observed::of(EventKind::Enter).0 | Observed::of(EventKind::Leave).0);
+
+    #[inline(always)]
+    pub const fn of(kind: EventKind) -> Observed {
+        Observed(match kind {
+            EventKind::Enter => 1,
+            EventKind::Leave => 2,
+            EventKind::Start => 4,
+            EventKind::Finish => 8,
+            _ => 16,
+        })
+    }
+}
+
 impl Occupancy {
     /// That of an empty element, which takes nothing without being asked.
     pub fn new(
         only_way: Option<Way>,
         route_stream: Option<Stream>,
-        is_observed: bool,
+        observed: Observed,
     ) -> Occupancy {
         Occupancy {
             wip: TimeWeighted::default(),
             room: 0,
             has_admission_rule: true,
-            is_observed,
+            observed,
             is_awake: false,
             only_way,
             route_stream: route_stream.map(Box::new),
             waiters: Vec::new(),
             stay: Durations::default(),
         }
+    }
+
+    #[inline(always)]
+    pub fn is_observed(&self) -> bool {
+        self.observed.0 != 0
+    }
+
+    #[inline(always)]
+    pub fn is_observed_at(&self, kind: EventKind) -> bool {
+        self.observed.0 & Observed::of(kind).0 != 0
+    }
+
+    pub fn observe(&mut self, events: Observed) {
+        self.observed.0 |= events.0;
+    }
+
+    /// Has the element asked about every load.
+    pub fn set_admission_rule(&mut self) {
+        self.room = 0;
+        self.has_admission_rule = true;
     }
 
     /// Makes it take any load while it holds fewer than `capacity`, with no admission rule.

@@ -75,9 +75,11 @@ impl TimeWeighted {
         self.count -= 1;
     }
 
+    #[inline(always)]
     pub fn set(&mut self, now: Time, count: u32) {
         self.note_max(now);
-        self.area += i128::from(now.0) * (i128::from(self.count) - i128::from(count));
+        self.area +=
+            i128::from(now.0 as i64) * i128::from(i64::from(self.count) - i64::from(count));
         self.count = count;
     }
 
@@ -195,6 +197,11 @@ impl<const N: usize> StateClock<N> {
 
     /// The nanoseconds spent in a state.
     pub fn spent(&self, now: Time, state: usize) -> f64 {
-        self.spent[state].wrapping_add(if state == self.state { now.0 } else { 0 }) as f64
+        self.ticks(now, state) as f64
+    }
+
+    /// The same as a whole number.
+    pub fn ticks(&self, now: Time, state: usize) -> u64 {
+        self.spent[state].wrapping_add(if state == self.state { now.0 } else { 0 })
     }
 }

@@ -7,6 +7,7 @@ use diorama_ir::ElementId;
 
 use crate::elements::Element;
 use crate::kernel::move_counts::MoveCounts;
+use crate::kernel::occupancy::Observed;
 use crate::plan::Leg;
 use crate::simulation::Simulation;
 
@@ -16,7 +17,7 @@ impl Simulation<'_, '_> {
         let kernel = &mut self.world.kernel;
         kernel.observers.defers_trace = false;
         for occupancy in &mut kernel.occupancies {
-            occupancy.is_observed = true;
+            occupancy.observe(Observed::ALL);
         }
     }
 

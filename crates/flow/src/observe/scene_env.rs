@@ -7,12 +7,12 @@ use diorama_ir::{ElementId, State, Time, Value, VarId};
 use crate::elements::Element;
 
 /// What formulas read of a paused flow.
-pub struct SceneEnv<'p, 'a, F> {
-    pub env: F,
+pub struct SceneEnv<'p, 'a> {
+    pub env: &'p dyn Env,
     pub elements: &'p [Element<'a>],
 }
 
-impl<F: Env> Env for SceneEnv<'_, '_, F> {
+impl Env for SceneEnv<'_, '_> {
     fn now(&self) -> Time {
         self.env.now()
     }

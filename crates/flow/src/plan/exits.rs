@@ -1,9 +1,13 @@
 //! The ways out of each element, and the shortcuts that spare most loads a search for a route.
 
+use diorama_formula::code::Compiler;
 use diorama_formula::random::Sampler;
 use diorama_formula::sampler;
 use diorama_ir::{self as ir, Dispatch, ElementId, Kind, Length, Role};
+use indexmap::IndexSet;
 
+use super::steering::{Steering, TreeTargets};
+use super::switch::Switch;
 use super::{Leg, Link, Plan};
 use crate::elements::protocol::Selectivity;
 use crate::kernel::link::{LinkId, Way};
@@ -25,6 +29,12 @@ pub struct Exits {
     pub treats_all_alike: bool,
     /// The routes, if neither conditions, gates nor vehicles have a say in them.
     pub shortcuts: Vec<Shortcut>,
+    /// What narrows `all` down to the routes that may be open to a load.
+    pub switch: Option<Switch>,
+    /// How its loads find their routes, if it has no shortcuts and yet seldom needs a search.
+    pub steering: Option<Steering>,
+    /// Whether its moves pass no gate, call no vehicle and leave the router nothing to note.
+    pub moves_plainly: bool,
 }
 
 /// A route that is taken by a load whose draw is below `below`, and not below that of an earlier
@@ -45,15 +55,16 @@ impl Exits {
     #[inline(always)]
     pub fn way_for(&self, route_draw: f64) -> Option<Way> {
         let (_, earlier) = self.shortcuts.split_last()?;
-        let passed = earlier
-            .iter()
-            .filter(|shortcut| shortcut.below <= route_draw)
-            .count();
+        let is_passed = |shortcut: &Shortcut| shortcut.below <= route_draw;
+        let passed = match earlier {
+            [only] => usize::from(is_passed(only)),
+            _ => earlier.partition_point(is_passed),
+        };
         Some(self.shortcuts[passed].way)
     }
 }
 
-impl Plan<'_> {
+impl<'a> Plan<'a> {
     /// Whether it is a combiner that takes only loads that match.
     fn takes_only_matches(&self, id: ElementId) -> bool {
         let Kind::Station(station) = &self.element(id).kind else {
@@ -70,7 +81,10 @@ impl Plan<'_> {
         }
     }
 
-    pub(super) fn find_exits(&self) -> Vec<Exits> {
+    pub(super) fn find_exits(
+        &self,
+        compiler: &mut Compiler<'a>,
+    ) -> (Vec<Exits>, IndexSet<TreeTargets>) {
         let lengths_differ = self
             .model
             .load_types
@@ -93,6 +107,7 @@ impl Plan<'_> {
                 _ => exits.ordinary.push(link),
             }
         }
+        let mut trees = IndexSet::new();
         for (id, element) in self.elements() {
             let exits = &mut all[id.index()];
             exits.diverts.sort_by_key(|(distance, _)| *distance);
@@ -112,6 +127,16 @@ impl Plan<'_> {
                 && !exits.is_weighted
                 && exits.diverts.is_empty();
             exits.shortcuts = self.shortcuts(element, exits).unwrap_or_default();
+            if exits.shortcuts.is_empty() && !exits.is_weighted {
+                exits.switch = Switch::new(&exits.all, &self.links, compiler);
+                let tree_for = |targets| trees.insert_full(targets).0 as u32;
+                exits.steering = self.steering(id, exits, compiler, tree_for);
+            }
+            exits.moves_plainly = !exits.shortcuts.is_empty()
+                || matches!(
+                    exits.steering,
+                    Some(Steering::Branches { .. } | Steering::Tree(_))
+                );
         }
         let mut searched: Vec<_> = self
             .elements()
@@ -130,7 +155,7 @@ impl Plan<'_> {
                 }
             }
         }
-        all
+        (all, trees)
     }
 
     fn shortcuts(&self, sender: &ir::Element, exits: &Exits) -> Option<Vec<Shortcut>> {

@@ -1,11 +1,15 @@
 //! What all replications of a model share: its routes as a graph, and who listens to whom.
 
-mod exits;
+pub mod exits;
 pub mod listeners;
+mod programs;
 pub mod roads;
 pub mod steady;
+pub mod steering;
 mod stretches;
+pub mod switch;
 
+use diorama_formula::code::{Compiler, Programs};
 use diorama_ir::{self as ir, ElementId, Kind, Model, Order, Route};
 use foldhash::HashMap;
 use indexmap::IndexSet;
@@ -14,9 +18,10 @@ use petgraph::unionfind::UnionFind;
 use self::exits::Exits;
 use self::listeners::Listeners;
 use self::roads::Roads;
+use self::steering::TreeTargets;
 use crate::elements::Element;
 use crate::elements::protocol::Profile;
-use crate::kernel::link::LinkId;
+use crate::kernel::link::{LinkId, Way};
 use crate::kernel::memory::LoadMemory;
 
 /// A model, prepared for running. It is made once, and shared by all replications.
@@ -40,6 +45,10 @@ pub struct Plan<'a> {
     ranked_feeders: HashMap<ElementId, Vec<ElementId>>,
     pub(crate) listeners: Listeners<'a>,
     pub(crate) roads: Roads,
+    /// The code of the formulas.
+    pub(crate) programs: Programs,
+    /// The targets of each tree that a sender is steered by.
+    pub(crate) tree_targets: IndexSet<TreeTargets>,
 }
 
 /// A route, or the delivery at the end of one that a vehicle carries.
@@ -138,8 +147,13 @@ impl<'a> Plan<'a> {
             ranked_feeders: HashMap::default(),
             listeners,
             roads,
+            programs: Programs::default(),
+            tree_targets: IndexSet::new(),
         };
-        plan.exits = plan.find_exits();
+        let mut compiler = Compiler::new(model);
+        programs::add_formulas(model, &plan.listeners, &mut compiler);
+        (plan.exits, plan.tree_targets) = plan.find_exits(&mut compiler);
+        plan.programs = compiler.finish();
         plan.ranked_feeders = plan.find_ranked_feeders();
         plan
     }
@@ -169,6 +183,11 @@ impl<'a> Plan<'a> {
         &self.links[link.index()]
     }
 
+    pub(crate) fn way(&self, link: LinkId) -> Way {
+        let to = self.link(link).to;
+        Way { link, to }
+    }
+
     pub(crate) fn profile(&self, id: ElementId) -> &Profile {
         &self.profiles[id.index()]
     }
@@ -186,6 +205,17 @@ impl<'a> Plan<'a> {
 
     pub(crate) fn is_gate(&self, id: ElementId) -> bool {
         matches!(self.element(id).kind, Kind::Gate(_))
+    }
+
+    /// Whether it is a station whose servers take several loads at a time.
+    pub(crate) fn gathers(&self, id: ElementId) -> bool {
+        matches!(&self.element(id).kind, Kind::Station(station) if station.gathers())
+    }
+
+    /// Whether a vehicle brings loads to it.
+    pub(crate) fn gets_deliveries(&self, id: ElementId) -> bool {
+        let mut inlets = self.inlets[id.index()].iter();
+        inlets.any(|link| self.link(*link).calls_vehicle())
     }
 
     /// Whether it is a buffer with a `pick`, or an `order` other than first in, first out.

@@ -4,7 +4,6 @@
 
 use std::ops::Range;
 
-use diorama_formula::Bindings;
 use diorama_ir::{self as ir, Clock, ElementId, Kind, Time};
 
 use super::resources::Resources;
@@ -182,6 +181,12 @@ impl<'a> Failures<'a> {
         self.ranges[element.index()].1 > 0
     }
 
+    /// Whether any breakdown of this element goes by its busy time or its loads.
+    pub fn follow_work_of(&self, element: ElementId) -> bool {
+        let clocks = &self.clocks[self.clocks_of(element, 0)];
+        clocks.iter().any(|clock| clock.spec.clock != Clock::Time)
+    }
+
     /// What brings on the next change of each clock of a breakdown, or of an element that has some.
     pub fn failing(&self, id: ElementId) -> impl Iterator<Item = Failing> {
         let clocks = self
@@ -281,15 +286,14 @@ impl<'a> Failures<'a> {
             return clock.renew(allocator.kernel);
         }
         if let Some(by) = &mut clock.by {
-            let crew = by.value(Bindings::default(), allocator.kernel);
-            let priority = clock.priority.as_mut().map_or(0.0, |priority| {
-                priority.number(Bindings::default(), allocator.kernel)
-            });
+            let crew = by.value(None, allocator.kernel);
+            let priority = clock
+                .priority
+                .as_mut()
+                .map_or(0.0, |priority| priority.number(None, allocator.kernel));
             clock.repair.set_needs(Some(&crew), priority, allocator);
         }
-        let time = clock
-            .repair_time
-            .time(Bindings::default(), allocator.kernel);
+        let time = clock.repair_time.time(None, allocator.kernel);
         clock.repair.set_duration(time);
         clock.repair.resume(allocator);
     }
@@ -319,12 +323,11 @@ impl FailureClock<'_> {
         }
         self.state = FailureState::Wearing;
         if self.spec.clock == Clock::Loads {
-            let loads = ir::snapped(self.after.number(Bindings::default(), kernel));
+            let loads = ir::snapped(self.after.number(None, kernel));
             self.loads_left = loads.ceil().max(1.0) as u64;
             return;
         }
-        self.wear
-            .set_duration(self.after.time(Bindings::default(), kernel));
+        self.wear.set_duration(self.after.time(None, kernel));
         if self.spec.clock == Clock::Time || self.is_busy {
             self.wear.run(kernel);
         }

@@ -88,8 +88,8 @@ impl<'a> LoadFactory<'a> {
     ) {
         let (order, fields) = self.fields_for(world.kernel.loads[load].load_type, world);
         for (attribute, index) in order.iter().filter(|(attribute, _)| !is_given(*attribute)) {
-            let value = fields[*index].value(load, &mut world.kernel);
-            world.kernel.loads.set_attribute(load, *attribute, value);
+            let value = fields[*index].datum(load, &mut world.kernel);
+            world.kernel.loads.attributes.set(load, *attribute, value);
         }
     }
 
@@ -169,7 +169,7 @@ pub fn copy_load(creator: ElementId, original: LoadId, world: &mut World) -> Loa
     let loads = &mut world.kernel.loads;
     loads[copy].created = created;
     loads[copy].entered = entered;
-    loads.copy_attributes(original, copy);
+    loads.attributes.copy(original, copy);
     copy
 }
 

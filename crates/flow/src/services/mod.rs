@@ -1,6 +1,7 @@
 //! What the elements share beyond the kernel: resources, work that can be paused, failures, rules,
 //! watched formulas, and the making of loads. No service knows a kind of element that loads pass.
 
+pub mod actions;
 pub mod calendar;
 pub mod failures;
 pub mod load_factory;

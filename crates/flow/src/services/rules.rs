@@ -1,10 +1,10 @@
 //! What listens to events: rules, tallies, and sources that an event fires.
 
 use diorama_formula::random::Stream;
-use diorama_formula::{Bindings, chosen_var};
-use diorama_ir::{self as ir, ElementId, Event, LoadId, Statement, Value, VarRef};
+use diorama_ir::{ElementId, Event, LoadId, Value};
 use indexmap::IndexMap;
 
+use super::actions::{Action, bind_statements, execute};
 use super::triggers::bind_cause;
 use super::watchers::{Watched, Watchers};
 use crate::kernel::Kernel;
@@ -25,7 +25,7 @@ pub struct Rules<'a> {
 
 /// A listener, with the streams of its formulas.
 enum Reaction<'a> {
-    Rule(&'a ir::Rule, Stream),
+    Rule(Vec<Action<'a>>, Stream),
     Tally {
         index: usize,
         when: Option<BoundFormula<'a>>,
@@ -60,7 +60,7 @@ impl<'a> Rules<'a> {
                         .and_modify(|count| *count += 1)
                         .or_default();
                     Reaction::Rule(
-                        rule,
+                        bind_statements(&rule.body, kernel),
                         kernel.stream(&["on", &rule.name, &duplicate.to_string()]),
                     )
                 }
@@ -114,22 +114,21 @@ impl<'a> Rules<'a> {
         watchers: &mut Watchers,
         kernel: &mut Kernel,
     ) -> Option<ElementId> {
-        let bindings = load.map(Bindings::from).unwrap_or_default();
         match &mut self.reactions[listener as usize] {
-            Reaction::Rule(rule, stream) => execute(&rule.body, bindings, stream, watchers, kernel),
+            Reaction::Rule(actions, stream) => execute(actions, load, stream, watchers, kernel),
             Reaction::Tally {
                 index,
                 when,
                 value,
                 by,
             } => {
-                if holds(when, bindings, kernel) {
-                    self.tallies[*index].record(value, by.as_mut(), bindings, kernel);
+                if holds(when, load, kernel) {
+                    self.tallies[*index].record(value, by.as_mut(), load, kernel);
                 }
             }
             Reaction::Source(source, when) => {
                 bind_cause(*source, load, kernel);
-                return holds(when, bindings, kernel).then_some(*source);
+                return holds(when, load, kernel).then_some(*source);
             }
         }
         None
@@ -137,9 +136,8 @@ impl<'a> Rules<'a> {
 }
 
 /// Whether a listener's `when` holds. One that has none always reacts.
-fn holds(when: &mut Option<BoundFormula>, bindings: Bindings, kernel: &mut Kernel) -> bool {
-    when.as_mut()
-        .is_none_or(|when| when.value(bindings, kernel).is_true())
+fn holds(when: &mut Option<BoundFormula>, load: Option<LoadId>, kernel: &mut Kernel) -> bool {
+    when.as_mut().is_none_or(|when| when.holds(load, kernel))
 }
 
 impl TallyValues {
@@ -147,63 +145,22 @@ impl TallyValues {
         &mut self,
         field: &mut BoundFormula,
         by: Option<&mut BoundFormula>,
-        bindings: Bindings,
+        load: Option<LoadId>,
         kernel: &mut Kernel,
     ) {
-        let value = field.number(bindings, kernel);
+        let value = field.number(load, kernel);
         if !value.is_finite() {
             return field.refuse("a tally needs a finite value", kernel);
         }
         self.all.record(value);
         let Some(by) = by else { return };
-        let key = by.key(bindings, kernel);
+        let key = by.key(load, kernel);
         self.groups.entry(key).or_default().record(value);
         if self.groups.len() > MAX_GROUPS {
             by.refuse(
                 "this gives more than a million groups; use a coarser key",
                 kernel,
             );
-        }
-    }
-}
-
-/// Runs the statements of a rule.
-fn execute(
-    statements: &[Statement],
-    bindings: Bindings,
-    stream: &mut Stream,
-    watchers: &mut Watchers,
-    kernel: &mut Kernel,
-) {
-    for statement in statements {
-        let (Statement::Let(_, formula)
-        | Statement::SetVar(_, formula)
-        | Statement::SetAttribute(_, formula)
-        | Statement::If {
-            condition: formula, ..
-        }) = statement;
-        let value = kernel.eval(&formula.node, formula.span, bindings, stream);
-        match statement {
-            Statement::Let(local, _) => kernel.interpreter.bind(*local, value),
-            Statement::SetAttribute(attribute, _) => {
-                if let Some(load) = bindings.load {
-                    kernel.loads.set_attribute(load, *attribute, value);
-                }
-            }
-            Statement::If {
-                then, otherwise, ..
-            } => {
-                let branch = if value.is_true() { then } else { otherwise };
-                execute(branch, bindings, stream, watchers, kernel);
-            }
-            Statement::SetVar(VarRef::One(var), _) => watchers.assign(*var, value, kernel),
-            Statement::SetVar(VarRef::Chosen { among, position }, _) => {
-                let position = kernel.eval(position, formula.span, bindings, stream);
-                match chosen_var(among, &position, formula.span) {
-                    Ok(var) => watchers.assign(var, value, kernel),
-                    Err(fault) => kernel.halt(fault),
-                }
-            }
         }
     }
 }

@@ -4,7 +4,6 @@
 
 use std::collections::VecDeque;
 
-use diorama_formula::Bindings;
 use diorama_ir::{self as ir, ElementId, Kind, LoadId, Timing, Value, WhenBlocked};
 
 use super::load_factory::LoadFactory;
@@ -80,7 +79,7 @@ impl<'a> Trigger<'a> {
         let batch = self
             .batch
             .as_mut()
-            .map_or(1, |batch| batch.count(0, Bindings::default(), kernel));
+            .map_or(1, |batch| batch.count(0, None, kernel));
         let count = u64::from(batch).min(self.left);
         let is_off_shift = self.spec.shift.is_some_and(|shift| !kernel.flag(shift));
         let is_waiting = self.spec.when_blocked == WhenBlocked::Wait && kernel.content(id) > 0;
@@ -127,6 +126,7 @@ pub fn bind_cause(source: ElementId, load: Option<LoadId>, kernel: &mut Kernel) 
     {
         kernel
             .interpreter
+            .get_mut()
             .bind(cause, load.map_or(Value::Missing, Value::Load));
     }
 }

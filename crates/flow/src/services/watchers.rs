@@ -1,12 +1,14 @@
 //! Formulas that are evaluated again whenever something that they have read changes, or the clock
 //! passes a moment at which their value may. Each subscribes to what it reads, so nothing polls.
 
+use diorama_formula::Signal;
+use diorama_formula::code::Code;
 use diorama_formula::random::Stream;
-use diorama_formula::{Bindings, Signal};
 use diorama_ir::{ElementId, Formula, Model, Value, VarId};
 
 use crate::kernel::Kernel;
 use crate::kernel::event_queue::{Phase, Timer, owner};
+use crate::kernel::occupancy::Observed;
 
 /// Whom a watched formula is for.
 #[derive(Clone, Copy)]
@@ -46,6 +48,7 @@ enum Interest<'a> {
     Formula {
         watched: Watched,
         formula: &'a Formula,
+        code: Code,
         last: Value,
     },
     /// The conditions of a sender's routes. They matter only if it has tried one since it was last
@@ -93,6 +96,7 @@ impl<'a> Watchers<'a> {
         let number = self.push(Interest::Formula {
             watched,
             formula,
+            code: kernel.programs.of(&formula.node),
             last: Value::Missing,
         });
         self.all[number as usize]
@@ -117,22 +121,31 @@ impl<'a> Watchers<'a> {
 
     /// Subscribes a watcher to all that the last evaluation has read.
     fn subscribe(&mut self, number: u32, kernel: &mut Kernel) {
-        for &signal in &kernel.interpreter.reads {
+        let interpreter = kernel.interpreter.get_mut();
+        for &signal in &interpreter.reads {
             let readers = self.readers(signal);
             if let Err(index) = readers.binary_search(&number) {
                 readers.insert(index, number);
                 if let Signal::Element(element) = signal {
-                    kernel.occupancies[element.index()].is_observed = true;
+                    kernel.occupancies[element.index()].observe(Observed::CONTENT);
                 }
             }
         }
         self.all[number as usize]
             .timer
-            .set_if_sooner(kernel.interpreter.next_change, &mut kernel.events);
+            .set_if_sooner(interpreter.next_change, &mut kernel.events);
     }
 
     /// Makes those that have read something due now, because it has changed.
+    #[inline]
     pub fn signal(&mut self, signal: Signal, kernel: &mut Kernel) {
+        if !self.readers(signal).is_empty() {
+            self.wake_readers(signal, kernel);
+        }
+    }
+
+    #[inline(never)]
+    fn wake_readers(&mut self, signal: Signal, kernel: &mut Kernel) {
         let readers = std::mem::take(self.readers(signal));
         for &number in &readers {
             let watcher = &mut self.all[number as usize];
@@ -178,15 +191,14 @@ impl<'a> Watchers<'a> {
             Interest::Formula {
                 watched,
                 formula,
+                code,
                 last,
             } => {
                 let formula = *formula;
-                let value = kernel.eval(
-                    &formula.node,
-                    formula.span,
-                    Bindings::default(),
-                    &mut Stream::unused(),
-                );
+                kernel.interpreter.get_mut().forget_reads();
+                let value = kernel
+                    .eval(formula, code, None.into(), &mut Stream::unused())
+                    .into_value(kernel.symbols);
                 let has_changed = std::mem::replace(last, value.clone()) != value;
                 let change = has_changed.then_some(WatchedChange::Value(*watched, formula, value));
                 self.subscribe(number, kernel);

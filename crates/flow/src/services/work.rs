@@ -44,6 +44,7 @@ impl Work {
     }
 
     /// Gives back what it holds, and notes what the next steps will ask for.
+    #[inline]
     pub fn set_needs(&self, needs: Option<&Value>, priority: f64, allocator: &mut Allocator) {
         if let Some(claim) = self.claim {
             allocator.set_wants(claim, needs, priority);

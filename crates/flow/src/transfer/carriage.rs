@@ -36,6 +36,7 @@ impl Simulation<'_, '_> {
     pub(super) fn reserve(&mut self, delivery: LinkId, change: Reservation) {
         let link = self.world.plan.link(delivery);
         let target = link.to.index();
+        self.world.note_standing(link.to);
         let expected = &mut self.world.kernel.status[target].expected;
         match change {
             Reservation::Keep => *expected += 1,

@@ -5,22 +5,19 @@
 //! A buffer chooses by making a move, which competes with others for its target. Those that it
 //! would beat wait for it.
 
-use std::collections::BTreeSet;
-
 use diorama_ir::ElementId;
 
 use super::{Move, Precedence};
 use crate::elements::Element;
 use crate::kernel::Kernel;
-use crate::kernel::event_queue::{EventKey, Phase, owner};
+use crate::kernel::bit_set::BitSet;
+use crate::kernel::event_queue::Deferred;
 use crate::simulation::Simulation;
 
 /// The choices that are put off in this instant, and who waits for them.
-#[derive(Default)]
 pub struct Choosers {
     /// The stations and buffers that may have a choice to make in this instant.
-    undecided: BTreeSet<ElementId>,
-    is_scheduled: bool,
+    undecided: BitSet,
     /// The senders that wait for a buffer to choose.
     held: Vec<ElementId>,
     /// The full buffers that have been told, since the last move, that a load waits to get in.
@@ -28,23 +25,35 @@ pub struct Choosers {
 }
 
 impl Choosers {
-    /// Lets a station or buffer choose once no other move is left in this instant.
-    pub fn defer(&mut self, chooser: ElementId, kernel: &mut Kernel) {
-        self.undecided.insert(chooser);
-        self.schedule_next(kernel);
+    pub fn new(elements: usize) -> Choosers {
+        Choosers {
+            undecided: BitSet::new(elements),
+            held: Vec::new(),
+            urged: Vec::new(),
+        }
     }
 
-    fn schedule_next(&mut self, kernel: &mut Kernel) {
-        if !self.undecided.is_empty() && !std::mem::replace(&mut self.is_scheduled, true) {
-            kernel
-                .events
-                .schedule(kernel.now, EventKey::new(Phase::CHOOSE, owner::CHOOSER, 0));
-        }
+    /// Lets a station or buffer choose once no other move is left in this instant.
+    #[inline]
+    pub fn defer(&mut self, chooser: ElementId, kernel: &mut Kernel) {
+        self.undecided.insert(chooser.0);
+        kernel.events.defer(Deferred::Choice);
+    }
+
+    /// The first that is undecided, of all or of those after this one.
+    #[inline(always)]
+    fn next_after(&self, last: Option<ElementId>) -> Option<ElementId> {
+        let next = match last {
+            Some(last) => self.undecided.first_after(last.0),
+            None => self.undecided.first(),
+        };
+        next.map(ElementId)
     }
 }
 
 impl Simulation<'_, '_> {
     /// After a move or a choice, those that waited for a buffer look again.
+    #[inline]
     pub(crate) fn wake_held(&mut self) {
         self.world.choosers.urged.clear();
         while let Some(sender) = self.world.choosers.held.pop() {
@@ -54,26 +63,27 @@ impl Simulation<'_, '_> {
 
     /// Lets the first that can choose do so.
     pub(crate) fn choose_next(&mut self) {
-        self.world.choosers.is_scheduled = false;
         // Buffers may wait for each other in a circle. Then the first of them chooses.
         if !self.choose_without_waiting()
-            && let Some(&buffer) = self.world.choosers.undecided.first()
+            && let Some(buffer) = self.world.choosers.undecided.first().map(ElementId)
             && let Some((found, _)) = self.find_ranked_move(buffer)
         {
             self.make_move(buffer, found);
         }
-        self.world.choosers.schedule_next(&mut self.world.kernel);
+        if !self.world.choosers.undecided.is_empty() {
+            self.world.kernel.events.defer(Deferred::Choice);
+        }
         self.wake_held();
     }
 
     /// Lets the first choose that need not wait, and says whether one has. If not, only buffers
     /// that wait for another are still undecided.
     fn choose_without_waiting(&mut self) -> bool {
-        let mut from = ElementId(0);
-        while let Some(&chooser) = self.world.choosers.undecided.range(from..).next() {
-            from = ElementId(chooser.0 + 1);
+        let mut last = None;
+        while let Some(chooser) = self.world.choosers.next_after(last) {
+            last = Some(chooser);
             if let Element::Station(station) = &mut self.elements[chooser.index()] {
-                self.world.choosers.undecided.remove(&chooser);
+                self.world.choosers.undecided.remove(chooser.0);
                 if station.choose_now(&mut self.world) {
                     return true;
                 }
@@ -86,7 +96,7 @@ impl Simulation<'_, '_> {
                     return true;
                 }
                 None => {
-                    self.world.choosers.undecided.remove(&chooser);
+                    self.world.choosers.undecided.remove(chooser.0);
                 }
             }
         }
@@ -148,7 +158,7 @@ impl Simulation<'_, '_> {
     }
 
     fn is_undecided(&self, buffer: ElementId) -> bool {
-        self.world.choosers.undecided.contains(&buffer)
+        self.world.choosers.undecided.contains(buffer.0)
     }
 
     /// Whether the buffer is full, and turns a load away.

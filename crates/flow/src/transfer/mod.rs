@@ -1,12 +1,16 @@
 //! Moves loads from one element to the next, one at a time, in the order that priorities and
 //! waiting times give.
 
+mod backlog;
 mod carriage;
 pub mod choosing;
+mod lines;
 mod match_search;
 pub mod offer;
 pub mod router;
 mod routing;
+mod steering;
+pub mod target_tree;
 pub mod wakeups;
 
 use std::cmp::Reverse;
@@ -14,6 +18,7 @@ use std::collections::BinaryHeap;
 
 use diorama_ir::{Dispatch, ElementId, EventKind, LoadId, Time};
 
+use self::lines::Lines;
 use self::offer::{Exit, Offer};
 use crate::elements::Element;
 use crate::elements::fleet::Pickup;
@@ -53,6 +58,7 @@ pub struct Contest {
     unsettled: Vec<ElementId>,
     /// Whether moves may have to wait for a buffer that ranks its loads.
     has_ranked_buffers: bool,
+    lines: Lines,
 }
 
 impl Contest {
@@ -63,12 +69,14 @@ impl Contest {
             entries: vec![0; plan.exits.len()],
             unsettled: Vec::new(),
             has_ranked_buffers,
+            lines: Lines::default(),
         }
     }
 
+    /// A number that is 0 unless a sender may have a move.
     #[inline(always)]
-    pub fn has_any(&self, world: &World) -> bool {
-        world.wakeups.awake.len() | self.contenders.len() != 0
+    pub fn pending(&self, world: &World) -> usize {
+        world.wakeups.awake.len() | self.contenders.len()
     }
 
     fn enter(&mut self, sender: ElementId, precedence: Precedence, world: &World) {
@@ -101,7 +109,9 @@ impl Simulation<'_, '_> {
     /// Makes at most one move.
     #[inline(always)]
     pub(crate) fn move_one_load(&mut self) {
-        let is_uncontested = self.contest.contenders.is_empty() & !self.contest.has_ranked_buffers;
+        let contest = &self.contest;
+        let is_uncontested = (contest.contenders.len() | contest.lines.places.len() == 0)
+            & !contest.has_ranked_buffers;
         let sender = match self.world.wakeups.awake[..] {
             [sender] if is_uncontested => sender,
             _ => return self.move_contested_load(),
@@ -119,8 +129,13 @@ impl Simulation<'_, '_> {
     fn move_contested_load(&mut self) {
         while let Some(sender) = self.world.wakeups.awake.pop() {
             self.world.kernel.occupancies[sender.index()].is_awake = false;
-            if let Some((_, precedence)) = self.find_contending_move(sender) {
+            let place = self.contest.lines.leave(sender, &self.world);
+            let precedence = self.find_contending_move(sender).map(|(_, own)| own);
+            if let Some(precedence) = precedence {
                 self.contest.enter(sender, precedence, &self.world);
+            }
+            if place.is_some() && place != precedence {
+                self.contest.lines.call_next(sender, &mut self.world);
             }
         }
         // An earlier move may have taken the place that a contender counted on. A full buffer that
@@ -132,14 +147,20 @@ impl Simulation<'_, '_> {
             if !is_latest {
                 continue;
             }
+            if self.contest.lines.join(sender, expected, &mut self.world) {
+                continue;
+            }
             let Some((found, precedence)) = self.find_contending_move(sender) else {
+                self.contest.lines.call_next(sender, &mut self.world);
                 continue;
             };
             if precedence > expected || !self.world.wakeups.awake.is_empty() {
                 self.contest.enter(sender, precedence, &self.world);
+                self.contest.lines.call_next(sender, &mut self.world);
                 continue;
             }
             self.make_move(sender, found);
+            self.contest.lines.call_next(sender, &mut self.world);
             for contender in self.contest.unsettled.drain(..) {
                 if contender != sender {
                     self.world.wake(contender);
@@ -191,7 +212,7 @@ impl Simulation<'_, '_> {
         }
     }
 
-    /// The move that a sender can make now: by its shortcut if it has one, and else by a search.
+    /// The move that a sender can make now: by its shortcut or steering, and else by a search.
     #[inline(always)]
     fn find_move(&mut self, sender: ElementId) -> Option<Move> {
         self.router.path.clear();
@@ -206,6 +227,9 @@ impl Simulation<'_, '_> {
             });
         }
         let exits = &self.world.plan.exits[sender.index()];
+        if let Some(steering) = &exits.steering {
+            return self.steer(sender, exits, steering);
+        }
         if !exits.shortcuts.is_empty() {
             let offer = self.elements[sender.index()].first_offer_fast(&mut self.world)?;
             let way = exits.way_for(self.world.kernel.loads[offer.load].route_draw);
@@ -248,10 +272,10 @@ impl Simulation<'_, '_> {
         None
     }
 
-    /// Moves a load. By a shortcut, it passes no gate and calls no vehicle.
+    /// Moves a load.
     #[inline(always)]
     pub(crate) fn make_move(&mut self, sender: ElementId, found: Move) {
-        if self.world.plan.exits[sender.index()].shortcuts.is_empty() {
+        if !self.world.plan.exits[sender.index()].moves_plainly {
             return self.make_routed_move(sender, found);
         }
         let Move { offer, link, to } = found;

@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use crate::kernel::bound_formula::BoundFormula;
 use crate::kernel::link::LinkId;
 use crate::plan::Link;
+use crate::plan::switch::Arm;
 use crate::world::World;
 
 /// What the search for a load's way keeps between searches, and within one.
@@ -126,28 +127,18 @@ impl<'a> Router<'a> {
         let start = self.candidates.len();
         let mut any_open = false;
         let mut any_may_change = false;
-        for &link in links {
-            let mut candidate = RouteCandidate {
-                link,
-                is_open: true,
-                may_change: false,
-            };
-            if let Some(RouteFormulas {
-                when: Some(when), ..
-            }) = self.formulas[link.index()].as_deref_mut()
-            {
-                candidate.is_open = when.value(load, &mut world.kernel).is_true();
-                candidate.may_change = !world.kernel.interpreter.reads.is_empty()
-                    || world.kernel.interpreter.next_change < Time::NEVER;
-                if candidate.may_change {
-                    world.watchers.watch_routes_of(origin, &mut world.kernel);
-                }
-            }
+        let mut evaluate = |link: LinkId, world: &mut World| {
+            let candidate = self.evaluate_route(link, load, origin, world);
             if !world.plan.link(link).route.otherwise {
                 any_open |= candidate.is_open;
                 any_may_change |= candidate.may_change;
             }
             self.candidates.push(candidate);
+        };
+        // The routes that a switch leaves out are shut for good, and so have no say.
+        match switched(links, load, world) {
+            Some(arms) => arms.iter().for_each(|arm| evaluate(arm.link, world)),
+            None => links.iter().for_each(|link| evaluate(*link, world)),
         }
         let stays_shut = self.candidates[start..].iter().any(|other| {
             other.is_open && !other.may_change && !world.plan.link(other.link).route.otherwise
@@ -160,6 +151,34 @@ impl<'a> Router<'a> {
                 !stays_shut && (candidate.may_change || candidate.is_open && any_may_change);
             candidate.is_open &= !any_open;
         }
+    }
+
+    fn evaluate_route(
+        &mut self,
+        link: LinkId,
+        load: LoadId,
+        origin: ElementId,
+        world: &mut World,
+    ) -> RouteCandidate {
+        let mut candidate = RouteCandidate {
+            link,
+            is_open: true,
+            may_change: false,
+        };
+        if let Some(RouteFormulas {
+            when: Some(when), ..
+        }) = self.formulas[link.index()].as_deref_mut()
+        {
+            world.kernel.interpreter.get_mut().forget_reads();
+            candidate.is_open = when.holds(load, &mut world.kernel);
+            let interpreter = world.kernel.interpreter.get_mut();
+            candidate.may_change =
+                !interpreter.reads.is_empty() || interpreter.next_change < Time::NEVER;
+            if candidate.may_change {
+                world.watchers.watch_routes_of(origin, &mut world.kernel);
+            }
+        }
+        candidate
     }
 
     /// The weighted route that `route_draw` falls on, among the open candidates from `start`.
@@ -189,4 +208,14 @@ impl<'a> Router<'a> {
         let index = weighted(weights.iter().copied(), route_draw)?;
         Some(self.candidates[start + index].link)
     }
+}
+
+/// Those of these routes that may be open to the load, if they are all that their sender has and it
+/// has a switch.
+fn switched<'a>(links: &[LinkId], load: LoadId, world: &World<'a, '_>) -> Option<&'a [Arm]> {
+    let first = world.plan.link(*links.first()?);
+    let exits = &world.plan.exits[first.from.index()];
+    let is_all = links.len() == exits.all.len() && !first.route.dropped;
+    let switch = exits.switch.as_ref().filter(|_| is_all)?;
+    Some(&switch.cases[switch.case(load, &world.kernel)?])
 }

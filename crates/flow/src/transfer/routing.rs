@@ -4,6 +4,7 @@
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_ir::{Dispatch, ElementId, LoadId};
 
+use super::backlog::{Backlog, backlog_of};
 use super::offer::{Exit, Offer};
 use crate::elements::Element;
 use crate::kernel::link::LinkId;
@@ -12,14 +13,6 @@ use crate::simulation::Simulation;
 
 /// The most gates that one move may pass.
 const MAX_GATES: usize = 256;
-
-/// What `dispatch: "shortest"` compares, in this order. The lowest wins.
-#[derive(PartialEq, PartialOrd)]
-struct Backlog {
-    is_off_shift: bool,
-    loads_per_server: f64,
-    is_down: bool,
-}
 
 /// What stays the same through the search for one load's way.
 #[derive(Clone, Copy)]
@@ -67,7 +60,8 @@ impl Simulation<'_, '_> {
                 .iter()
                 .all(|one| !one.may_change);
             // A buffer with no route at all keeps its loads until their patience ends.
-            if is_final && !search.is_sought && is_settled && start < end
+            let has_routes = !self.world.plan.exits[sender.index()].ordinary.is_empty();
+            if is_final && !search.is_sought && is_settled && has_routes
                 || self.circles_for_good(exit, search)
             {
                 self.refuse_load(sender, search.load);
@@ -195,7 +189,11 @@ impl Simulation<'_, '_> {
             if candidate.is_open
                 && let Some(last) = self.follow(candidate.link, search)
             {
-                let backlog = self.backlog_of(self.world.plan.link(last).to);
+                let backlog = backlog_of(
+                    self.world.plan.link(last).to,
+                    self.world.plan,
+                    &self.world.kernel,
+                );
                 if best
                     .as_ref()
                     .is_none_or(|(shortest, ..)| backlog < *shortest)
@@ -208,19 +206,6 @@ impl Simulation<'_, '_> {
         let (_, last, gates) = best?;
         self.router.path.extend(gates);
         Some(last)
-    }
-
-    fn backlog_of(&self, target: ElementId) -> Backlog {
-        let kernel = &self.world.kernel;
-        let profile = self.world.plan.profile(target);
-        let shift = self.world.plan.element(target).kind.shift();
-        // Those that vehicles are to bring count too, or all calls would go to one target.
-        let loads = kernel.content(target) + kernel.status[target.index()].expected;
-        Backlog {
-            is_off_shift: shift.is_some_and(|shift| !kernel.flag(shift)),
-            loads_per_server: f64::from(loads) / f64::from(profile.units),
-            is_down: profile.can_fail && kernel.flag(target),
-        }
     }
 
     /// The last link of a way that begins with this one. With none, the sender waits on the link.

@@ -74,7 +74,8 @@ impl Math {
             .map(Value::List)
     }
 
-    fn of_numbers(self, numbers: &[f64]) -> Result<f64, Fault> {
+    /// The function of plain numbers.
+    pub fn of_numbers(self, numbers: &[f64]) -> Result<f64, Fault> {
         let result = match (self, numbers) {
             (Math::Negate, &[x]) => 0.0 - x,
             (Math::Abs, &[x]) => x.abs(),

@@ -163,12 +163,7 @@ impl<'a> MatchIndex<'a> {
         self.unfiled.remove(turn);
         for (place, formula) in self.formulas.iter().enumerate() {
             let hash = kernel
-                .try_eval(
-                    &formula.node,
-                    formula.span,
-                    load.into(),
-                    &mut Stream::unused(),
-                )
+                .interpret(formula, load.into(), &mut Stream::unused())
                 .map_or(FAULTY, |value| hash_of(place, &value.as_key()));
             self.filed.insert((hash, turn), load);
             self.hashes.insert((load, place), hash);

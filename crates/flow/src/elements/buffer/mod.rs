@@ -70,11 +70,11 @@ impl Deadlines<'_> {
             .loads
             .first()
             .filter(|(key, _)| key.0 <= world.kernel.now.0)
-            .and_then(|(key, _)| self.loads.remove(key));
+            .and_then(|_| self.loads.pop_first());
         if let Some(((next, _), _)) = self.loads.first() {
             self.timer.set(Time(next), &mut world.kernel.events);
         }
-        due
+        due.map(|(_, load)| load)
     }
 }
 

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use diorama_base::diagnostic::Diagnostic;
+use diorama_formula::fault;
 use diorama_formula::random::Stream;
-use diorama_formula::{Bindings, fault};
 use diorama_geometry::{Pose, Shape, turn_of_angles};
 use diorama_ir::{self as ir, ElementId, Formula, LoadId, Opening, Value, Weight};
 use glam::DVec3;
@@ -59,15 +59,9 @@ impl FieldStreams {
                 ));
                 self.streams.len() - 1
             });
-        world.kernel.try_eval(
-            &formula.node,
-            formula.span,
-            Bindings {
-                load,
-                previous: None,
-            },
-            &mut self.streams[index].1,
-        )
+        world
+            .kernel
+            .interpret(formula, load.into(), &mut self.streams[index].1)
     }
 
     /// Draws a body's turn and matter. It has no position yet.

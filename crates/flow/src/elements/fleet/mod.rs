@@ -14,7 +14,6 @@ pub mod vehicle;
 use std::collections::{BTreeMap, BTreeSet};
 
 use diorama_base::source::Span;
-use diorama_formula::Bindings;
 use diorama_ir::{self as ir, Battery, Carriage, ElementId, LoadId, Time, Value};
 
 use self::on_call::OnCall;
@@ -100,7 +99,7 @@ fn first_charges(id: ElementId, spec: &ir::Fleet, world: &mut World) -> Vec<f64>
     let mut initial = BoundFormula::optional(id, "initial_charge", &battery.initial, &world.kernel);
     let mut share_of = |number: usize| match (&mut initial, &battery.charging) {
         (Some(field), _) => {
-            let share = field.number(Bindings::default(), &mut world.kernel);
+            let share = field.number(None, &mut world.kernel);
             if !(0.0..=1.0).contains(&ir::snapped(share)) {
                 field.refuse(
                     &format!(

@@ -55,6 +55,16 @@ impl Chain {
         Some(first)
     }
 
+    /// Each load, with the number of the one before it.
+    #[inline(always)]
+    pub fn iter(mut self, loads: &Loads) -> impl Iterator<Item = (LoadId, u32)> {
+        let mut ahead = 0;
+        std::iter::from_fn(move || {
+            let load = self.pop(loads)?;
+            Some((load, std::mem::replace(&mut ahead, load.0)))
+        })
+    }
+
     /// `ahead` is the load before it, unless it is the first.
     pub fn remove(&mut self, load: LoadId, ahead: LoadId, loads: &mut Loads) {
         if load == self.first {

@@ -26,6 +26,18 @@ struct Discipline<'a> {
     /// The loads, if they do not only join at one end, or may leave from the middle.
     sorted: Option<Sorted<'a>>,
     pick: Option<BoundFormula<'a>>,
+    /// Whether a load's `pick` is the same all the time, so that it is its rank.
+    is_pick_steady: bool,
+}
+
+/// The rank of a load whose steady `pick` fails. It sorts first, and has the queue evaluate each
+/// load's at the next choice, which stops the run.
+const FAILED_PICK: u64 = 0;
+
+/// Whether this is a `pick` that gives the same for a load however long it waits. No rule can change
+/// the attributes of a load that is in a queue.
+pub fn is_steady_pick(order: &Order) -> bool {
+    matches!(order, Order::Pick(pick) if pick.node.depends_on_load_alone())
 }
 
 /// The loads of a queue in which each has a rank.
@@ -51,7 +63,8 @@ impl<'a> Queue<'a> {
             ),
             Order::Fifo | Order::Lifo => (None, None),
         };
-        let is_sorted = is_irregular || on_entry.is_some();
+        let is_pick_steady = is_steady_pick(order) && !world.plan.gathers(id);
+        let is_sorted = is_irregular || on_entry.is_some() || is_pick_steady;
         let sorted = is_sorted.then(|| Sorted {
             loads: SortedLoads::default(),
             order: on_entry,
@@ -61,6 +74,7 @@ impl<'a> Queue<'a> {
             is_lifo: matches!(order, Order::Lifo),
             sorted,
             pick,
+            is_pick_steady,
         };
         let is_fifo = !is_sorted && matches!(order, Order::Fifo);
         Queue {
@@ -82,13 +96,10 @@ impl<'a> Queue<'a> {
     /// Settles the load's rank, at which it stands once it [joins](Queue::join).
     #[inline(always)]
     pub fn register(&mut self, load: LoadId, world: &mut World) {
-        if let Some(Discipline {
-            is_lifo,
-            sorted: Some(sorted),
-            ..
-        }) = self.discipline.as_deref_mut()
+        if let Some(discipline) = &mut self.discipline
+            && discipline.sorted.is_some()
         {
-            sorted.register(load, *is_lifo, world);
+            discipline.register(load, world);
         }
     }
 
@@ -106,14 +117,9 @@ impl<'a> Queue<'a> {
         }
     }
 
+    #[inline(always)]
     pub fn is_empty(&self) -> bool {
-        self.first().is_none()
-    }
-
-    fn first(&self) -> Option<LoadId> {
-        self.chain
-            .first()
-            .or_else(|| Some(self.sorted()?.loads.first()?.1))
+        self.chain.first().is_none() && self.sorted().is_none_or(|sorted| sorted.loads.is_empty())
     }
 
     /// Takes the first load of a queue that is first in, first out.
@@ -147,13 +153,63 @@ impl<'a> Queue<'a> {
     }
 
     /// The next to go, where `pick` reads nothing of a server.
+    #[inline]
     pub fn best(&mut self, world: &mut World) -> Option<(LoadId, u32)> {
-        self.next(
-            &mut (),
-            world,
-            |_, _, _| true,
-            |pick, load, _, world| sort_key(pick.number(load, &mut world.kernel)),
-        )
+        let Some(discipline) = self.discipline.as_deref_mut() else {
+            return Some((self.chain.first()?, 0));
+        };
+        let Some(sorted) = &discipline.sorted else {
+            let first = self.chain.first()?;
+            return match discipline.pick {
+                Some(_) => self.lowest_pick(world),
+                None => Some((first, 0)),
+            };
+        };
+        let ((rank, _), first) = sorted.loads.first()?;
+        if discipline.is_ranked_ahead(rank) {
+            Some((first, 0))
+        } else {
+            self.lowest_pick(world)
+        }
+    }
+
+    /// Takes the [best](Queue::best) load out.
+    #[inline(always)]
+    pub fn take_best(&mut self, world: &mut World) -> Option<LoadId> {
+        let Some(discipline) = self.discipline.as_deref_mut() else {
+            return self.chain.pop(&world.kernel.loads);
+        };
+        if let Some(sorted) = &discipline.sorted
+            && discipline.is_ranked_ahead(sorted.loads.first()?.0.0)
+        {
+            return Some(discipline.sorted.as_mut()?.loads.pop_first()?.1);
+        }
+        let (load, spot) = self.best(world)?;
+        self.remove(load, spot, world);
+        Some(load)
+    }
+
+    /// Evaluates `pick` for every load.
+    #[inline(never)]
+    fn lowest_pick(&mut self, world: &mut World) -> Option<(LoadId, u32)> {
+        let Discipline { sorted, pick, .. } = self.discipline.as_deref_mut()?;
+        let kernel = &world.kernel;
+        let by_code = match sorted {
+            Some(sorted) => pick
+                .as_mut()?
+                .lowest(sorted.loads.iter().map(|load| (*load, 0)), kernel),
+            None => pick
+                .as_mut()?
+                .lowest(self.chain.iter(&kernel.loads), kernel),
+        };
+        by_code.or_else(|| {
+            self.next(
+                &mut (),
+                world,
+                |_, _, _| true,
+                |pick, load, _, world| sort_key(pick.number(load, &mut world.kernel)),
+            )
+        })
     }
 
     /// The next to go of the loads that `fits` accepts. `score` evaluates `pick` for one, as
@@ -187,6 +243,7 @@ impl<'a> Queue<'a> {
 
     /// Takes a load out, and says whether it was there. A queue that is not sorted must have it, at
     /// that spot.
+    #[inline]
     pub fn remove(&mut self, load: LoadId, spot: u32, world: &mut World) -> bool {
         if let Some(Discipline {
             sorted: Some(sorted),
@@ -217,18 +274,32 @@ fn walk(mut chain: Chain, sorted: Option<&Sorted>) -> impl FnMut(&Loads) -> Opti
     }
 }
 
-impl Sorted<'_> {
-    #[inline(never)]
-    fn register(&mut self, load: LoadId, is_lifo: bool, world: &mut World) {
-        self.arrivals += 1;
-        let rank = match &mut self.order {
-            Some(order) => sort_key(order.number(load, &mut world.kernel)),
-            None if is_lifo => !self.arrivals,
-            None => 0,
-        };
-        world.kernel.loads.details_mut(load).turn = (rank, self.arrivals);
+impl Discipline<'_> {
+    /// Whether the first load, which has this rank, goes next.
+    #[inline(always)]
+    fn is_ranked_ahead(&self, first_rank: u64) -> bool {
+        self.pick.is_none() || self.is_pick_steady && first_rank != FAILED_PICK
     }
 
+    #[inline(never)]
+    fn register(&mut self, load: LoadId, world: &mut World) {
+        let Some(sorted) = &mut self.sorted else {
+            return;
+        };
+        sorted.arrivals += 1;
+        let rank = match (&mut sorted.order, &mut self.pick) {
+            (Some(order), _) => sort_key(order.number(load, &mut world.kernel)),
+            (_, Some(pick)) if self.is_pick_steady => pick
+                .try_number(load, &world.kernel)
+                .map_or(FAILED_PICK, sort_key),
+            _ if self.is_lifo => !sorted.arrivals,
+            _ => 0,
+        };
+        world.kernel.loads.details_mut(load).turn = (rank, sorted.arrivals);
+    }
+}
+
+impl Sorted<'_> {
     #[inline(never)]
     fn join(&mut self, load: LoadId, world: &World) {
         self.loads

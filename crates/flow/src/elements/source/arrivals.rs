@@ -1,7 +1,6 @@
 //! When a source's next arrival comes: after a gap, at a Poisson rate, from a table, or at an
 //! event.
 
-use diorama_formula::Bindings;
 use diorama_formula::random::Stream;
 use diorama_ir::{Arrivals, Time};
 
@@ -57,7 +56,7 @@ impl Source<'_> {
     pub(super) fn schedule_next(&mut self, world: &mut World) {
         match &mut self.process {
             ArrivalProcess::Every(gap) => {
-                let gap = gap.time(Bindings::default(), &mut world.kernel);
+                let gap = gap.time(None, &mut world.kernel);
                 self.schedule(self.after(gap, world), world);
             }
             _ => self.schedule_irregular(world),
@@ -71,12 +70,12 @@ impl Source<'_> {
                 gaps,
                 is_arrival_due,
             } => {
-                world.kernel.interpreter.next_change = Time::NEVER;
-                let per_second = rate.number(Bindings::default(), &mut world.kernel);
+                world.kernel.interpreter.get_mut().next_change = Time::NEVER;
+                let per_second = rate.number(None, &mut world.kernel);
                 if !(0.0..=f64::MAX).contains(&per_second) {
                     rate.refuse("a rate must be finite and not negative", &mut world.kernel);
                 }
-                let change = world.kernel.interpreter.next_change;
+                let change = world.kernel.interpreter.get_mut().next_change;
                 let gap = if per_second > 0.0 {
                     Time::from_seconds(gaps.exponential() / per_second)
                 } else {

@@ -118,8 +118,8 @@ impl<'a> ClockAttributes<'a> {
             return;
         };
         for (attribute, mut field) in self.pending.swap_remove(index).1 {
-            let value = field.value(load, &mut world.kernel);
-            world.kernel.loads.set_attribute(load, attribute, value);
+            let value = field.datum(load, &mut world.kernel);
+            world.kernel.loads.attributes.set(load, attribute, value);
         }
     }
 }

@@ -4,7 +4,6 @@
 //! construction of a renewal process, and for exponential gaps it gives the Poisson process with
 //! that changing rate.
 
-use diorama_formula::Bindings;
 use diorama_ir::{self as ir, ElementId, Time};
 
 use crate::kernel::bound_formula::BoundFormula;
@@ -41,12 +40,12 @@ impl<'a> SteppedGaps<'a> {
 
     /// Draws a gap that begins now. Gives when to look again.
     pub fn begin(&mut self, calendar: Option<Calendar>, world: &mut World) -> Time {
-        let mean = self.mean.number(Bindings::default(), &mut world.kernel);
+        let mean = self.mean.number(None, &mut world.kernel);
         self.ignores_scale = mean <= 0.0 || mean == f64::INFINITY;
         let gap = if mean == f64::INFINITY {
             Time::NEVER
         } else {
-            self.gap.time(Bindings::default(), &mut world.kernel)
+            self.gap.time(None, &mut world.kernel)
         };
         self.end_after(gap, calendar, world.kernel.now)
     }
@@ -85,9 +84,9 @@ impl<'a> SteppedGaps<'a> {
     fn factor_of_step(&mut self, world: &mut World) -> f64 {
         let now = world.kernel.now;
         world.kernel.now = now - Time::TICK;
-        let old = self.mean.number(Bindings::default(), &mut world.kernel);
+        let old = self.mean.number(None, &mut world.kernel);
         world.kernel.now = now;
-        let new = self.mean.number(Bindings::default(), &mut world.kernel);
+        let new = self.mean.number(None, &mut world.kernel);
         if old > 0.0 && old.is_finite() {
             new.max(0.0) / old
         } else {

@@ -9,7 +9,7 @@ mod observe;
 use std::collections::VecDeque;
 
 use diorama_base::source::Span;
-use diorama_formula::{Bindings, sampler};
+use diorama_formula::sampler;
 use diorama_ir::{self as ir, Arrivals, ElementId, LoadId, Time, Timing, Value, WhenBlocked};
 
 use self::arrivals::ArrivalProcess;
@@ -269,9 +269,7 @@ impl<'a> Source<'a> {
 
     fn batch_size(&mut self, world: &mut World) -> u64 {
         let batch = self.batch.as_mut();
-        let size = batch.map_or(1, |batch| {
-            batch.count(0, Bindings::default(), &mut world.kernel)
-        });
+        let size = batch.map_or(1, |batch| batch.count(0, None, &mut world.kernel));
         u64::from(size).min(self.left)
     }
 
@@ -281,10 +279,7 @@ impl<'a> Source<'a> {
             .factory
             .blank(arrivals.types.as_ref().map(|types| types[row]), world);
         for (attribute, column) in &arrivals.attributes {
-            world
-                .kernel
-                .loads
-                .set_attribute(load, *attribute, column[row].clone());
+            world.kernel.set_attribute(load, *attribute, &column[row]);
         }
         let is_given = |attribute| {
             arrivals

@@ -108,7 +108,7 @@ impl Station<'_> {
     }
 
     pub(super) fn can_gather(&mut self, load: LoadId, link: &Link, world: &mut World) -> bool {
-        let can_make_room = self.cold.is_ranked && self.can_choose(world.kernel.now);
+        let can_make_room = self.is_ranked && self.can_choose(world.kernel.now);
         let free_places = self.free_places();
         let Some(gatherer) = &mut self.cold.gatherer else {
             return false;
@@ -132,7 +132,7 @@ impl Station<'_> {
         if route > 0 {
             return reserved < on_servers;
         }
-        if self.idle.len() > 0 && gatherer.open(&self.servers, world.kernel.now).is_none() {
+        if !self.idle.is_empty() && gatherer.open(&self.servers, world.kernel.now).is_none() {
             // With keys, only the first load is sure of a place.
             on_servers += if gatherer.key_field.is_some() {
                 1
@@ -181,7 +181,7 @@ impl Station<'_> {
 
     fn next_gather_step(&self, now: Time) -> Option<GatherStep> {
         let gatherer = self.cold.gatherer.as_ref()?;
-        let has_free_server = self.idle.len() > 0;
+        let has_free_server = !self.idle.is_empty();
         let is_running =
             |filling: &Filling| self.servers[filling.server as usize].stops.is_available();
         if let Some((index, _)) = gatherer

@@ -1,9 +1,8 @@
 //! How loads enter and leave a station.
 
-use diorama_ir::{ElementId, LoadId, Role, Time};
+use diorama_ir::{ElementId, LoadId, Time};
 
 use super::Station;
-use super::server::ServerState;
 use crate::elements::protocol::{Receiver, Reservation, Sender};
 use crate::kernel::link::LinkId;
 use crate::observe::deadlock::precondition::is_shut_by_capacity;
@@ -27,7 +26,8 @@ impl Receiver for Station<'_> {
     }
 
     fn can_take_back(&mut self, load: LoadId, link: &Link, world: &mut World) -> bool {
-        self.takes_back() || self.can_take(load, link, world)
+        // A load that leaves makes room for itself.
+        self.is_simple || self.can_take(load, link, world)
     }
 
     fn reserve(&mut self, link: &Link, change: Reservation) {
@@ -68,7 +68,7 @@ impl Receiver for Station<'_> {
         sender: ElementId,
         world: &mut World,
     ) -> bool {
-        if link.to == sender && link.leg == Leg::Direct && self.takes_back() {
+        if link.to == sender && link.leg == Leg::Direct && self.is_simple {
             return false;
         }
         if !world.kernel.occupancies[self.id.index()].has_admission_rule {
@@ -122,11 +122,6 @@ impl<'a> Sender<'a> for Station<'a> {
 }
 
 impl Station<'_> {
-    /// Whether a load that leaves makes room for itself.
-    fn takes_back(&self) -> bool {
-        self.cold.gatherer.is_none() && matches!(self.cold.spec.role, Role::Plain)
-    }
-
     #[inline(never)]
     fn withdraw_later(&mut self, offer: Offer) -> Option<(LoadId, u32)> {
         self.finished.remove(offer.spot as usize)
@@ -137,8 +132,7 @@ impl Station<'_> {
         let server = &mut self.servers[number as usize];
         server.held = server.held.saturating_sub(1);
         if server.held == 0 {
-            self.enter_state(number, ServerState::Idle, world);
-            self.serve_queue(world);
+            self.free_server(number, world);
         }
     }
 }

@@ -181,7 +181,7 @@ impl<'a> Station<'a> {
     /// Whether a failure could lead to a batch of another key: the server that is down puts its
     /// loads back, and a free one opens with the best load.
     fn may_reopen(&self) -> bool {
-        let has_rivals = self.cold.is_ranked && !self.queue.is_empty();
+        let has_rivals = self.is_ranked && !self.queue.is_empty();
         has_rivals && self.cold.spec.batch > 1 && self.servers.len() > 1 && self.is_gathering()
     }
 }

@@ -16,14 +16,15 @@ mod servers;
 use std::collections::VecDeque;
 
 use diorama_base::source::Span;
-use diorama_ir::{self as ir, ElementId, EventKind, Expr, LoadId, Order, Role, Time, Value};
+use diorama_ir::{self as ir, ElementId, EventKind, LoadId, Order, Role, Time, Value};
 
 use self::gatherer::Gatherer;
 use self::idle::IdleServers;
-use self::preparation::Preparation;
+use self::preparation::{Preparation, picks_by_server};
+use self::server::ServerState;
 use self::servers::Servers;
 use crate::elements::protocol::{Behavior, Declared, FollowUp, Profile, Selectivity};
-use crate::elements::queue::Queue;
+use crate::elements::queue::{Queue, is_steady_pick};
 use crate::elements::stops::Interruption;
 use crate::kernel::bound_formula::BoundFormula;
 use crate::kernel::event_queue::{EventKey, Phase, Timer};
@@ -47,6 +48,12 @@ pub struct Station<'a> {
     /// Whether each server simply works on one load after another, as they come, and is never
     /// stopped.
     has_fast_path: bool,
+    /// Whether each server takes one load at a time, and gives back just that.
+    is_simple: bool,
+    /// Whether it ranks the loads in its queue, and so lets them in before it chooses.
+    is_ranked: bool,
+    /// Whether a breakdown goes by the busy time or the loads of its servers.
+    wears_with_work: bool,
     /// The servers that can start on a load.
     idle: IdleServers,
     queue: Queue<'a>,
@@ -63,8 +70,8 @@ pub struct Station<'a> {
 /// What the fast path does not need.
 struct ColdFields<'a> {
     spec: &'a ir::Station,
-    /// Whether it ranks the loads in its queue, and so lets them in before it chooses.
-    is_ranked: bool,
+    /// Whether its capacity says which loads it takes only while no server is stopped.
+    has_room_unless_stopped: bool,
     /// Whether `pick` reads `previous`, and so differs from server to server.
     picks_by_server: bool,
     /// The loads in the queue.
@@ -80,13 +87,16 @@ struct ColdFields<'a> {
     resume: Timer,
     /// How many servers are down.
     down: u32,
+    /// How many are down or off shift.
+    stopped: u32,
 }
 
 impl<'a> Declared<'a> for Station<'a> {
     type Spec = ir::Station;
 
     fn profile(spec: &ir::Station) -> Profile {
-        let is_sorted = matches!(spec.order, Order::OnEntry(_));
+        let is_sorted = matches!(spec.order, Order::OnEntry(_))
+            || is_steady_pick(&spec.order) && !spec.gathers();
         let matches_loads = matches!(spec.role, Role::Combiner { matching: Some(_) });
         let selectivity = if spec.batch_key.is_some() || matches_loads {
             Selectivity::ByAnything
@@ -113,10 +123,13 @@ impl<'a> Declared<'a> for Station<'a> {
         let gatherer = Gatherer::new(id, spec, world);
         let preparation = Preparation::new(id, spec, world);
         let can_stop = spec.shift.is_some() || world.failures.covers(id);
-        let takes_any = gatherer.is_none() && !can_stop && matches!(spec.role, Role::Plain);
-        if takes_any {
-            world.kernel.occupancies[id.index()]
-                .set_capacity(spec.queue.map(|queue| queue.saturating_add(spec.servers)));
+        let is_simple = gatherer.is_none() && matches!(spec.role, Role::Plain);
+        // A stopped server is no place for a load. The places kept for vehicles are counted in
+        // another way then.
+        let may_lose_room = can_stop && spec.queue.is_some();
+        let has_capacity = is_simple && !(may_lose_room && world.plan.gets_deliveries(id));
+        if has_capacity {
+            world.kernel.occupancies[id.index()].set_capacity(capacity(spec));
         }
         let reads_progress = world.plan.model.scene.reads_progress;
         let timed_servers = if reads_progress { spec.servers } else { 0 };
@@ -141,8 +154,6 @@ impl<'a> Declared<'a> for Station<'a> {
             &spec.order
         };
         let is_ranked = !matches!(order, Order::Fifo);
-        let is_previous = |node: &Expr| matches!(node, Expr::Previous);
-        let picks_by_server = matches!(order, Order::Pick(pick) if pick.node.any(&is_previous));
         // A batch takes loads from the middle of the queue, and puts them back if it gives way.
         let queue = Queue::new(id, order, gatherer.is_some(), world);
         Station {
@@ -152,15 +163,22 @@ impl<'a> Declared<'a> for Station<'a> {
             idle: IdleServers::all(spec.servers),
             finished: VecDeque::new(),
             // The fast path keeps no record of when it began.
-            has_fast_path: takes_any && preparation.is_none() && !is_ranked && !reads_progress,
+            has_fast_path: is_simple
+                && !can_stop
+                && preparation.is_none()
+                && !is_ranked
+                && !reads_progress,
+            is_simple,
+            is_ranked,
+            wears_with_work: world.failures.follow_work_of(id),
             time: BoundFormula::of(id, "time", &spec.time, &world.kernel),
             queue,
             queue_length: TimeWeighted::default(),
             wait: Durations::default(),
             cold: Box::new(ColdFields {
                 spec,
-                is_ranked,
-                picks_by_server,
+                has_room_unless_stopped: has_capacity && may_lose_room,
+                picks_by_server: picks_by_server(order),
                 queued: 0,
                 preparation,
                 gatherer,
@@ -169,9 +187,15 @@ impl<'a> Declared<'a> for Station<'a> {
                 work_times: vec![Time::ZERO; timed_servers as usize],
                 resume: Timer::new(Phase::RESUME, id.0, 0),
                 down: 0,
+                stopped: 0,
             }),
         }
     }
+}
+
+/// The loads that it holds at most, with one on each server.
+fn capacity(spec: &ir::Station) -> Option<u32> {
+    spec.queue.map(|queue| queue.saturating_add(spec.servers))
 }
 
 impl<'a> Behavior<'a> for Station<'a> {
@@ -189,9 +213,18 @@ impl<'a> Behavior<'a> for Station<'a> {
         for number in unit.map_or(0..self.servers.len() as u32, |unit| unit..unit + 1) {
             let server = &mut self.servers[number as usize];
             self.cold.down -= u32::from(server.stops.is_down());
+            self.cold.stopped -= u32::from(!server.stops.is_available());
             server.stops.apply(change);
+            self.cold.stopped += u32::from(!server.stops.is_available());
             self.cold.down += u32::from(server.stops.is_down());
             self.hold_if_stopped(number, world);
+        }
+        if self.cold.has_room_unless_stopped {
+            let occupancy = &mut world.kernel.occupancies[self.id.index()];
+            match self.cold.stopped {
+                0 => occupancy.set_capacity(capacity(self.cold.spec)),
+                _ => occupancy.set_admission_rule(),
+            }
         }
         world.set_flag(self.id, self.cold.down as usize == self.servers.len());
         self.cold
@@ -227,8 +260,7 @@ impl Station<'_> {
         world: &mut World,
     ) -> Option<(LoadId, Way)> {
         if !self.has_fast_path {
-            self.on_event_general(event, world);
-            return None;
+            return self.on_event_general(event, no_pending_moves, world);
         }
         let server = event.slot();
         let load = self.servers[server as usize].load;
@@ -261,9 +293,18 @@ impl Station<'_> {
     }
 
     #[inline(never)]
-    fn on_event_general(&mut self, event: EventKey, world: &mut World) {
+    fn on_event_general(
+        &mut self,
+        event: EventKey,
+        no_pending_moves: bool,
+        world: &mut World,
+    ) -> Option<(LoadId, Way)> {
         match event.phase() {
-            Phase::WORK => self.end_step(event.slot(), world),
+            Phase::WORK if !self.end_step(event.slot(), world) => {}
+            Phase::WORK if self.is_simple => {
+                return self.finish_single(event.slot(), no_pending_moves, world);
+            }
+            Phase::WORK => self.finish(event.slot(), world),
             Phase::EXPIRE => self.close_overdue(world),
             _ if event.slot() == Gatherer::OVERDUE_SLOT => self.note_overdue(world),
             _ => {
@@ -273,11 +314,42 @@ impl Station<'_> {
                 }
             }
         }
+        None
+    }
+
+    /// Makes ready the one load that a server has finished. If that can leave at once, it gives the
+    /// load and its way.
+    #[inline(always)]
+    fn finish_single(
+        &mut self,
+        server: u32,
+        no_pending_moves: bool,
+        world: &mut World,
+    ) -> Option<(LoadId, Way)> {
+        let load = self.servers[server as usize].load;
+        world.emit(self.id, EventKind::Finish, Some(load));
+        if self.wears_with_work {
+            world
+                .failures
+                .count_loads(self.id, server, 1, &mut world.kernel);
+        }
+        let is_first = no_pending_moves & self.finished.is_empty();
+        if let Some(way) = world.direct_way(self.id, load, is_first) {
+            world.leave_direct(self.id, load);
+            self.free_server(server, world);
+            return Some((load, way));
+        }
+        self.enter_state(server, ServerState::Finished, world);
+        self.finished.push_back((load, server));
+        world.wake_or_wait(self.id);
+        None
     }
 
     /// Makes ready what a server has finished: each load of its batch, after what that carries or
     /// before its copies.
+    #[inline(never)]
     fn finish(&mut self, server: u32, world: &mut World) {
+        self.enter_state(server, ServerState::Finished, world);
         let first = self.servers[server as usize].load;
         let others = self.take_batch(server);
         let batch = || std::iter::once(first).chain(others.iter().copied());
@@ -321,6 +393,7 @@ impl Station<'_> {
             .map(|(load, _)| Offer::ordinary(*load, index as u32))
     }
 
+    #[inline(never)]
     fn resume(&mut self, world: &mut World) {
         for server in 0..self.servers.len() as u32 {
             self.proceed(server, world);

@@ -94,11 +94,17 @@ impl Observable for Station<'_> {
     fn note_demand(&self, demand: &mut Demand, world: &World) {
         let spec = self.cold.spec;
         let formulas = [&spec.needs, &spec.setup_needs].into_iter().flatten();
-        for resource in formulas.flat_map(resources_named) {
+        let resources: Vec<_> = formulas.flat_map(resources_named).collect();
+        if resources.is_empty() {
+            return;
+        }
+        let saturation = self.saturation(demand, world);
+        let active_time = self.active_time(demand.window.end);
+        for resource in resources {
             let user = ResourceUser {
                 element: self.id,
-                saturation: self.saturation(demand, world),
-                active_time: self.active_time(demand.window.end),
+                saturation,
+                active_time,
             };
             demand.users.entry(resource).or_default().push(user);
         }

@@ -1,8 +1,10 @@
 //! What must be in place before a server works: a setup (changeover), and resources.
 
-use diorama_ir::{self as ir, ElementId, LoadId, Time, Value};
+use diorama_formula::code::{Datum, Symbols};
+use diorama_ir::{self as ir, ElementId, Expr, LoadId, Order, Time};
 
 use crate::kernel::bound_formula::BoundFormula;
+use crate::kernel::evaluation::Subject;
 use crate::world::World;
 
 /// What must be in place before work: a setup, and resources.
@@ -13,19 +15,27 @@ pub(super) struct Preparation<'a> {
     pub setup_needs: Option<BoundFormula<'a>>,
     pub attended: Option<BoundFormula<'a>>,
     pub priority: Option<BoundFormula<'a>>,
-    /// For each server, if there is a setup or a `pick`: what it was last set up for.
-    pub keys: Vec<Option<Value>>,
+    /// For each server, if a setup or a `pick` asks: what it was last set up for.
+    pub keys: Vec<Option<Datum>>,
     /// For each server, if there is an `attended`: the time of the work that follows the attended
     /// part.
     pub unattended: Vec<Time>,
     /// The key of the load for which a server has just been chosen, so that it is evaluated once.
-    pub known_key: Option<(LoadId, Value)>,
+    pub known_key: Option<(LoadId, Datum)>,
     pub setups: u64,
+}
+
+/// Whether this is a `pick` that reads `previous`, and so differs from server to server.
+pub fn picks_by_server(order: &Order) -> bool {
+    let is_previous = |node: &Expr| matches!(node, Expr::Previous);
+    matches!(order, Order::Pick(pick) if pick.node.any(&is_previous))
 }
 
 impl<'a> Preparation<'a> {
     pub fn new(id: ElementId, spec: &'a ir::Station, world: &World) -> Preparation<'a> {
-        let is_keyed = spec.setup.is_some() || matches!(spec.order, ir::Order::Pick(_));
+        let is_keyed = spec.setup.is_some() || picks_by_server(&spec.order);
+        let symbols = world.kernel.symbols;
+        let initial_key = spec.initial_key.clone();
         Preparation {
             setup: BoundFormula::optional(id, "setup", &spec.setup, &world.kernel),
             setup_key: BoundFormula::optional(id, "setup_key", &spec.setup_key, &world.kernel),
@@ -39,7 +49,7 @@ impl<'a> Preparation<'a> {
             attended: BoundFormula::optional(id, "attended", &spec.attended, &world.kernel),
             priority: BoundFormula::optional(id, "priority", &spec.priority, &world.kernel),
             keys: vec![
-                spec.initial_key.as_ref().map(Value::as_key);
+                initial_key.map(|key| Datum::new(key, symbols).into_key(symbols));
                 if is_keyed { spec.servers as usize } else { 0 }
             ],
             unattended: vec![
@@ -60,6 +70,21 @@ impl<'a> Preparation<'a> {
         self.keys.is_empty() && !self.needs_resources()
     }
 
+    /// Notes what a server is now set up for, and gives the time of the setup if it needs one.
+    #[inline(never)]
+    pub fn change_over(&mut self, server: u32, load: LoadId, world: &mut World) -> Option<Time> {
+        let key = self.key_of(load, world);
+        let last = &mut self.keys[server as usize];
+        let is_suited = last.as_ref().is_some_and(|last| last.is_same_key(&key));
+        let time = self.setup.as_mut().filter(|_| !is_suited).map(|setup| {
+            let subject = Subject::after(last.as_ref().unwrap_or(&key), load);
+            setup.time(subject, &mut world.kernel)
+        });
+        self.setups += u64::from(time.is_some());
+        *last = Some(key);
+        time
+    }
+
     pub fn needs_resources(&self) -> bool {
         self.needs.is_some() || self.setup_needs.is_some()
     }
@@ -71,11 +96,14 @@ impl<'a> Preparation<'a> {
             .unwrap_or_default()
     }
 
-    pub fn key_of(&mut self, load: LoadId, world: &mut World) -> Value {
+    #[inline]
+    pub fn key_of(&mut self, load: LoadId, world: &mut World) -> Datum {
         match (self.known_key.take(), &mut self.setup_key) {
             (Some((known, key)), _) if known == load => key,
-            (_, Some(field)) => field.key(load, &mut world.kernel),
-            (_, None) => Value::LoadType(world.kernel.loads[load].load_type),
+            (_, Some(field)) => field
+                .datum(load, &mut world.kernel)
+                .into_key(world.kernel.symbols),
+            (_, None) => Datum::Word(Symbols::load_type(world.kernel.loads[load].load_type)),
         }
     }
 
@@ -92,14 +120,17 @@ impl<'a> Preparation<'a> {
             return Some(first);
         }
         let key = self.key_of(load, world);
-        let is_suited = |server: &u32| self.keys[*server as usize].as_ref() == Some(&key);
+        let is_suited = |server: &u32| {
+            let own = self.keys[*server as usize].as_ref();
+            own.is_some_and(|own| own.is_same_key(&key))
+        };
         let suited = std::iter::once(first).chain(servers).find(is_suited);
         self.known_key = Some((load, key));
         suited.or(Some(first))
     }
 
     /// What a formula reads as `previous`.
-    pub fn previous(&mut self, server: u32, load: LoadId, world: &mut World) -> Value {
+    pub fn previous(&mut self, server: u32, load: LoadId, world: &mut World) -> Datum {
         self.keys[server as usize]
             .clone()
             .unwrap_or_else(|| self.key_of(load, world))

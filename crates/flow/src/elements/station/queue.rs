@@ -1,12 +1,13 @@
 //! How loads get from a station's queue to its servers, where that is not simply first come, first
 //! served at once.
 
-use diorama_formula::Bindings;
 use diorama_ir::{LoadId, Time};
 
 use super::Station;
 use super::gatherer::Gatherer;
+use super::server::ServerState;
 use crate::kernel::bound_formula::sort_key;
+use crate::kernel::evaluation::Subject;
 use crate::kernel::link::LinkId;
 use crate::world::World;
 
@@ -21,6 +22,24 @@ impl Station<'_> {
 
     #[inline(never)]
     pub(super) fn take_general(&mut self, load: LoadId, link: LinkId, world: &mut World) {
+        if !self.is_simple || self.is_ranked && self.free_places() == 0 {
+            return self.take_with_care(load, link, world);
+        }
+        world.enter(self.id, load);
+        if !self.is_ranked && !self.idle.is_empty() && self.queue.is_empty() {
+            self.queue_length.raise(world.kernel.now);
+            return self.assign(load, world);
+        }
+        self.enqueue(load, world);
+        self.cold.queued += 1;
+        if !self.idle.is_empty() {
+            self.serve_queue(world);
+        }
+    }
+
+    /// Takes in a load that may join a batch, be packed, or find a ranked queue full.
+    #[inline(never)]
+    fn take_with_care(&mut self, load: LoadId, link: LinkId, world: &mut World) {
         let link = world.plan.link(link);
         if self.packs_from(link) {
             world.enter(self.id, load);
@@ -28,7 +47,7 @@ impl Station<'_> {
             return self.serve_queue(world);
         }
         // A full queue makes room first, so the newcomer is not among those that it chooses from.
-        if self.cold.is_ranked && self.free_places() == 0 {
+        if self.is_ranked && self.free_places() == 0 {
             self.choose(world);
         }
         world.enter(self.id, load);
@@ -36,7 +55,7 @@ impl Station<'_> {
         self.enqueue(load, world);
         self.cold.queued += 1;
         self.note_key(load, world);
-        if self.cold.is_ranked && is_full {
+        if self.is_ranked && is_full {
             self.choose(world);
         }
         self.serve_queue(world);
@@ -44,14 +63,33 @@ impl Station<'_> {
 
     /// Gives waiting loads to servers. A station that ranks them puts that off until all have come
     /// in.
+    #[inline]
     pub(super) fn serve_queue(&mut self, world: &mut World) {
-        if !self.cold.is_ranked {
+        if !self.is_simple {
+            self.serve_gatherings(world);
+        } else if !self.is_ranked {
+            while !self.idle.is_empty() && self.choose_single(world) {}
+        } else if !self.idle.is_empty() && !self.queue.is_empty() {
+            world.choosers.defer(self.id, &mut world.kernel);
+        }
+        world.offer_room(self.id);
+    }
+
+    #[inline(never)]
+    fn serve_gatherings(&mut self, world: &mut World) {
+        if !self.is_ranked {
             while self.choose(world) {}
         } else if self.can_choose(world.kernel.now) {
             world.choosers.defer(self.id, &mut world.kernel);
         }
         self.schedule_deadlines(world);
-        world.offer_room(self.id);
+    }
+
+    /// Lets a server whose loads have left go on with the next.
+    #[inline(always)]
+    pub(super) fn free_server(&mut self, server: u32, world: &mut World) {
+        self.enter_state(server, ServerState::Idle, world);
+        self.serve_queue(world);
     }
 
     /// Makes one choice that was put off, and says whether there was one to make.
@@ -66,15 +104,51 @@ impl Station<'_> {
     pub fn can_choose(&self, now: Time) -> bool {
         match self.cold.gatherer {
             Some(_) => self.can_gather_from_queue(now),
-            None => self.idle.len() > 0 && !self.queue.is_empty(),
+            None => !self.idle.is_empty() && !self.queue.is_empty(),
         }
     }
 
     /// Gives one server its load or its batch, and says whether it could.
+    #[inline]
     fn choose(&mut self, world: &mut World) -> bool {
         if self.cold.gatherer.is_some() {
-            return self.gather_from_queue(world);
+            self.gather_from_queue(world)
+        } else if self.cold.picks_by_server {
+            self.choose_by_server(world)
+        } else {
+            !self.idle.is_empty() && self.choose_single(world)
         }
+    }
+
+    /// Gives the best load to an idle server, of which there must be one.
+    #[inline(always)]
+    fn choose_single(&mut self, world: &mut World) -> bool {
+        let Some(load) = self.queue.take_best(world) else {
+            return false;
+        };
+        self.cold.queued -= 1;
+        self.assign(load, world);
+        true
+    }
+
+    /// Starts the best idle server on a load.
+    #[inline(never)]
+    fn assign(&mut self, load: LoadId, world: &mut World) {
+        let server = if self.cold.preparation.setup.is_some() && self.idle.has_several() {
+            let preparation = &mut self.cold.preparation;
+            let best = preparation.best_server(load, self.idle.iter(), world);
+            best.inspect(|server| self.idle.remove(*server))
+        } else {
+            self.idle.take_lowest()
+        };
+        if let Some(server) = server {
+            self.servers[server as usize].load = load;
+            self.begin(server, world);
+        }
+    }
+
+    #[inline(never)]
+    fn choose_by_server(&mut self, world: &mut World) -> bool {
         let Some((load, server)) = self.match_with_server(|_, _| true, world) else {
             return false;
         };
@@ -113,8 +187,8 @@ impl Station<'_> {
             |pick, load, cold, world| {
                 let score_on = |server| {
                     let previous = cold.preparation.previous(server, load, world);
-                    let bindings = Bindings::from(load).with_previous(&previous);
-                    (sort_key(pick.number(bindings, &mut world.kernel)), server)
+                    let subject = Subject::after(&previous, load);
+                    (sort_key(pick.number(subject, &mut world.kernel)), server)
                 };
                 let scores: Vec<_> = idle.iter().map(score_on).collect();
                 let score = scores
@@ -161,10 +235,7 @@ impl Station<'_> {
                     return sort_key(pick.number(load, &mut world.kernel));
                 }
                 let previous = cold.preparation.previous(server, load, world);
-                sort_key(pick.number(
-                    Bindings::from(load).with_previous(&previous),
-                    &mut world.kernel,
-                ))
+                sort_key(pick.number(Subject::after(&previous, load), &mut world.kernel))
             },
         )?;
         self.take_from_queue(load, spot, world);
@@ -177,17 +248,19 @@ impl Station<'_> {
     }
 
     /// A load's wait ends when its setup or work first begins.
+    #[inline(always)]
     pub(super) fn end_waits(&mut self, server: u32, world: &World) {
-        let first = self.servers[server as usize].load;
-        let mut others: &[LoadId] = &[];
-        if let Some(gatherer) = &mut self.cold.gatherer {
-            gatherer.seal(server);
-            others = gatherer.batch(server);
-        }
-        for load in std::iter::once(&first).chain(others) {
+        let mut end_wait = |load: LoadId| {
             self.wait
-                .record(world.kernel.now - world.kernel.loads[*load].entered);
+                .record(world.kernel.now - world.kernel.loads[load].entered);
             self.queue_length.lower(world.kernel.now);
+        };
+        end_wait(self.servers[server as usize].load);
+        if !self.is_simple
+            && let Some(gatherer) = &mut self.cold.gatherer
+        {
+            gatherer.seal(server);
+            gatherer.batch(server).iter().copied().for_each(end_wait);
         }
     }
 }

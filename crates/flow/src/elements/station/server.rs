@@ -1,6 +1,5 @@
 //! One server's job, step by step: setup, resources, work, and the pauses in between.
 
-use diorama_formula::Bindings;
 use diorama_ir::{ElementId, EventKind, LoadId, Time};
 
 use super::Station;
@@ -39,7 +38,7 @@ pub struct Server {
     /// Whether the setup or the work for its load has begun.
     has_begun: bool,
     pub clock: StateClock<{ SHARES.len() }>,
-    /// The finished loads that are still on it.
+    /// The finished loads that are still on it, where there can be several.
     pub(super) held: u32,
     pub(super) stops: Stops,
     /// The step that is due or runs.
@@ -92,8 +91,9 @@ impl Server {
         }
     }
 
-    fn share(&self) -> usize {
-        match self.state {
+    #[inline(always)]
+    fn share(&self, state: ServerState) -> usize {
+        match state {
             _ if self.stops.off_shift.is_some() => OFF_SHIFT,
             _ if self.stops.is_down() => DOWN,
             ServerState::Idle | ServerState::Gathering => IDLE,
@@ -145,12 +145,13 @@ impl Station<'_> {
 
     /// Changes a server's state, and keeps its clock, the idle set, the active periods and the
     /// failure clocks in line.
+    #[inline(always)]
     pub(super) fn enter_state(&mut self, number: u32, state: ServerState, world: &mut World) {
         let server = &mut self.servers[number as usize];
         server.state = state;
         let is_active = |share| matches!(share, DOWN | IN_SETUP | WORKING);
         let was_active = is_active(server.clock.state());
-        let share = server.share();
+        let share = server.share(state);
         server.clock.switch(world.kernel.now, share);
         if state == ServerState::Idle && server.stops.is_available() {
             self.idle.insert(number);
@@ -160,142 +161,147 @@ impl Station<'_> {
         if was_active != is_active(share) {
             self.activity.count(self.id, !was_active, world);
         }
-        world.failures.set_busy(
-            self.id,
-            number,
-            matches!(state, ServerState::Running(Step::Attended | Step::Alone)),
-            &mut world.kernel,
-        );
+        if self.wears_with_work {
+            let is_busy = matches!(state, ServerState::Running(Step::Attended | Step::Alone));
+            world
+                .failures
+                .set_busy(self.id, number, is_busy, &mut world.kernel);
+        }
     }
 
     /// Starts a server on the load or batch that it has been given.
+    #[inline(always)]
     pub(super) fn begin(&mut self, number: u32, world: &mut World) {
         let server = &mut self.servers[number as usize];
         let preparation = &mut self.cold.preparation;
         server.has_begun = false;
         let mut step = Step::Start;
-        if !preparation.keys.is_empty() {
-            let key = preparation.key_of(server.load, world);
-            let last = preparation.keys[number as usize].replace(key.clone());
-            if let Some(setup) = preparation
-                .setup
-                .as_mut()
-                .filter(|_| last.as_ref() != Some(&key))
-            {
-                let bindings =
-                    Bindings::from(server.load).with_previous(last.as_ref().unwrap_or(&key));
-                server
-                    .work
-                    .set_duration(setup.time(bindings, &mut world.kernel));
-                step = Step::Setup;
-                preparation.setups += 1;
-            }
+        if !preparation.keys.is_empty()
+            && let Some(time) = preparation.change_over(number, server.load, world)
+        {
+            server.work.set_duration(time);
+            step = Step::Setup;
         }
-        self.set_needs(number, step, world);
+        if server.work.claim().is_some() {
+            self.set_needs(number, step, world);
+        }
         self.begin_step(number, step, world);
     }
 
-    /// Evaluates which resources a step needs. They stay the same through any pause.
+    /// Evaluates which resources the setup or the work needs. They stay the same through any pause.
+    #[inline(never)]
     fn set_needs(&mut self, number: u32, step: Step, world: &mut World) {
         let server = &self.servers[number as usize];
-        if server.work.claim().is_none() {
-            return;
-        }
         let preparation = &mut self.cold.preparation;
-        let field = match step {
-            Step::Setup => preparation
-                .setup_needs
-                .as_mut()
-                .or(preparation.needs.as_mut()),
-            Step::Start | Step::Attended => preparation.needs.as_mut(),
-            Step::Alone => None,
+        let of_setup = preparation
+            .setup_needs
+            .as_mut()
+            .filter(|_| step == Step::Setup);
+        let Some(field) = of_setup.or(preparation.needs.as_mut()) else {
+            return server.work.set_needs(None, 0.0, &mut world.allocator());
         };
-        let needs = field.map(|field| field.value(server.load, &mut world.kernel));
-        let priority = preparation.priority.as_mut().filter(|_| needs.is_some());
-        let priority = priority.map_or(0.0, |priority| {
+        let evaluated;
+        let needs = match field.formula.constant() {
+            Some(needs) => needs,
+            None => {
+                evaluated = field.value(server.load, &mut world.kernel);
+                &evaluated
+            }
+        };
+        let priority = preparation.priority.as_mut().map_or(0.0, |priority| {
             priority.number(server.load, &mut world.kernel)
         });
         server
             .work
-            .set_needs(needs.as_ref(), priority, &mut world.allocator());
+            .set_needs(Some(needs), priority, &mut world.allocator());
     }
 
+    /// Runs a step if the server may and has its resources, and else leaves it due.
+    #[inline(always)]
     fn begin_step(&mut self, number: u32, step: Step, world: &mut World) {
-        self.enter_state(number, ServerState::Due(step), world);
-        self.proceed(number, world);
+        if self.is_ready(number, world) {
+            self.run_step(number, step, world);
+        } else {
+            self.enter_state(number, ServerState::Due(step), world);
+        }
     }
 
     /// Runs the step that is due, if the server may and has its resources.
     pub fn proceed(&mut self, number: u32, world: &mut World) {
-        let server = &mut self.servers[number as usize];
-        let ServerState::Due(mut step) = server.state else {
-            return;
-        };
-        if !server.may_run() || !server.work.acquire(&mut world.allocator()) {
-            return;
+        if let ServerState::Due(step) = self.servers[number as usize].state
+            && self.is_ready(number, world)
+        {
+            self.run_step(number, step, world);
         }
-        if !std::mem::replace(&mut server.has_begun, true) {
+    }
+
+    #[inline(always)]
+    fn is_ready(&self, number: u32, world: &mut World) -> bool {
+        let server = &self.servers[number as usize];
+        server.may_run() && server.work.acquire(&mut world.allocator())
+    }
+
+    #[inline(never)]
+    fn run_step(&mut self, number: u32, mut step: Step, world: &mut World) {
+        if !std::mem::replace(&mut self.servers[number as usize].has_begun, true) {
             self.end_waits(number, world);
         }
         if step == Step::Start {
-            step = self.start_work(number, world);
+            self.start_work(number, world);
+            step = Step::Attended;
         }
         self.servers[number as usize].work.run(&mut world.kernel);
         self.enter_state(number, ServerState::Running(step), world);
     }
 
-    fn start_work(&mut self, number: u32, world: &mut World) -> Step {
+    #[inline(always)]
+    fn start_work(&mut self, number: u32, world: &mut World) {
         let load = self.servers[number as usize].load;
-        for &load in std::iter::once(&load).chain(self.batch(number)) {
-            world.emit(self.id, EventKind::Start, Some(load));
+        world.emit(self.id, EventKind::Start, Some(load));
+        if !self.is_simple {
+            for &load in self.batch(number) {
+                world.emit(self.id, EventKind::Start, Some(load));
+            }
         }
         let time = self.time.time(load, &mut world.kernel);
-        let attended = self
-            .cold
-            .preparation
-            .attended
-            .as_mut()
-            .map_or(time, |attended| {
-                attended.time(load, &mut world.kernel).min(time)
-            });
-        self.servers[number as usize].work.set_duration(attended);
-        if let Some(unattended) = self.cold.preparation.unattended.get_mut(number as usize) {
-            *unattended = time - attended;
+        let preparation = &mut self.cold.preparation;
+        let mut attended = time;
+        if let Some(field) = &mut preparation.attended {
+            attended = field.time(load, &mut world.kernel).min(time);
+            preparation.unattended[number as usize] = time - attended;
         }
+        self.servers[number as usize].work.set_duration(attended);
         if let Some(work) = self.cold.work_times.get_mut(number as usize) {
             *work = time;
         }
-        Step::Attended
     }
 
-    /// Goes on to the next step, if the time of this one is over.
-    pub(super) fn end_step(&mut self, number: u32, world: &mut World) {
+    /// Goes on to the next step, if the time of this one is over. Says whether the job is finished.
+    #[inline(always)]
+    pub(super) fn end_step(&mut self, number: u32, world: &mut World) -> bool {
         let server = &mut self.servers[number as usize];
         if !server.work.ends(&mut world.kernel) {
-            return;
+            return false;
         }
         let ServerState::Running(step) = server.state else {
-            return;
+            return false;
         };
-        let unattended = self.cold.preparation.unattended(number);
-        match step {
-            Step::Setup => {
-                if self.cold.preparation.setup_needs.is_some() {
-                    self.set_needs(number, Step::Start, world);
-                }
-                self.begin_step(number, Step::Start, world);
+        let next = if step == Step::Setup {
+            if self.cold.preparation.setup_needs.is_some() {
+                self.set_needs(number, Step::Start, world);
             }
-            Step::Attended if unattended > Time::ZERO => {
-                server.work.set_duration(unattended);
-                self.set_needs(number, Step::Alone, world);
-                self.begin_step(number, Step::Alone, world);
+            Step::Start
+        } else {
+            server.work.set_needs(None, 0.0, &mut world.allocator());
+            let unattended = self.cold.preparation.unattended(number);
+            if step != Step::Attended || unattended == Time::ZERO {
+                return true;
             }
-            Step::Start | Step::Attended | Step::Alone => {
-                self.set_needs(number, Step::Alone, world);
-                self.enter_state(number, ServerState::Finished, world);
-                self.finish(number, world);
-            }
-        }
+            server.work.set_duration(unattended);
+            Step::Alone
+        };
+        self.begin_step(number, next, world);
+        false
     }
 
     /// The nanoseconds that all servers have spent working, setting up or down.

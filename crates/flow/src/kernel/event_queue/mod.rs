@@ -85,6 +85,18 @@ pub struct EventQueue {
     is_long: bool,
     /// The last key from the wheel. The heap always has one that is no later.
     fed: u128,
+    /// A bit for each [`Deferred`] step that is due now.
+    deferred: usize,
+}
+
+/// A step that a service puts off until late in the instant. It comes when an event of its phase
+/// and of the last owner would, but is only a flag.
+#[derive(Clone, Copy)]
+pub enum Deferred {
+    /// The next choice of a station or buffer that ranks its loads.
+    Choice = 1,
+    /// The next grant of resources.
+    Grant = 2,
 }
 
 impl EventQueue {
@@ -125,6 +137,33 @@ impl EventQueue {
             }
             None => self.is_long = false,
         }
+    }
+
+    #[inline(always)]
+    pub fn defer(&mut self, step: Deferred) {
+        self.deferred |= step as usize;
+    }
+
+    /// The deferred steps as bits, which are 0 if there is none.
+    #[inline(always)]
+    pub fn deferred(&self) -> usize {
+        self.deferred
+    }
+
+    /// Takes out the first deferred step, of which there must be one, unless an event comes before
+    /// it.
+    #[inline(always)]
+    pub fn take_deferred(&mut self, now: Time) -> Option<Deferred> {
+        let (step, next_phase) = if self.deferred & Deferred::Choice as usize != 0 {
+            (Deferred::Choice, Phase(Phase::CHOOSE.0 + 1))
+        } else {
+            (Deferred::Grant, Phase(Phase::GRANT.0 + 1))
+        };
+        if self.is_any_due(now) && self.is_due_before(now, next_phase) {
+            return None;
+        }
+        self.deferred &= !(step as usize);
+        Some(step)
     }
 
     /// Whether the wheel is in use.

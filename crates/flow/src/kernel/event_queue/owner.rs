@@ -3,17 +3,13 @@
 
 use super::EventKey;
 
-/// The next choice of a station or buffer that ranks its loads.
-pub const CHOOSER: u32 = EventKey::LAST_OWNER - 6;
 /// A source drops a load. The slot is the source's index.
-pub const DROPPER: u32 = EventKey::LAST_OWNER - 5;
+pub const DROPPER: u32 = EventKey::LAST_OWNER - 4;
 /// A failure, or the end of a repair. The slot is the number of the failure clock.
-pub const FAILURE: u32 = EventKey::LAST_OWNER - 4;
+pub const FAILURE: u32 = EventKey::LAST_OWNER - 3;
 /// An `at(…)` or `every(…)` event.
-pub const CLOCK: u32 = EventKey::LAST_OWNER - 3;
+pub const CLOCK: u32 = EventKey::LAST_OWNER - 2;
 /// A watched formula is evaluated again. The slot is the watcher's number.
-pub const WATCHER: u32 = EventKey::LAST_OWNER - 2;
+pub const WATCHER: u32 = EventKey::LAST_OWNER - 1;
 /// The last unit that walks to a claim arrives. The slot is the claim's number.
-pub const WALKER: u32 = EventKey::LAST_OWNER - 1;
-/// The next request for resources is granted.
-pub const GRANT: u32 = EventKey::LAST_OWNER;
+pub const WALKER: u32 = EventKey::LAST_OWNER;

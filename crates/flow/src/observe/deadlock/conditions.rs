@@ -37,13 +37,13 @@ enum Assumption<'v> {
 }
 
 /// The live state of the moment with one change. It notes what is read.
-struct AssumedEnv<'v, F> {
-    env: F,
+struct AssumedEnv<'v> {
+    env: &'v dyn Env,
     assumption: Assumption<'v>,
     reads: RefCell<Vec<Party>>,
 }
 
-impl<F: Env> Env for AssumedEnv<'_, F> {
+impl Env for AssumedEnv<'_> {
     fn now(&self) -> Time {
         self.env.now()
     }
@@ -116,7 +116,7 @@ impl<'a> Analysis<'_, 'a, '_> {
             .interpreter
             .get_or_insert_with(|| Interpreter::new(world.plan.model));
         let env = AssumedEnv {
-            env: world.kernel.env(),
+            env: &world.kernel,
             assumption,
             reads: RefCell::default(),
         };

@@ -2,10 +2,14 @@
 //! keeps a [`ClaimId`] owns a claim, be it a server, a repair or anything else.
 
 use std::ops::{Index, IndexMut};
+use std::sync::Arc;
 
-use diorama_ir::{ElementId, Time, Value};
+use diorama_ir::{ElementId, Time};
 
+use super::Queue;
+use super::teams::{TeamId, Teams};
 use crate::kernel::event_queue::{Phase, Timer, owner};
+use crate::kernel::sorted_map::SortedMap;
 
 /// A claim's index in the slab. Of requests that tie in all else, the lower goes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,6 +44,17 @@ pub(super) struct Request {
     pub claim: ClaimId,
 }
 
+/// The requests in one queue.
+pub(super) type Requests = SortedMap<Request, ()>;
+
+/// One unit that a claim needs.
+pub(super) enum Want {
+    Pool(ElementId),
+    /// One of any of these pools, which make no team.
+    Any(Arc<[ElementId]>),
+    Team(TeamId),
+}
+
 /// The slab of claims.
 #[derive(Default)]
 pub(super) struct Claims(Vec<Claim>);
@@ -47,16 +62,22 @@ pub(super) struct Claims(Vec<Claim>);
 /// What one piece of work needs, and has.
 pub(super) struct Claim {
     pub requester: Requester,
-    /// The units that it needs. Each is of one resource, or of any of several.
-    pub wants: Vec<Value>,
+    /// Whether its work needs anything at present.
+    pub is_wanting: bool,
+    /// The units that it needs, or last needed.
+    pub wants: Vec<Want>,
+    /// Their pool, if they are just one unit of one.
+    pub only_pool: Option<ElementId>,
+    /// The queues that a request for them waits in.
+    pub queues: Vec<Queue>,
     pub priority: u64,
     pub state: ClaimState,
     /// When it first asked for these wants. After a pause it asks again with that age.
     pub first_asked: Option<Time>,
     /// When it last asked.
     pub asked: Time,
-    /// A pool for each of `wants`.
-    pub held: Vec<ElementId>,
+    /// The pool of each unit that it was last granted. It has them while it walks or holds.
+    pub granted: Vec<ElementId>,
     pub walking: Timer,
     /// Where the work is, if its element has no `at`.
     pub node: Option<u32>,
@@ -66,7 +87,7 @@ pub(super) struct Claim {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum ClaimState {
     Idle,
-    Waiting(Request),
+    Waiting,
     /// Granted, but someone is still on the way.
     Walking,
     Held,
@@ -78,12 +99,15 @@ impl Claims {
         let id = self.0.len() as u32;
         self.0.push(Claim {
             requester,
+            is_wanting: false,
             wants: Vec::new(),
+            only_pool: None,
+            queues: Vec::new(),
             priority: 0,
             state: ClaimState::Idle,
             first_asked: None,
             asked: Time::ZERO,
-            held: Vec::new(),
+            granted: Vec::new(),
             walking: Timer::new(Phase::WORK, owner::WALKER, id),
             node: None,
         });
@@ -116,37 +140,55 @@ impl Requester {
     }
 }
 
+impl Want {
+    pub fn pool(&self) -> Option<ElementId> {
+        match self {
+            Want::Pool(pool) => Some(*pool),
+            Want::Any(_) | Want::Team(_) => None,
+        }
+    }
+
+    /// The pools that can meet it, as written.
+    pub fn options<'w>(&'w self, teams: &'w Teams) -> &'w [ElementId] {
+        match self {
+            Want::Pool(pool) => std::slice::from_ref(pool),
+            Want::Any(pools) => pools,
+            Want::Team(team) => &teams[*team].members,
+        }
+    }
+
+    pub fn queues(&self) -> impl Iterator<Item = Queue> {
+        let (pools, team): (&[ElementId], _) = match self {
+            Want::Pool(pool) => (std::slice::from_ref(pool), None),
+            Want::Any(pools) => (pools, None),
+            Want::Team(team) => (&[], Some(Queue::Team(*team))),
+        };
+        pools.iter().copied().map(Queue::Pool).chain(team)
+    }
+}
+
 impl Claim {
+    /// Its request, while it waits.
+    #[inline(always)]
+    pub fn request(&self, id: ClaimId) -> Request {
+        Request {
+            priority: self.priority,
+            since: self.first_asked.unwrap_or(self.asked),
+            owner: self.requester.owner,
+            claim: id,
+        }
+    }
+
     pub fn units_of(&self, pool: ElementId) -> u32 {
         self.wants
             .iter()
-            .filter(|want| want.element() == Some(pool))
+            .filter(|want| want.pool() == Some(pool))
             .count() as u32
     }
 
     /// A request for one unit need keep none, since it is served first. One with a choice cannot
     /// tell which to keep.
     pub fn keeps_units(&self) -> bool {
-        self.wants.len() > 1 && self.wants.iter().all(|want| want.element().is_some())
-    }
-}
-
-pub(super) fn options(want: &Value) -> &[ElementId] {
-    match want {
-        Value::Element(pool) => std::slice::from_ref(pool),
-        Value::Any(pools) => pools,
-        _ => &[],
-    }
-}
-
-pub(super) fn flatten(wants: &Value, into: &mut Vec<Value>) {
-    match wants {
-        Value::List(items) => {
-            for item in items.iter() {
-                flatten(item, into);
-            }
-        }
-        Value::Element(_) | Value::Any(_) => into.push(wants.clone()),
-        _ => {}
+        self.wants.len() > 1 && self.wants.iter().all(|want| want.pool().is_some())
     }
 }

@@ -4,18 +4,16 @@
 use diorama_ir::ElementId;
 
 use super::Resources;
-use super::claim::{Claim, ClaimId, options};
+use super::claim::{Claim, ClaimId, Want};
 
 impl Resources<'_> {
     /// The free units that waiting requests of a strictly better priority do not keep.
     fn available(&self, id: ElementId, priority: u64) -> u32 {
-        let Some(pool) = &self.pools[id.index()] else {
-            return 0;
-        };
-        let mut free = pool.free();
+        let pool = &self.pools[id];
+        let mut free = pool.free;
         for keeper in pool
             .keepers
-            .iter()
+            .keys()
             .take_while(|request| request.priority < priority)
         {
             if free == 0 {
@@ -31,10 +29,22 @@ impl Resources<'_> {
 
     /// Whether all that a claim asks for is on shift, and enough in number.
     fn could_ever_meet(&self, claim: &Claim) -> bool {
-        claim.wants.iter().flat_map(options).all(|id| {
-            let pool = self.pools[id.index()].as_ref();
-            pool.is_some_and(|pool| pool.off_shift.is_none() && pool.count >= claim.units_of(*id))
+        claim.wants.iter().filter_map(Want::pool).all(|id| {
+            let pool = &self.pools[id];
+            pool.off_shift.is_none() && pool.count >= claim.units_of(id)
         })
+    }
+
+    /// The pools that can meet a want, as written. A team leaves out those with no free unit.
+    fn candidates<'w>(&'w self, want: &'w Want) -> impl Iterator<Item = ElementId> + Clone {
+        let options = want.options(&self.teams);
+        let (listed, team) = match want {
+            Want::Team(team) => (&[][..], Some(&self.teams[*team])),
+            Want::Pool(_) | Want::Any(_) => (options, None),
+        };
+        let places = team.into_iter().flat_map(|team| team.with_free_unit.iter());
+        let members = places.map(|place| options[place as usize]);
+        listed.iter().copied().chain(members)
     }
 
     /// Finds a pool for each want: the first written that has a unit, unless a later want has no
@@ -42,6 +52,15 @@ impl Resources<'_> {
     pub(super) fn match_pools(&self, id: ClaimId, chosen: &mut Vec<ElementId>) -> bool {
         let claim = &self.claims[id];
         chosen.clear();
+        if let [Want::Team(team)] = claim.wants[..] {
+            let team = &self.teams[team];
+            let mut members = team
+                .with_free_unit
+                .iter()
+                .map(|place| team.members[place as usize]);
+            chosen.extend(members.find(|pool| self.available(*pool, claim.priority) > 0));
+            return !chosen.is_empty();
+        }
         (0..claim.wants.len()).all(|want| self.augment(want, claim, chosen, &mut Vec::new()))
     }
 
@@ -59,10 +78,9 @@ impl Resources<'_> {
             let taken = chosen.iter().filter(|other| *other == pool).count();
             (taken as u32) < available(*pool)
         };
-        let pools = options(&claim.wants[want]);
+        let mut pools = self.candidates(&claim.wants[want]);
         let with_unit = pools
-            .iter()
-            .copied()
+            .clone()
             .find(|pool| !tried.contains(pool) && has_unit(pool));
         let can_be_vacated = |&pool: &ElementId| {
             if available(pool) == 0 || tried.contains(&pool) {
@@ -72,7 +90,7 @@ impl Resources<'_> {
             (0..chosen.len())
                 .any(|other| chosen[other] == pool && self.augment(other, claim, chosen, tried))
         };
-        let Some(pool) = with_unit.or_else(|| pools.iter().copied().find(can_be_vacated)) else {
+        let Some(pool) = with_unit.or_else(|| pools.find(can_be_vacated)) else {
             return false;
         };
         if want < chosen.len() {

@@ -2,101 +2,58 @@
 
 pub mod allocator;
 pub mod claim;
+mod granting;
 mod matching;
 pub mod needs;
+mod pool;
+mod teams;
 mod view;
+mod walking;
 
-use std::collections::BTreeSet;
-
-use diorama_ir::{ElementId, Kind, ShiftEnd, Time, Walk};
+use diorama_ir::{ElementId, Kind, Time};
 use foldhash::HashMap;
 
-use self::claim::{Claim, ClaimId, ClaimState, Claims, Request, Requester, options};
+use self::claim::{Claim, ClaimId, ClaimState, Claims, Requester, Requests};
+use self::pool::Pools;
+use self::teams::{TeamId, Teams};
 use crate::kernel::Kernel;
-use crate::kernel::stats::{Durations, StateClock, TimeWeighted};
+use crate::kernel::stats::{Durations, TimeWeighted};
 use crate::plan::Plan;
 use crate::services::watchers::{Watched, Watchers};
 
 /// The pools and the claims of a replication. They are changed through an
 /// [`Allocator`](allocator::Allocator).
+#[derive(Default)]
 pub struct Resources<'a> {
-    /// For each element that is a resource.
-    pub pools: Vec<Option<Box<Pool<'a>>>>,
+    pub pools: Pools<'a>,
+    teams: Teams,
     claims: Claims,
-    /// The pools in which something may be granted.
-    dirty: Vec<ElementId>,
-    is_grant_due: bool,
+    /// The queues in which something may be granted.
+    dirty: Vec<Queue>,
+    /// Room for the pools of the request that is being matched.
+    chosen: Vec<ElementId>,
     /// For each element that has had a repair wait for its crew, how many do.
     without_crew: HashMap<ElementId, TimeWeighted>,
 }
 
-/// The units of one resource, who holds them, and who waits for them.
-#[derive(Default)]
-pub struct Pool<'a> {
-    count: u32,
-    off_shift: Option<ShiftEnd>,
-    holders: BTreeSet<ClaimId>,
-    busy: u32,
-    requests: BTreeSet<Request>,
-    /// Those of the requests that keep free units from worse ones, until they can have all that
-    /// they need.
-    keepers: BTreeSet<Request>,
-    is_dirty: bool,
-    /// The units on shift, and those of them that are busy.
-    pub present: TimeWeighted,
-    pub used: TimeWeighted,
-    pub wait: Durations,
-    /// A clock that is in state 1 while it is on shift, and a request waits that it has too few
-    /// free units for.
-    pub lacking: StateClock<2>,
-    /// The most units that one request has asked of it.
-    largest_request: u32,
-    walk: Option<&'a Walk>,
-    walkers: Vec<Walker>,
-}
-
-/// A unit that walks.
-struct Walker {
-    /// Where it is, or is going.
-    node: u32,
-    holder: Option<ClaimId>,
-    /// Where and when its last walk began.
-    set_out: (u32, Time),
-}
-
-impl Pool<'_> {
-    fn free(&self) -> u32 {
-        if self.off_shift.is_some() {
-            0
-        } else {
-            self.count.saturating_sub(self.busy)
-        }
-    }
+/// Where requests wait.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Queue {
+    Pool(ElementId),
+    Team(TeamId),
 }
 
 impl<'a> Resources<'a> {
     /// Makes the pools. They are empty until their watched `count` is first evaluated.
     pub fn new(plan: &Plan<'a>, watchers: &mut Watchers<'a>, kernel: &mut Kernel) -> Resources<'a> {
-        let mut pools = Vec::new();
+        let mut resources = Resources::default();
         for (id, element) in plan.elements() {
-            let Kind::Resource(spec) = &element.kind else {
-                pools.push(None);
-                continue;
-            };
-            pools.push(Some(Box::new(Pool {
-                largest_request: 1,
-                walk: spec.walk.as_ref(),
-                ..Pool::default()
-            })));
-            watchers.add(Watched::Setting(id, 0), &spec.count, kernel);
+            if let Kind::Resource(spec) = &element.kind {
+                resources.pools.provide(id).walk = spec.walk.as_ref();
+                watchers.add(Watched::Setting(id, 0), &spec.count, kernel);
+            }
         }
-        Resources {
-            pools,
-            claims: Claims::default(),
-            dirty: Vec::new(),
-            is_grant_due: false,
-            without_crew: HashMap::default(),
-        }
+        resources
     }
 
     /// Adds a claim that wants nothing yet.
@@ -109,10 +66,28 @@ impl<'a> Resources<'a> {
         self.claims[claim].node = Some(node);
     }
 
-    fn free(&self, pool: ElementId) -> u32 {
-        self.pools[pool.index()]
-            .as_ref()
-            .map_or(0, |pool| pool.free())
+    fn requests_mut(&mut self, queue: Queue) -> &mut Requests {
+        match queue {
+            Queue::Pool(id) => &mut self.pools[id].requests,
+            Queue::Team(id) => &mut self.teams[id].requests,
+        }
+    }
+
+    /// The claims that have units of a pool.
+    fn holders(&self, pool: ElementId) -> impl Iterator<Item = ClaimId> {
+        let has_units = |claim: &ClaimId| {
+            matches!(
+                self.claims[*claim].state,
+                ClaimState::Walking | ClaimState::Held
+            )
+        };
+        self.pools[pool].users.iter().copied().filter(has_units)
+    }
+
+    /// The nanoseconds for which a pool has been on shift while a request waited that it had too
+    /// few free units for.
+    pub fn time_short(&self, pool: ElementId, now: Time) -> f64 {
+        self.pools[pool].shortage.total(&self.teams, now) as f64
     }
 
     /// The nanoseconds for which repairs of this element have waited for their crew.
@@ -126,8 +101,8 @@ impl<'a> Resources<'a> {
         for waiting in self.without_crew.values_mut() {
             waiting.restart(now);
         }
-        for pool in self.pools.iter_mut().flatten() {
-            pool.lacking.restart(now);
+        for pool in self.pools.0.iter_mut().flatten() {
+            pool.shortage.restart(&self.teams, now);
             pool.present.restart(now);
             pool.used.restart(now);
             pool.wait = Durations::default();
@@ -141,15 +116,15 @@ impl<'a> Resources<'a> {
     /// A resource that work at this element waits for.
     pub fn awaited_by(&self, element: ElementId) -> Option<ElementId> {
         let is_waiting = |claim: &&Claim| {
-            matches!(claim.state, ClaimState::Waiting(_)) && claim.requester.site() == element
+            claim.state == ClaimState::Waiting && claim.requester.site() == element
         };
         self.claims
             .iter()
             .find(is_waiting)?
             .wants
             .iter()
-            .flat_map(options)
+            .flat_map(|want| want.options(&self.teams))
             .copied()
-            .find(|pool| self.free(*pool) == 0)
+            .find(|pool| self.pools[*pool].free == 0)
     }
 }

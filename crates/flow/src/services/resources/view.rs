@@ -10,7 +10,7 @@ use crate::observe::unit_state::UnitState;
 impl Resources<'_> {
     /// Units that walk keep their numbers. Of the others, the busy ones come first.
     pub fn show(&self, id: ElementId, viewer: &mut Viewer, now: Time) {
-        let Some(pool) = self.pools[id.index()].as_deref() else {
+        let Some(pool) = self.pools.get(id) else {
             return;
         };
         let claim = |id: ClaimId| &self.claims[id];
@@ -18,13 +18,13 @@ impl Resources<'_> {
             .walkers
             .iter()
             .map(|walker| (Some(walker), walker.holder));
-        let holders = pool.holders.iter().filter(|_| pool.walkers.is_empty());
+        let holders = self.holders(id).filter(|_| pool.walkers.is_empty());
         let busy = holders.flat_map(|holder| {
-            claim(*holder)
-                .held
+            claim(holder)
+                .granted
                 .iter()
-                .filter(|one| **one == id)
-                .map(|_| *holder)
+                .filter(move |one| **one == id)
+                .map(move |_| holder)
         });
         let units = walking
             .chain(busy.map(|holder| (None, Some(holder))))
@@ -34,7 +34,7 @@ impl Resources<'_> {
             .max(pool.busy)
             .max(pool.walkers.len() as u32)
             .min(MAX_UNITS);
-        let mut free = pool.free();
+        let mut free = pool.free;
         for ((walker, holder), number) in units.zip(0..listed) {
             let state = match holder.map(|holder| claim(holder).state) {
                 Some(ClaimState::Held) => UnitState::Working,

@@ -1,0 +1,171 @@
+//! A sorted map for queues, whose entries mostly join near the back and leave at the front.
+
+use std::collections::BTreeMap;
+
+/// The most entries among which one is put in or taken out by shifting the others.
+const MAX_SHIFTED: usize = 256;
+/// The fewest dead entries that are worth clearing away.
+const MIN_DEAD: usize = 32;
+
+/// A sorted array. If a long one is changed in the middle, all its entries move into a B-tree,
+/// until that is empty again.
+pub struct SortedMap<K, V> {
+    /// The entries from `head` on are live. If none is, it is empty.
+    array: Vec<(K, V)>,
+    head: usize,
+    tree: BTreeMap<K, V>,
+}
+
+impl<K, V> Default for SortedMap<K, V> {
+    fn default() -> Self {
+        SortedMap {
+            array: Vec::new(),
+            head: 0,
+            tree: BTreeMap::new(),
+        }
+    }
+}
+
+impl<K: Copy + Ord, V: Copy> SortedMap<K, V> {
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.array.len() | self.tree.len() == 0
+    }
+
+    /// Adds an entry, whose key must be new.
+    #[inline(always)]
+    pub fn insert(&mut self, key: K, value: V) {
+        if self.tree.is_empty() && self.array.last().is_none_or(|(last, _)| *last < key) {
+            self.array.push((key, value));
+        } else {
+            self.insert_within(key, value);
+        }
+    }
+
+    #[inline(never)]
+    fn insert_within(&mut self, key: K, value: V) {
+        match self.place_in_short_array(key) {
+            Some(place) => self.array.insert(place, (key, value)),
+            None => _ = self.as_tree().insert(key, value),
+        }
+    }
+
+    #[inline(always)]
+    pub fn remove(&mut self, key: K) -> Option<V> {
+        match self.array.get(self.head) {
+            Some((first, _)) if *first == key => self.pop_first().map(|(_, value)| value),
+            _ => self.remove_within(key),
+        }
+    }
+
+    #[inline(never)]
+    fn remove_within(&mut self, key: K) -> Option<V> {
+        let Some(place) = self.place_in_short_array(key) else {
+            return self.as_tree().remove(&key);
+        };
+        let is_there = self.array.get(place)?.0 == key;
+        is_there.then(|| self.array.remove(place).1)
+    }
+
+    /// Where the key belongs, if the entries are in the array and few.
+    #[inline(always)]
+    fn place_in_short_array(&self, key: K) -> Option<usize> {
+        let live = &self.array[self.head..];
+        (self.tree.is_empty() && live.len() <= MAX_SHIFTED)
+            .then(|| self.head + live.partition_point(|(other, _)| *other < key))
+    }
+
+    fn as_tree(&mut self) -> &mut BTreeMap<K, V> {
+        let array = std::mem::take(&mut self.array);
+        let head = std::mem::take(&mut self.head);
+        self.tree.extend(array.into_iter().skip(head));
+        &mut self.tree
+    }
+
+    #[inline(always)]
+    pub fn first(&self) -> Option<(K, V)> {
+        match self.array.get(self.head) {
+            Some(first) => Some(*first),
+            None if self.tree.is_empty() => None,
+            None => self.first_in_tree(),
+        }
+    }
+
+    #[inline(never)]
+    fn first_in_tree(&self) -> Option<(K, V)> {
+        let (key, value) = self.tree.first_key_value()?;
+        Some((*key, *value))
+    }
+
+    #[inline(always)]
+    pub fn pop_first(&mut self) -> Option<(K, V)> {
+        let Some(&first) = self.array.get(self.head) else {
+            return self.pop_from_tree();
+        };
+        self.head += 1;
+        if self.head == self.array.len() {
+            self.array.clear();
+            self.head = 0;
+        } else if self.head >= MIN_DEAD && 4 * self.head >= self.array.len() {
+            self.clear_dead();
+        }
+        Some(first)
+    }
+
+    #[inline(never)]
+    fn pop_from_tree(&mut self) -> Option<(K, V)> {
+        self.tree.pop_first()
+    }
+
+    #[inline(never)]
+    fn clear_dead(&mut self) {
+        self.array.drain(..std::mem::take(&mut self.head));
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &K> {
+        let keys = self.array[self.head..].iter().map(|(key, _)| key);
+        keys.chain(self.tree.keys())
+    }
+
+    /// The values, in the order of their keys.
+    pub fn iter(&self) -> impl Iterator<Item = &V> {
+        let values = self.array[self.head..].iter().map(|(_, value)| value);
+        values.chain(self.tree.values())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use diorama_formula::random::Stream;
+
+    use super::*;
+
+    #[test]
+    fn it_agrees_with_a_b_tree_while_it_grows_and_drains() {
+        let mut stream = Stream::new(1, 0, &["map"]);
+        let mut map = SortedMap::default();
+        let mut expected = BTreeMap::new();
+        for step in 0..20_000_u64 {
+            // Some rounds only append, and others put keys anywhere.
+            let spread = if step / 4000 % 2 == 0 { 1 } else { 500 };
+            let key = step + stream.below(spread);
+            let growth = if step / 1000 % 2 == 0 { 8 } else { 1 };
+            if stream.below(10) < growth {
+                if expected.insert(key, step).is_none() {
+                    map.insert(key, step);
+                }
+            } else if spread > 1 && stream.below(4) == 0 {
+                let key = key.saturating_sub(500);
+                assert_eq!(map.remove(key), expected.remove(&key));
+            } else {
+                assert_eq!(map.pop_first(), expected.pop_first());
+            }
+            assert_eq!(map.is_empty(), expected.is_empty());
+            assert_eq!(
+                map.first().map(|(key, _)| key),
+                expected.keys().next().copied()
+            );
+            assert!(step % 50 != 0 || map.iter().eq(expected.values()));
+        }
+    }
+}

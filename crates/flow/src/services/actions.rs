@@ -1,0 +1,175 @@
+//! The statements of a rule, bound to their code.
+
+use std::sync::Arc;
+
+use diorama_formula::code::{Code, Word};
+use diorama_formula::random::Stream;
+use diorama_formula::{Signal, chosen_var};
+use diorama_ir::{Expr, Formula, Function, ListFunction, LoadId, Statement, Value, VarId, VarRef};
+
+use super::watchers::Watchers;
+use crate::kernel::Kernel;
+
+/// A statement, ready to run.
+pub struct Action<'a> {
+    statement: &'a Statement,
+    formula: &'a Formula,
+    code: Code,
+    parts: Parts<'a>,
+}
+
+/// What an action has besides its formula.
+enum Parts<'a> {
+    None,
+    /// What an `if` does when its condition fails, and when it holds.
+    Branches([Vec<Action<'a>>; 2]),
+    /// A list changes in one place, which needs no copy of it.
+    Member {
+        var: VarId,
+        index: Code,
+        value: Code,
+    },
+}
+
+/// A statement of the form `var[index] = value`.
+pub struct MemberAssignment<'a> {
+    var: VarId,
+    pub index: &'a Arc<Expr>,
+    pub value: &'a Arc<Expr>,
+}
+
+pub fn member_assignment(statement: &Statement) -> Option<MemberAssignment<'_>> {
+    if let Statement::SetVar(VarRef::One(var), formula) = statement
+        && let Expr::Call {
+            function: Function::List(ListFunction::Replace),
+            arguments,
+            ..
+        } = &*formula.node
+        && let [list, index, value] = &arguments[..]
+        && matches!(**list, Expr::Var(VarRef::One(read)) if read == *var)
+    {
+        let var = *var;
+        return Some(MemberAssignment { var, index, value });
+    }
+    None
+}
+
+pub fn bind_statements<'a>(statements: &'a [Statement], kernel: &Kernel) -> Vec<Action<'a>> {
+    let bind = |statement: &'a Statement| {
+        let (formula, mut parts) = match statement {
+            Statement::Let(_, formula)
+            | Statement::SetVar(_, formula)
+            | Statement::SetAttribute(_, formula) => (formula, Parts::None),
+            Statement::If {
+                condition,
+                then,
+                otherwise,
+            } => {
+                let branches = [otherwise, then].map(|branch| bind_statements(branch, kernel));
+                (condition, Parts::Branches(branches))
+            }
+        };
+        if let Some(member) = member_assignment(statement) {
+            parts = Parts::Member {
+                var: member.var,
+                index: kernel.programs.of(member.index),
+                value: kernel.programs.of(member.value),
+            };
+        }
+        Action {
+            statement,
+            formula,
+            code: kernel.programs.of(&formula.node),
+            parts,
+        }
+    };
+    statements.iter().map(bind).collect()
+}
+
+/// Runs the actions of a rule, for the load of its event.
+pub fn execute(
+    actions: &[Action],
+    load: Option<LoadId>,
+    stream: &mut Stream,
+    watchers: &mut Watchers,
+    kernel: &mut Kernel,
+) {
+    for action in actions {
+        if let Parts::Member { var, index, value } = &action.parts
+            && set_member(*var, [index, value], load, stream, watchers, kernel)
+        {
+            continue;
+        }
+        let datum = kernel.eval(action.formula, &action.code, load.into(), stream);
+        match (action.statement, &action.parts) {
+            (Statement::SetAttribute(attribute, _), _) => {
+                if let Some(load) = load {
+                    kernel.loads.attributes.set(load, *attribute, datum);
+                }
+            }
+            (_, Parts::Branches(branches)) => {
+                let branch = &branches[usize::from(datum.word() == Word::TRUE)];
+                execute(branch, load, stream, watchers, kernel);
+            }
+            _ => {
+                let value = datum.into_value(kernel.symbols);
+                store(action, value, load, stream, watchers, kernel);
+            }
+        }
+    }
+}
+
+/// Puts a value into the local or the `var` that an action names.
+#[inline(never)]
+fn store(
+    action: &Action,
+    value: Value,
+    load: Option<LoadId>,
+    stream: &mut Stream,
+    watchers: &mut Watchers,
+    kernel: &mut Kernel,
+) {
+    match action.statement {
+        Statement::Let(local, _) => kernel.interpreter.get_mut().bind(*local, value),
+        Statement::SetVar(VarRef::One(var), _) => watchers.assign(*var, value, kernel),
+        Statement::SetVar(VarRef::Chosen { among, position }, _) => {
+            let span = action.formula.span;
+            let node = position.clone();
+            let chosen = kernel
+                .interpret(&Formula { node, span }, load.into(), stream)
+                .and_then(|position| chosen_var(among, &position, span));
+            match chosen {
+                Ok(var) => watchers.assign(var, value, kernel),
+                Err(fault) => kernel.halt(fault),
+            }
+        }
+        Statement::SetAttribute(..) | Statement::If { .. } => {}
+    }
+}
+
+/// Changes one member of a list in place, and says whether it could. If not, nothing has changed.
+#[inline(never)]
+fn set_member(
+    var: VarId,
+    codes: [&Code; 2],
+    load: Option<LoadId>,
+    stream: &mut Stream,
+    watchers: &mut Watchers,
+    kernel: &mut Kernel,
+) -> bool {
+    let before = stream.clone();
+    let [index, value] = codes.map(|code| kernel.run(code, load.into(), stream));
+    if value.is_scalar()
+        && let Value::List(members) = &mut kernel.vars[var.index()]
+        && let Some(index) = index.as_index().filter(|index| *index < members.len())
+    {
+        let value = kernel.symbols.value(value);
+        if members[index] != *value {
+            Arc::make_mut(members)[index] = value.into_owned();
+            watchers.signal(Signal::Var(var), kernel);
+        }
+        return true;
+    }
+    *stream = before;
+    false
+}

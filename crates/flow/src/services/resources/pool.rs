@@ -1,0 +1,168 @@
+//! The units of one resource, who holds them, and who waits for them.
+
+use std::collections::BTreeSet;
+use std::ops::{Index, IndexMut};
+
+use diorama_ir::{ElementId, ShiftEnd, Time, Walk};
+
+use super::claim::{ClaimId, Requests};
+use super::teams::{TeamId, Teams};
+use crate::kernel::stats::{Durations, TimeWeighted};
+
+/// One resource.
+#[derive(Default)]
+pub struct Pool<'a> {
+    pub(super) count: u32,
+    pub(super) off_shift: Option<ShiftEnd>,
+    pub(super) busy: u32,
+    /// The units that are on shift and not busy.
+    pub(super) free: u32,
+    /// The claims whose last grant had units of it. They may have given those back.
+    pub(super) users: BTreeSet<ClaimId>,
+    pub(super) requests: Requests,
+    /// Those of the requests that keep free units from worse ones, until they can have all that
+    /// they need.
+    pub(super) keepers: Requests,
+    pub(super) is_dirty: bool,
+    /// The units on shift, and those of them that are busy.
+    pub present: TimeWeighted,
+    pub used: TimeWeighted,
+    pub wait: Durations,
+    pub(super) shortage: Shortage,
+    /// The most units that one request has asked of it.
+    pub(super) largest_request: u32,
+    /// The teams that it is in, each with its place there.
+    pub(super) teams: Vec<(TeamId, u32)>,
+    /// Its class among the teams' members.
+    pub(super) class: Option<u32>,
+    pub(super) walk: Option<&'a Walk>,
+    pub(super) walkers: Vec<Walker>,
+}
+
+/// A unit that walks.
+pub(super) struct Walker {
+    /// Where it is, or is going.
+    pub node: u32,
+    pub holder: Option<ClaimId>,
+    /// Where and when its last walk began.
+    pub set_out: (u32, Time),
+}
+
+/// How long a pool has been on shift while a request waits that it has too few free units for.
+#[derive(Default)]
+pub(super) struct Shortage {
+    /// The nanoseconds so far, less the reading of `meter`.
+    offset: u64,
+    meter: Meter,
+}
+
+/// The clock by which a shortage grows.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Meter {
+    #[default]
+    Stopped,
+    /// Requests wait in the pool's own queue.
+    Running,
+    /// It grows while a request waits in one of the teams of this class.
+    WhileWanted(u32),
+}
+
+impl Meter {
+    #[inline(always)]
+    fn reading(self, teams: &Teams, now: Time) -> u64 {
+        match self {
+            Meter::Stopped => 0,
+            Meter::Running => now.0,
+            Meter::WhileWanted(class) => teams.time_wanted(class, now),
+        }
+    }
+}
+
+impl Shortage {
+    pub fn total(&self, teams: &Teams, now: Time) -> u64 {
+        self.offset.wrapping_add(self.meter.reading(teams, now))
+    }
+
+    pub fn restart(&mut self, teams: &Teams, now: Time) {
+        self.offset = self.meter.reading(teams, now).wrapping_neg();
+    }
+}
+
+impl Pool<'_> {
+    /// Brings the free units and the statistics into line with the count, the shift and the busy
+    /// units.
+    #[inline(always)]
+    pub(super) fn count_units(&mut self, now: Time) {
+        let on_shift = u32::from(self.off_shift.is_none());
+        let present = on_shift * self.count.max(self.busy);
+        if present != self.present.get() {
+            std::hint::cold_path();
+            self.present.set(now, present);
+        }
+        self.used.set(now, on_shift * self.busy);
+        self.free = on_shift * self.count.saturating_sub(self.busy);
+    }
+
+    /// Starts or stops the shortage, after any change.
+    #[inline(always)]
+    pub(super) fn meter_shortage(&mut self, teams: &Teams, now: Time) {
+        let needed = if self.keepers.is_empty() {
+            1
+        } else {
+            self.largest_request
+        };
+        let meter = if self.free >= needed || self.off_shift.is_some() {
+            Meter::Stopped
+        } else if self.requests.is_empty() {
+            self.class.map_or(Meter::Stopped, Meter::WhileWanted)
+        } else {
+            Meter::Running
+        };
+        if meter != self.shortage.meter {
+            let total = self.shortage.total(teams, now);
+            let offset = total.wrapping_sub(meter.reading(teams, now));
+            self.shortage = Shortage { offset, meter };
+        }
+    }
+}
+
+/// The pool of each element that is a resource.
+#[derive(Default)]
+pub struct Pools<'a>(pub(super) Vec<Option<Box<Pool<'a>>>>);
+
+impl<'a> Pools<'a> {
+    pub fn get(&self, id: ElementId) -> Option<&Pool<'a>> {
+        self.0.get(id.index())?.as_deref()
+    }
+
+    /// Gives an element a pool with no units, unless it has one.
+    pub(super) fn provide(&mut self, id: ElementId) -> &mut Pool<'a> {
+        if self.0.len() <= id.index() {
+            self.0.resize_with(id.index() + 1, || None);
+        }
+        self.0[id.index()].get_or_insert_with(|| {
+            Box::new(Pool {
+                largest_request: 1,
+                ..Pool::default()
+            })
+        })
+    }
+}
+
+const IS_RESOURCE: &str = "whatever is asked for is provided with a pool first";
+
+impl<'a> Index<ElementId> for Pools<'a> {
+    type Output = Pool<'a>;
+
+    #[inline(always)]
+    fn index(&self, id: ElementId) -> &Pool<'a> {
+        self.0[id.index()].as_deref().expect(IS_RESOURCE)
+    }
+}
+
+impl<'a> IndexMut<ElementId> for Pools<'a> {
+    #[inline(always)]
+    fn index_mut(&mut self, id: ElementId) -> &mut Pool<'a> {
+        self.0[id.index()].as_deref_mut().expect(IS_RESOURCE)
+    }
+}

@@ -1,0 +1,103 @@
+//! The code of operators and of functions of numbers.
+
+use diorama_ir::{Math, Operator};
+
+use super::{Code, Frame, Word};
+
+pub(super) fn operation(operator: Operator, left: Code, right: Code) -> Code {
+    // Each closure is compiled for its own operator.
+    macro_rules! ordering {
+        ($operator:expr) => {
+            binary(left, right, |a, b| {
+                $operator
+                    .compare(a.number()?, b.number()?)
+                    .map(Word::of_bool)
+            })
+        };
+    }
+    match operator {
+        Operator::Add => calculation(left, right, |a, b| a + b),
+        Operator::Subtract => calculation(left, right, |a, b| a - b),
+        Operator::Multiply => calculation(left, right, |a, b| a * b),
+        Operator::Divide => {
+            calculation(left, right, |a, b| if b == 0.0 { f64::NAN } else { a / b })
+        }
+        Operator::Power => binary(left, right, |a, b| {
+            let power = Operator::Power.calculate(a.number()?, b.number()?);
+            power.ok().map(Word::of_number)
+        }),
+        Operator::Equal => binary(left, right, |a, b| Some(Word::of_bool(are_equal(a, b)?))),
+        Operator::NotEqual => binary(left, right, |a, b| Some(Word::of_bool(!are_equal(a, b)?))),
+        Operator::Less => ordering!(Operator::Less),
+        Operator::LessOrEqual => ordering!(Operator::LessOrEqual),
+        Operator::Greater => ordering!(Operator::Greater),
+        Operator::GreaterOrEqual => ordering!(Operator::GreaterOrEqual),
+    }
+}
+
+#[inline(always)]
+fn are_equal(a: Word, b: Word) -> Option<bool> {
+    if let (Some(a), Some(b)) = (a.as_atom(), b.as_atom()) {
+        return Some(a == b);
+    }
+    Operator::Equal.compare(a.number()?, b.number()?)
+}
+
+fn binary(
+    left: Code,
+    right: Code,
+    apply: impl Fn(Word, Word) -> Option<Word> + Send + Sync + 'static,
+) -> Code {
+    Code::try_call(move |frame| apply(left.run(frame), right.run(frame)))
+}
+
+/// The code of an operation that gives NaN if either side is NaN.
+fn calculation(
+    left: Code,
+    right: Code,
+    apply: impl Fn(f64, f64) -> f64 + Send + Sync + 'static,
+) -> Code {
+    Code::call(move |frame| {
+        Word::of_number(apply(left.run(frame).float(), right.run(frame).float()))
+    })
+}
+
+/// Whether a function can be of numbers, and not only of vectors.
+pub(super) fn takes_numbers(math: Math) -> bool {
+    use Math::{Angle, Cross, Distance, Dot, Length, Normalize, Rotate};
+    !matches!(
+        math,
+        Length | Distance | Normalize | Dot | Cross | Angle | Rotate
+    )
+}
+
+pub(super) fn math(math: Math, arguments: Vec<Code>) -> Option<Code> {
+    Some(match (math, &arguments[..]) {
+        (Math::Min, [a, b]) => binary(a.clone(), b.clone(), |a, b| {
+            Some(Word::of_number(a.number()?.min(b.number()?)))
+        }),
+        (Math::Max, [a, b]) => binary(a.clone(), b.clone(), |a, b| {
+            Some(Word::of_number(a.number()?.max(b.number()?)))
+        }),
+        _ => of_numbers(arguments, move |numbers, _| {
+            math.of_numbers(numbers).ok().map(Word::of_number)
+        })?,
+    })
+}
+
+/// The code that evaluates up to five numbers, and hands them to `apply`.
+pub(super) fn of_numbers(
+    arguments: Vec<Code>,
+    apply: impl Fn(&[f64], &mut Frame) -> Option<Word> + Send + Sync + 'static,
+) -> Option<Code> {
+    const MOST: usize = 5;
+    (arguments.len() <= MOST).then(|| {
+        Code::try_call(move |frame| {
+            let mut numbers = [0.0; MOST];
+            for (number, argument) in numbers.iter_mut().zip(&arguments) {
+                *number = argument.run(frame).number()?;
+            }
+            apply(&numbers[..arguments.len()], frame)
+        })
+    })
+}
