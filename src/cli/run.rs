@@ -1,6 +1,7 @@
 //! `diorama run`: runs a model, prints its results, and writes its trace, report and export.
 
 use std::io::{self, IsTerminal};
+use std::mem::ManuallyDrop;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -45,7 +46,8 @@ pub struct Arguments {
 
 pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     let project = arguments.model.project();
-    let compiled = project.compile();
+    // The process ends after this command, which frees a large model far faster than dropping it.
+    let compiled = ManuallyDrop::new(project.compile());
     let (model, sources) = checked_model(&compiled)?;
     let exported = arguments.export.as_ref().map(|export| export.path.clone());
     check_outputs(
@@ -79,7 +81,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
         })?,
     };
     let study_result = match result {
-        Ok(study_result) => study_result,
+        Ok(study_result) => ManuallyDrop::new(study_result),
         Err(stop) => {
             console::print_diagnostics(sources, traced.err().as_slice());
             return Err(stopped(sources, stop));

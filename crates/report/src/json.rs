@@ -8,7 +8,7 @@ use diorama_study::{
     Verdict,
 };
 use serde::ser::{Serialize, SerializeMap, Serializer};
-use serde_json::{Map, Value as Json, json};
+use serde_json::{Value as Json, json};
 
 use crate::numbers::full_text;
 
@@ -18,17 +18,44 @@ const FORMAT: u32 = 1;
 /// The JSON of a run. `warnings` are diagnostics in the shape that `check --json` gives.
 pub fn run(study: &StudyResult, warnings: Vec<Json>) -> String {
     let results = &study.results;
-    pretty(&object([
-        ("format", FORMAT.into()),
-        ("units", units()),
-        ("run", settings(&results.run)),
-        ("params", params(&study.params)),
-        ("results", record(&results.elements, Statistic::Mean)),
-        ("reports", record(&results.reports, Statistic::Mean)),
-        ("half_widths", half_widths(Some(results))),
-        ("expects", study.verdicts.iter().map(verdict).collect()),
-        ("warnings", warnings.into()),
-    ]))
+    let replicated = Some(results).filter(|results| results.run.replications > 1);
+    let none = Figures::default();
+    let half_widths = |figures| Record(figures, Statistic::HalfWidth);
+    pretty(&Run {
+        format: FORMAT,
+        units: units(),
+        run: settings(&results.run),
+        params: params(&study.params),
+        results: Record(&results.elements, Statistic::Mean),
+        reports: Record(&results.reports, Statistic::Mean),
+        half_widths: HalfWidths {
+            results: half_widths(replicated.map_or(&none, |results| &results.elements)),
+            reports: half_widths(replicated.map_or(&none, |results| &results.reports)),
+        },
+        expects: study.verdicts.iter().map(verdict).collect(),
+        warnings,
+    })
+}
+
+/// The layout of a run. The figures, of which a large model has many, are written from where they
+/// are.
+#[derive(serde::Serialize)]
+struct Run<'a> {
+    format: u32,
+    units: Json,
+    run: Json,
+    params: Json,
+    results: Record<'a>,
+    reports: Record<'a>,
+    half_widths: HalfWidths<'a>,
+    expects: Json,
+    warnings: Vec<Json>,
+}
+
+#[derive(serde::Serialize)]
+struct HalfWidths<'a> {
+    results: Record<'a>,
+    reports: Record<'a>,
 }
 
 /// Writes the JSON of a sweep. It is made variant by variant, since the whole may not fit into
@@ -103,10 +130,10 @@ fn variant(variant: &Variant, standing: &Standing, goal_name: &str) -> Json {
     let results = variant.results();
     let results = results.as_ref();
     let is_replicated = results.is_some_and(|results| results.run.replications > 1);
-    let mean = |name: &str, value: &Figure| Json::from(figure(name, value, Statistic::Mean));
+    let mean = |name: &str, value: &Figure| figure(name, value, Statistic::Mean);
     let half_width = |name: &str, value: &Figure| {
         if is_replicated {
-            Json::from(figure(name, value, Statistic::HalfWidth))
+            figure(name, value, Statistic::HalfWidth)
         } else {
             Json::Null
         }
@@ -173,37 +200,59 @@ fn params(params: &Figures) -> Json {
 }
 
 fn record(figures: &Figures, statistic: Statistic) -> Json {
-    let mut fields = Map::new();
-    for (name, value) in figures {
-        if let Some(json) = figure(name, value, statistic) {
-            fields.insert(name.to_string(), json);
-        }
-    }
-    Json::Object(fields)
+    json!(Record(figures, statistic))
 }
 
-/// A statistic of the figure with this name. It is `None` for the half-width of a text or a truth.
-fn figure(name: &str, value: &Figure, statistic: Statistic) -> Option<Json> {
-    Some(match (value, statistic) {
-        (Figure::Missing, _) => Json::Null,
-        (Figure::Number(estimate), Statistic::Mean) => {
-            number(estimate.mean * factor(name, estimate))
+/// A statistic of the figure with this name.
+fn figure(name: &str, value: &Figure, statistic: Statistic) -> Json {
+    json!(Named(name, value, statistic))
+}
+
+/// A statistic of each of some figures, as an object. It leaves out the half-width of a text or a
+/// truth.
+struct Record<'a>(&'a Figures, Statistic);
+
+impl Serialize for Record<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Record(figures, statistic) = *self;
+        let has_statistic = |figure: &Figure| {
+            matches!(statistic, Statistic::Mean)
+                || !matches!(figure, Figure::Text(_) | Figure::Truth(_))
+        };
+        let fields = figures.iter().filter(|(_, figure)| has_statistic(figure));
+        serializer.collect_map(fields.map(|(name, figure)| (name, Named(name, figure, statistic))))
+    }
+}
+
+/// A statistic of a figure, whose name decides its unit.
+struct Named<'a>(&'a str, &'a Figure, Statistic);
+
+impl Serialize for Named<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Named(name, figure, statistic) = *self;
+        match (figure, statistic) {
+            (Figure::Number(estimate), Statistic::Mean) => {
+                number(estimate.mean * factor(name, estimate)).serialize(serializer)
+            }
+            // An extreme has no interval, but format 1 has a number here.
+            (Figure::Number(estimate), Statistic::HalfWidth) if estimate.is_extreme => {
+                serializer.serialize_u8(0)
+            }
+            (Figure::Number(estimate), Statistic::HalfWidth) => estimate
+                .half_width
+                .map(|half_width| number(half_width * factor(name, estimate)))
+                .serialize(serializer),
+            (Figure::List(items), _) => {
+                serializer.collect_seq(items.iter().map(|item| Named(name, item, statistic)))
+            }
+            (Figure::Record(fields), _) => Record(fields, statistic).serialize(serializer),
+            (Figure::Text(text), Statistic::Mean) => serializer.serialize_str(text),
+            (Figure::Truth(truth), Statistic::Mean) => serializer.serialize_bool(*truth),
+            (Figure::Missing | Figure::Text(_) | Figure::Truth(_), _) => {
+                serializer.serialize_none()
+            }
         }
-        // An extreme has no interval, but format 1 has a number here.
-        (Figure::Number(estimate), Statistic::HalfWidth) if estimate.is_extreme => 0.into(),
-        (Figure::Number(estimate), Statistic::HalfWidth) => estimate
-            .half_width
-            .map(|half_width| number(half_width * factor(name, estimate)))
-            .into(),
-        (Figure::List(items), _) => items
-            .iter()
-            .map(|item| figure(name, item, statistic))
-            .collect(),
-        (Figure::Record(fields), _) => record(fields, statistic),
-        (Figure::Text(text), Statistic::Mean) => text.as_str().into(),
-        (Figure::Truth(truth), Statistic::Mean) => (*truth).into(),
-        (Figure::Text(_) | Figure::Truth(_), Statistic::HalfWidth) => return None,
-    })
+    }
 }
 
 /// The factor from SI to the unit that programs get: a rate named `throughput` is per hour.
@@ -233,12 +282,7 @@ pub(crate) fn result_name(formula: &str) -> &str {
 /// A number rounded to 6 decimals, or to 6 significant digits where that is finer. A whole number
 /// has no point.
 pub(crate) fn number(exact: f64) -> Json {
-    let text = if exact.abs() < 0.1 {
-        format!("{exact:.5e}")
-    } else {
-        format!("{exact:.6}")
-    };
-    let rounded: f64 = text.parse().unwrap_or(exact);
+    let rounded = rounded_by_scaling(exact).unwrap_or_else(|| rounded_by_printing(exact));
     if rounded.fract() == 0.0 && rounded.abs() < 9e15 {
         (rounded as i64).into()
     } else {
@@ -246,9 +290,63 @@ pub(crate) fn number(exact: f64) -> Json {
     }
 }
 
+fn rounded_by_printing(exact: f64) -> f64 {
+    let text = if exact.abs() < 0.1 {
+        format!("{exact:.5e}")
+    } else {
+        format!("{exact:.6}")
+    };
+    text.parse().unwrap_or(exact)
+}
+
+/// The same as [`rounded_by_printing`], ten times as fast. `None` where the error of scaling could
+/// change a digit.
+fn rounded_by_scaling(exact: f64) -> Option<f64> {
+    if exact == exact as i64 as f64 {
+        return Some(exact);
+    }
+    // Powers of ten are exact up to 10²².
+    let mut scale = 1e6;
+    while exact.abs() * scale < 1e5 && scale < 1e22 {
+        scale *= 10.0;
+    }
+    let scaled = exact * scale;
+    let digits = scaled.round();
+    let is_sure = (1e5..1e12).contains(&scaled.abs()) && (scaled - digits).abs() < 0.499;
+    is_sure.then(|| digits / scale)
+}
+
 #[cfg(test)]
 mod tests {
-    use super::number;
+    use super::{number, rounded_by_printing, rounded_by_scaling};
+
+    #[test]
+    fn scaling_rounds_as_printing_does() {
+        let mut scaled = 0;
+        let mut state = 1_u64;
+        for exponent in -20..12 {
+            for _ in 0..300 {
+                state = state
+                    .wrapping_mul(6_364_136_223_846_793_005)
+                    .wrapping_add(1);
+                let digits = (state >> 33) % 900_000 + 100_000;
+                // Anywhere, on a tie, and at a power of ten.
+                for text in [
+                    format!("0.{digits}{}e{exponent}", state >> 40),
+                    format!("-0.{digits}5e{exponent}"),
+                    format!("{digits}.0000005"),
+                    format!("0.9999999999999999e{exponent}"),
+                ] {
+                    let exact: f64 = text.parse().unwrap();
+                    if let Some(rounded) = rounded_by_scaling(exact) {
+                        assert_eq!(rounded, rounded_by_printing(exact), "{text}");
+                        scaled += 1;
+                    }
+                }
+            }
+        }
+        assert!(scaled > 10_000, "{scaled}");
+    }
 
     #[test]
     fn numbers_keep_six_decimals_or_six_digits() {

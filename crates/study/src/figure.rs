@@ -1,18 +1,19 @@
 //! Results that stand by themselves: with their names, units and intervals, and no reference to a
 //! model.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use diorama_base::units::{Dimension, Unit, show_number};
 use diorama_compiler::catalog::{self, Measure};
 use diorama_ir::{ElementId, Model, Notation, Value};
+use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::series::{Interval, NumberSeries, Series};
 
 /// Figures by name, in the order in which they are shown.
-pub type Figures = IndexMap<Arc<str>, Figure>;
+pub type Figures = IndexMap<Arc<str>, Figure, RandomState>;
 
 /// One result, or a list or record of them. Its serde form is part of the shard format.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -77,7 +78,10 @@ impl Scale {
     }
 
     pub fn percent() -> Scale {
-        Unit::parse("%").map_or(Scale::Natural(Dimension::NONE), Scale::Chosen)
+        static PERCENT: LazyLock<Option<Unit>> = LazyLock::new(|| Unit::parse("%"));
+        PERCENT
+            .clone()
+            .map_or(Scale::Natural(Dimension::NONE), Scale::Chosen)
     }
 
     pub fn dimension(&self) -> Dimension {
@@ -139,20 +143,24 @@ impl Figure {
         builder.figure(series, &mut Vec::new())
     }
 
-    /// The results of an element of this kind, or of `total`. A tally's values are written as
-    /// `tallied`.
+    /// The results of an element of this kind, after its `kind`, or those of `total`. A tally's
+    /// values are written as `tallied`. It is empty if there are no results.
     pub(super) fn of_results(
         model: &Model,
         series: &Series,
         kind: &str,
         tallied: &Notation,
     ) -> Figures {
-        let percent = Scale::percent();
+        let fields = match series {
+            Series::Record(fields) if fields.iter().len() > 0 => fields.iter(),
+            _ => return Figures::default(),
+        };
+        let specs = catalog::results_of(kind);
         let scale = |path: &[&str]| {
-            let spec = catalog::result_at(kind, path);
+            let spec = catalog::result_among(specs, path);
             match spec.and_then(catalog::ResultSpec::measure) {
                 Some(Measure::Tallied) => Scale::of(tallied),
-                Some(Measure::Share) => percent.clone(),
+                Some(Measure::Share) => Scale::percent(),
                 measure => Scale::Natural(measure.and_then(Measure::dimension).unwrap_or_default()),
             }
         };
@@ -160,10 +168,17 @@ impl Figure {
             model,
             scale: &scale,
         };
-        match builder.figure(series, &mut Vec::new()) {
-            Figure::Record(figures) => figures,
-            _ => Figures::new(),
+        let mut figures = Figures::with_capacity_and_hasher(fields.len() + 1, Default::default());
+        if kind != "total" {
+            figures.insert("kind".into(), Figure::Text(kind.to_owned()));
         }
+        let mut path = Vec::new();
+        for (name, field) in fields {
+            path.push(&**name);
+            figures.insert(name.clone(), builder.figure(field, &mut path));
+            path.pop();
+        }
+        figures
     }
 
     fn of_number(number: &NumberSeries, scale: Scale) -> Figure {
@@ -292,13 +307,10 @@ impl FigureBuilder<'_> {
             Value::LoadType(load_type) => {
                 Figure::Text(self.model.load_types[load_type.index()].name.clone())
             }
-            Value::Range(range) => Figure::Record(
-                [
-                    ("start".into(), number(range.start)),
-                    ("end".into(), number(range.end)),
-                ]
-                .into(),
-            ),
+            Value::Range(range) => Figure::Record(Figures::from_iter([
+                ("start".into(), number(range.start)),
+                ("end".into(), number(range.end)),
+            ])),
             _ => Figure::Missing,
         }
     }

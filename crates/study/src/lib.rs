@@ -18,7 +18,7 @@
 //! | job | modules |
 //! | --- | --- |
 //! | one run | `run`, `replicate`, `results`, `expect`, `warnings` |
-//! | pooling replications | `pool`, `accumulator`, `series`, `moments`, `percentiles`, `metric`, `server_shares`, `figure` |
+//! | pooling replications | `pool`, `accumulator`, `series`, `record_series`, `moments`, `percentiles`, `metric`, `server_shares`, `figure` |
 //! | how long and how often to run | `warmup`, `settling`, `precision`, `randomness` |
 //! | what else is said of a run | `growth`, `unfinished`, `closed_loop`, `history` |
 //! | experiments | `sweep`, `variant`, `packed`, `feasibility`, `ranking`, [`shard`] |
@@ -66,6 +66,7 @@ mod precision;
 mod project;
 mod randomness;
 mod ranking;
+mod record_series;
 mod replicate;
 mod results;
 mod run;

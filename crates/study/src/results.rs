@@ -46,7 +46,7 @@ pub struct Settings {
 impl Results {
     pub(super) fn new(model: &Model, all: &Accumulator, growth: Option<Growth>) -> Results {
         let elements = element_figures(model, all);
-        let mut reports = Figures::new();
+        let mut reports = Figures::default();
         for (report, series) in model.reports.iter().zip(&all.reports) {
             let figure = Figure::of_series(model, series, &report.notation);
             reports.insert(report.name.as_str().into(), figure);
@@ -112,7 +112,8 @@ fn is_about_loads(results: &Figure) -> bool {
 /// The figures for [`Results::elements`].
 fn element_figures(model: &Model, all: &Accumulator) -> Figures {
     let total = Figure::of_results(model, &all.total, "total", &Notation::Plain);
-    let mut elements = Figures::from([("total".into(), Figure::Record(total))]);
+    let mut elements = Figures::from_iter([("total".into(), Figure::Record(total))]);
+    elements.reserve(model.elements.len());
     for (element, series) in model.elements.iter().zip(&all.results) {
         let kind = element.kind.name();
         let tallied = if let Kind::Tally(tally) = &element.kind {
@@ -120,9 +121,8 @@ fn element_figures(model: &Model, all: &Accumulator) -> Figures {
         } else {
             &Notation::Plain
         };
-        let mut figures = Figure::of_results(model, series, kind, tallied);
+        let figures = Figure::of_results(model, series, kind, tallied);
         if !figures.is_empty() {
-            figures.shift_insert(0, "kind".into(), Figure::Text(kind.to_owned()));
             elements.insert(element.name.as_str().into(), Figure::Record(figures));
         }
     }

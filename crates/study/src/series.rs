@@ -5,10 +5,12 @@ use std::sync::Arc;
 use diorama_compiler::catalog;
 use diorama_geometry::{Mesh, Shape};
 use diorama_ir::{Geometry, Value};
+use foldhash::fast::RandomState;
 use glam::DVec3;
 use indexmap::IndexMap;
 
 use super::moments::Moments;
+use super::record_series::RecordSeries;
 
 /// The running statistics of one value, in the shape of that value. Replications in which it is
 /// missing do not count.
@@ -19,10 +21,10 @@ pub enum Series {
     Number(NumberSeries),
     Vector(Box<[NumberSeries; 3]>),
     List(Vec<Series>),
-    Record(IndexMap<Arc<str>, Series>),
+    Record(RecordSeries),
     Mesh(MeshSeries),
     /// The values of something that has no mean, and how often each came.
-    Votes(IndexMap<Value, u32>),
+    Votes(IndexMap<Value, u32, RandomState>),
 }
 
 /// A mesh through all replications. It may differ in its points, as a cloth does.
@@ -153,13 +155,11 @@ impl Series {
                 Value::Number(_) => Series::Number(NumberSeries::default()),
                 Value::Vector(_) => Series::Vector(Box::default()),
                 Value::List(_) => Series::List(Vec::new()),
-                Value::Record(record) => {
-                    Series::Record(IndexMap::with_capacity(record.values.len()))
-                }
+                Value::Record(_) => Series::Record(RecordSeries::default()),
                 _ if let Some(Shape::Mesh(mesh)) = value.shape().map(|shape| &**shape) => {
                     Series::Mesh(MeshSeries::new(mesh.clone()))
                 }
-                _ => Series::Votes(IndexMap::new()),
+                _ => Series::Votes(IndexMap::default()),
             };
         }
         match (self, value) {
@@ -172,9 +172,7 @@ impl Series {
             }
             (Series::List(series), Value::List(items)) => add_each(series, items),
             (Series::Record(fields), Value::Record(record)) => {
-                for (name, value) in record.names.iter().zip(&record.values) {
-                    fields.entry(name.clone()).or_default().add(value);
-                }
+                fields.pair_with(record, Series::add)
             }
             (Series::Mesh(series), _) if let Some(shape) = value.shape() => {
                 series.add(&shape.mesh())
@@ -195,11 +193,7 @@ impl Series {
                 Value::Vector(Arc::new(axes.map(|axis| axis.value().unwrap_or_default())))
             }
             Series::List(items) => Value::List(items.iter().map(Series::value).collect()),
-            Series::Record(fields) => Value::record(
-                fields
-                    .iter()
-                    .map(|(name, field)| (name.clone(), field.value())),
-            ),
+            Series::Record(fields) => fields.value(),
             Series::Mesh(series) => Geometry::Shape(Shape::Mesh(series.mean()).into()).into(),
             Series::Votes(votes) => votes
                 .iter()
@@ -212,14 +206,14 @@ impl Series {
     /// The series at a path of field names.
     pub fn at(&self, path: &[&str]) -> Option<&Series> {
         path.iter().try_fold(self, |series, name| match series {
-            Series::Record(fields) => fields.get(*name),
+            Series::Record(fields) => fields.get(name),
             _ => None,
         })
     }
 
     pub fn at_mut(&mut self, path: &[&str]) -> Option<&mut Series> {
         path.iter().try_fold(self, |series, name| match series {
-            Series::Record(fields) => fields.get_mut(*name),
+            Series::Record(fields) => fields.get_mut(name),
             _ => None,
         })
     }
@@ -239,7 +233,7 @@ impl Series {
         } else {
             None
         };
-        fields.into_iter().flatten()
+        fields.into_iter().flat_map(RecordSeries::iter_mut)
     }
 
     /// The series directly inside a list or a record.
@@ -314,9 +308,7 @@ impl Series {
                 }
             }
             (Series::Record(fields), Value::Record(record)) => {
-                for (name, value) in record.names.iter().zip(&record.values) {
-                    fields.entry(name.clone()).or_default().pool_as(value);
-                }
+                fields.pair_with(record, Series::pool_as)
             }
             (series, _) => *series = Series::of(whole),
         }

@@ -304,7 +304,7 @@ fn run_and_judge(
         goals: Vec::new(),
         feasible: feasibility == Feasibility::Feasible,
         undecided: feasibility == Feasibility::Undecided,
-        sides: Figures::new(),
+        sides: Figures::default(),
         pooled_goal: None,
         goal_is_unsteady: false,
         is_exact: replications == 1 && !is_stochastic(model),

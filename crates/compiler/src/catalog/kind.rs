@@ -70,6 +70,12 @@ macro_rules! kinds {
                 match self { $(Kind::$kind => $name),* }
             }
 
+            /// The declarable kind with this name.
+            pub fn from_name(name: &str) -> Option<Kind> {
+                let kind = match name { $($name => Kind::$kind,)* _ => return None };
+                kind.is_declarable().then_some(kind)
+            }
+
             /// What the manual and hover say of it.
             pub fn doc(self) -> &'static str {
                 match self { $(Kind::$kind => concat!($($doc),+).trim_ascii()),* }
@@ -276,10 +282,15 @@ pub mod buffer {
 impl Kind {
     /// The kinds that are written as `kind name { … }`.
     pub fn declarable() -> impl Iterator<Item = Kind> {
-        Kind::ALL.iter().copied().filter(|kind| {
-            let is_named = !matches!(kind.category(), Category::Route | Category::Settings);
-            is_named && !kind.is_part()
-        })
+        Kind::ALL
+            .iter()
+            .copied()
+            .filter(|kind| kind.is_declarable())
+    }
+
+    fn is_declarable(self) -> bool {
+        let is_named = !matches!(self.category(), Category::Route | Category::Settings);
+        is_named && !self.is_part()
     }
 
     /// Whether it is only ever a part of another, and is not written at all.
@@ -293,11 +304,6 @@ impl Kind {
     /// The one of [`Kind::SETTINGS`] with this name.
     pub fn of_settings(name: &str) -> Option<Kind> {
         Kind::SETTINGS.into_iter().find(|kind| kind.name() == name)
-    }
-
-    /// The declarable kind with this name.
-    pub fn from_name(name: &str) -> Option<Kind> {
-        Kind::declarable().find(|kind| kind.name() == name)
     }
 
     /// Its name with an article, for messages: "a station".

@@ -57,4 +57,6 @@ pub use self::function::{Builtin, Constant};
 pub use self::kind::*;
 pub use self::kind_set::Kinds;
 pub use self::member::{Event, Live};
-pub use self::result::{Measure, Pooling, ResultShape, ResultSpec, TOTAL, result_at, results_of};
+pub use self::result::{
+    Measure, Pooling, ResultShape, ResultSpec, TOTAL, result_among, result_at, results_of,
+};

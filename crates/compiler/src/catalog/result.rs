@@ -115,9 +115,15 @@ pub fn results_of(kind: &str) -> &'static [&'static [ResultSpec]] {
 
 /// A single result, by the name of its kind (or `total`) and its path, such as `["wait", "mean"]`.
 pub fn result_at(kind: &str, path: &[&str]) -> Option<&'static ResultSpec> {
-    results_of(kind)
-        .iter()
-        .find_map(|specs| result_in(specs, path))
+    result_among(results_of(kind), path)
+}
+
+/// [`result_at`] among the results of a kind.
+pub fn result_among(
+    results: &[&'static [ResultSpec]],
+    path: &[&str],
+) -> Option<&'static ResultSpec> {
+    results.iter().find_map(|specs| result_in(specs, path))
 }
 
 fn result_in(specs: &'static [ResultSpec], path: &[&str]) -> Option<&'static ResultSpec> {

@@ -208,7 +208,7 @@ mod tests {
             ("kind".into(), Figure::Text("chute".into())),
             ("throughput".into(), Figure::Number(rate)),
         ];
-        let chute = Figure::Record(fields.into());
+        let chute = Figure::Record(fields.into_iter().collect());
         assert_eq!(row("chute", &chute), [("throughput".into(), "36/h".into())]);
 
         let results = Results {
@@ -220,8 +220,8 @@ mod tests {
                 replications: 1,
                 precision: None,
             },
-            elements: [("slide".into(), chute)].into(),
-            reports: IndexMap::new(),
+            elements: [("slide".into(), chute)].into_iter().collect(),
+            reports: IndexMap::default(),
             growth: None,
             closed: None,
         };
