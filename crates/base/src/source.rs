@@ -40,6 +40,7 @@ impl Span {
     }
 
     /// The smallest span that covers both, which must lie in one file.
+    #[inline]
     pub fn to(self, other: Span) -> Span {
         Span {
             file: self.file,

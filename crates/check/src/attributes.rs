@@ -1,13 +1,12 @@
 //! Finds formulas that read an attribute of a load that lacks it.
 
-use std::collections::HashSet;
-
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_ir::{
     AttributeId, ElementId, Event, Expr, Formula, Function, Kind, ListFunction, LoadId, LocalId,
     Property, Role, Source, Statement, Station, Tally, Timing, Value, VarRef,
 };
+use foldhash::HashSet;
 use indexmap::{IndexMap, IndexSet};
 
 use super::estimate::Estimate;
@@ -17,12 +16,12 @@ use super::reach::{Location, Reachability};
 /// Errors for the reads of an attribute that some load that can get there lacks.
 pub fn missing_attributes(graph: &FlowGraph, reach: &mut Reachability) -> Vec<Diagnostic> {
     let model = graph.model;
-    if model.attributes.is_empty() {
+    if reach.estimator.all_have_every_attribute() {
         return Vec::new();
     }
     let mut checker = Checker {
         reach,
-        gained: HashSet::new(),
+        gained: HashSet::default(),
         element: ElementId(0),
         missing: IndexMap::new(),
     };

@@ -1,9 +1,8 @@
 //! Finds saturated sources that would create loads without end in one instant.
 
-use std::collections::HashMap;
-
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_ir::{Dispatch, ElementId, Expr, Kind, Property, Route, Timing};
+use foldhash::HashMap;
 
 use super::graph::FlowGraph;
 use super::reach::{Location, Reachability};
@@ -60,7 +59,7 @@ fn drains(graph: &FlowGraph, reach: &mut Reachability) -> HashMap<ElementId, Ele
     let mut worklist: Vec<_> = unlimited.collect();
     let mut drains: HashMap<_, _> = worklist.iter().map(|id| (*id, *id)).collect();
     // For each sender, how many of its exits are not yet known to drain for good.
-    let mut exits_in_doubt = HashMap::new();
+    let mut exits_in_doubt = HashMap::default();
     while let Some(target) = worklist.pop() {
         for route in graph.incoming(target) {
             if route.dropped || route.carriage.is_some() {

@@ -1,13 +1,14 @@
 //! Estimates what a formula can give before the run, by abstract interpretation over discrete
 //! distributions.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use diorama_ir::{
     AttributeId, Distribution, Expr, Formula, Function, LoadId, LoadTypeId, LocalId, Math, Model,
     Operator, Property, Record, Statement, Value,
 };
+use foldhash::HashSet;
+use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 /// The most outcomes that are told apart. Past this, only their mean is kept.
@@ -62,7 +63,7 @@ impl Estimate {
                 .map(|(part, weight)| Some(part.mean()? * weight / total))
                 .sum::<Option<f64>>()
         };
-        let mut merged = IndexMap::new();
+        let mut merged = IndexMap::<_, _, RandomState>::default();
         for (part, weight) in parts.iter().filter(|(_, weight)| *weight > 0.0) {
             let Some(outcomes) = part.outcomes().filter(|_| merged.len() <= MAX_OUTCOMES) else {
                 return mean().map(Estimate::Mean);
@@ -107,7 +108,7 @@ pub struct Estimator<'m> {
 
 impl<'m> Estimator<'m> {
     pub fn new(model: &'m Model) -> Estimator<'m> {
-        let mut assigned = HashSet::new();
+        let mut assigned = HashSet::default();
         let mut statements: Vec<_> = model.rules.iter().flat_map(|rule| &rule.body).collect();
         while let Some(statement) = statements.pop() {
             match statement {
@@ -145,6 +146,15 @@ impl<'m> Estimator<'m> {
 
     pub fn profile(&self, load: LoadId) -> &Profile {
         &self.profiles[load.index()]
+    }
+
+    /// Whether no group of loads lacks an attribute that the model has.
+    pub fn all_have_every_attribute(&self) -> bool {
+        let attributes = (0..self.model.attributes.len() as u32).map(AttributeId);
+        self.profiles.iter().all(|profile| {
+            let own: HashSet<_> = profile.attributes.iter().map(|(id, _)| *id).collect();
+            attributes.clone().all(|attribute| own.contains(&attribute))
+        })
     }
 
     /// Adds the profile of new loads of a type, whose `given` attributes come from their source.

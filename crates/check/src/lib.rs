@@ -13,7 +13,7 @@
 //! # Modules
 //!
 //! Three analyses serve the checks: `graph` (the routes as a graph), `estimate` (what a formula can
-//! give) and `reach` (which loads can get where).
+//! give) and `reach` (which loads can get where, kept in `whereabouts`).
 //!
 //! | module | what it finds |
 //! | --- | --- |
@@ -52,6 +52,7 @@ mod reach;
 mod routes;
 pub mod steps;
 mod traffic;
+mod whereabouts;
 
 use diorama_base::diagnostic::Diagnostic;
 use diorama_ir::{ElementId, Model};
@@ -82,6 +83,7 @@ pub fn check(model: &Model, flawed: &[ElementId]) -> Vec<Diagnostic> {
         found.extend(routes::unreached(&graph, &reach));
         found.extend(routes::refused_loads(&graph, &mut reach));
         found.extend(belts::blind_eyes(&graph, &reach));
+        drop(reach);
         if !found.iter().any(Diagnostic::is_error) {
             found.extend(traffic::overloads(&graph));
         }

@@ -5,36 +5,23 @@
 //! [`LoadId`] stands for such a group here. A route is taken unless its condition always refuses
 //! the group.
 
-use std::collections::HashMap;
-
 use diorama_ir::{
     Arrivals, AttributeId, ElementId, Event, EventKind, Expr, Formula, Gate, Kind, LoadId,
     LoadType, LoadTypeId, Role, Route, Timing, Value,
 };
+use foldhash::HashMap;
 use indexmap::{IndexMap, IndexSet};
 
 use super::estimate::Estimator;
 use super::graph::FlowGraph;
-
-/// Somewhere that a group of loads can be.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Location {
-    /// Entering an element, or created in it.
-    Arriving(ElementId),
-    Leaving(ElementId),
-    /// Packed by a combiner.
-    Packed(ElementId),
-    /// Carried by a group of loads.
-    Inside(LoadId),
-    /// Moving as a body, which may come to any outlet.
-    Body,
-}
+pub use super::whereabouts::Location;
+use super::whereabouts::Whereabouts;
 
 /// The groups of loads that can get to each location.
 pub struct Reachability<'l, 'm> {
     graph: &'l FlowGraph<'m>,
     pub estimator: Estimator<'m>,
-    loads: HashMap<Location, IndexSet<LoadId>>,
+    loads: Whereabouts,
     /// For each location, the others that get whatever it gets.
     feeds: HashMap<Location, IndexSet<Location>>,
     /// The arrivals whose consequences are still to be followed.
@@ -54,12 +41,12 @@ impl<'l, 'm> Reachability<'l, 'm> {
         let mut reach = Reachability {
             graph,
             estimator: Estimator::new(graph.model),
-            loads: HashMap::new(),
-            feeds: HashMap::new(),
+            loads: Whereabouts::new(graph.model.elements.len()),
+            feeds: HashMap::default(),
             worklist: Vec::new(),
-            created: HashMap::new(),
-            carriers: HashMap::new(),
-            origins: HashMap::new(),
+            created: HashMap::default(),
+            carriers: HashMap::default(),
+            origins: HashMap::default(),
             may_get_unknown_loads: vec![false; graph.model.elements.len()],
         };
         for (id, _) in graph.outlets() {
@@ -87,9 +74,7 @@ impl<'l, 'm> Reachability<'l, 'm> {
 
     /// The groups that can get to a location.
     pub fn at(&self, location: Location) -> Vec<LoadId> {
-        self.loads
-            .get(&location)
-            .map_or(Vec::new(), |loads| loads.iter().copied().collect())
+        self.loads.at(location).to_vec()
     }
 
     /// The type of each group that can get to a location.
@@ -101,7 +86,7 @@ impl<'l, 'm> Reachability<'l, 'm> {
 
     /// Whether any load may come to an element.
     pub fn is_reached(&self, id: ElementId) -> bool {
-        self.may_get_unknown_loads[id.index()] || self.loads.contains_key(&Location::Arriving(id))
+        self.may_get_unknown_loads[id.index()] || !self.loads.at(Location::Arriving(id)).is_empty()
     }
 
     pub fn load_type(&self, load: LoadId) -> &'m LoadType {
@@ -268,7 +253,7 @@ impl<'l, 'm> Reachability<'l, 'm> {
     }
 
     fn add(&mut self, location: Location, load: LoadId) {
-        if self.loads.entry(location).or_default().insert(load) {
+        if self.loads.insert(location, load) {
             self.worklist.push((location, load));
         }
     }

@@ -116,6 +116,9 @@ pub fn refused_loads(graph: &FlowGraph, reach: &mut Reachability) -> Vec<Diagnos
 /// Errors for the cycles that consist of gates alone.
 pub fn gate_cycles(graph: &FlowGraph) -> Vec<Diagnostic> {
     let is_gate = |id: ElementId| matches!(graph.kind(id), Kind::Gate(_)) && !graph.is_flawed(id);
+    if !graph.elements().any(|(id, _)| is_gate(id)) {
+        return Vec::new();
+    }
     let loops_to_itself = |id: ElementId| is_gate(id) && graph.exits(id).any(|exit| exit.to == id);
     graph
         .components(|route| is_gate(route.from) && is_gate(route.to))

@@ -115,18 +115,16 @@ pub(crate) fn inspect_parsed(
     if let Some((expr, syntax_errors)) = &question {
         diagnostics.extend([syntax_errors.clone(), program.add_expression(expr)].concat());
     }
+    program.inputs.has_question = question.is_some();
     program.inputs.watched = inquiry.watched;
     program.inputs.is_unfinished = inquiry.is_unfinished;
     program.inputs.is_variant = inquiry.is_variant;
 
-    let (mut evaluator, mut model) = model::evaluate(&program, &diagnostics, &overrides);
-    if let Some(model) = &model
-        && !evaluator.diagnostics.has_errors()
-    {
-        evaluator
-            .diagnostics
-            .extend(statistics::misleading_statistics(model, &sources));
-    }
+    let (mut evaluator, lowered) = model::evaluate(&program, &diagnostics, &overrides);
+    let (mut model, flawed) = lowered
+        .map(|lowered| (lowered.model, lowered.flawed))
+        .unzip();
+    let is_sound = !evaluator.diagnostics.has_errors();
     if let Some(model) = &mut model
         && inquiry.reads_everything
     {
@@ -140,8 +138,19 @@ pub(crate) fn inspect_parsed(
         ..model
     });
     let observed_values = evaluator.observed_values();
-    let diagnostics = std::mem::take(&mut evaluator.diagnostics);
+    let mut diagnostics = std::mem::take(&mut evaluator.diagnostics);
+    // The checks of a large model need the memory.
     drop(evaluator);
+    if let Some(model) = &model {
+        let found = flawed
+            .flatten()
+            .map_or(Vec::new(), |flawed| diorama_check::check(model, &flawed));
+        let is_sound = is_sound && !found.iter().any(Diagnostic::is_error);
+        diagnostics.extend(found);
+        if is_sound {
+            diagnostics.extend(statistics::misleading_statistics(model, &sources));
+        }
+    }
     Inspection {
         diagnostics: diagnostics.into_sorted(),
         sources,

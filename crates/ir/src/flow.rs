@@ -198,7 +198,7 @@ pub struct Station {
     pub attended: Option<Formula>,
     /// The rank of its requests for resources. The lowest is served first.
     pub priority: Option<Formula>,
-    pub holder: Option<Holder>,
+    pub holder: Option<Box<Holder>>,
 }
 
 impl Station {

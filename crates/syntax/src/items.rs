@@ -92,8 +92,11 @@ impl TreeBuilder<'_> {
             },
             Rule::element => {
                 let mut modules = self.path(parts.next()?);
+                let kind = modules.pop()?;
+                // Mostly there are none, and a file may have a million elements.
+                modules.shrink_to_fit();
                 ItemKind::Element(Element {
-                    kind: modules.pop()?,
+                    kind,
                     modules,
                     name: self.new_name(parts)?,
                     indices: self.indices(parts),

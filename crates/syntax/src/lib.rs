@@ -75,7 +75,11 @@ pub fn parse(file: FileId, text: &str) -> (File, Vec<Diagnostic>) {
         builder.items(pairs)
     });
     let items = match sections {
-        Some(sections) => sections.into_iter().flatten().collect(),
+        Some(sections) => {
+            let mut items = Vec::with_capacity(sections.iter().map(Vec::len).sum());
+            items.extend(sections.into_iter().flatten());
+            items
+        }
         None => {
             let span = Span::new(file, 0..text.len());
             let declares = recovery::declared_names(&tokens, span);

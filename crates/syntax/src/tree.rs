@@ -370,6 +370,15 @@ impl Parameter {
 }
 
 impl BinaryOperator {
+    #[inline]
+    pub fn is_comparison(self) -> bool {
+        use BinaryOperator::*;
+        matches!(
+            self,
+            Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual
+        )
+    }
+
     /// The operator as a model writes it.
     pub fn symbol(self) -> &'static str {
         match self {

@@ -123,6 +123,7 @@ impl Unit {
     }
 
     /// The SI value of `count` of this unit.
+    #[inline]
     pub fn to_si(&self, count: f64) -> f64 {
         count * self.numerator / self.denominator
     }

@@ -1,12 +1,11 @@
 //! Finds elements that stand far from the paths that are to serve them, and nodes that stand on
 //! each other.
 
-use std::collections::{HashMap, HashSet};
-
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::{self, Dimension};
 use diorama_ir::{self as ir, ElementId};
+use foldhash::{HashMap, HashSet};
 
 /// The most metres from an element to its node. Vehicles and people go only as far as a node, so
 /// the rest of the way takes no time.
@@ -62,7 +61,7 @@ pub fn unjoined_twins(elements: &[ir::Element], network: &ir::Network) -> Vec<Di
         })
         .collect();
     // A spatial hash, whose cells are as wide as the distance sought.
-    let mut cells: HashMap<[i64; 3], Vec<u32>> = HashMap::new();
+    let mut cells: HashMap<[i64; 3], Vec<u32>> = HashMap::default();
     let mut found = Vec::new();
     for (node, number) in network.nodes.iter().zip(0..) {
         let cell = node

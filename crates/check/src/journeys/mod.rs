@@ -2,13 +2,12 @@
 
 mod distances;
 
-use std::collections::HashMap;
-
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_ir::{
     Carriage, ElementId, Expr, Fleet, Formula, Kind, Network, Resource, Route, Value,
 };
+use foldhash::HashMap;
 use indexmap::IndexSet;
 use petgraph::algo::{has_path_connecting, kosaraju_scc};
 use petgraph::graph::DiGraph;
@@ -123,8 +122,8 @@ impl<'l, 'm> Connectivity<'l, 'm> {
             network,
             components,
             condensation,
-            path_cache: HashMap::new(),
-            homes: HashMap::new(),
+            path_cache: HashMap::default(),
+            homes: HashMap::default(),
         }
     }
 

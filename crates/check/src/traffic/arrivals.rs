@@ -34,7 +34,7 @@ impl Traffic<'_, '_> {
             .as_ref()
             .map_or(Some(1.0), |batch| self.estimator.mean(batch, None))?;
         let rate = arrivals * batch * self.shift_share(source.shift);
-        let mut flow = Flow::new();
+        let mut flow = Flow::default();
         let load_types = self.estimator.estimate(&source.load.node, None)?;
         for (load_type, share) in load_types.outcomes()? {
             let Value::LoadType(load_type) = load_type else {

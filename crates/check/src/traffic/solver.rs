@@ -1,8 +1,10 @@
 //! Follows the flow from the sources downstream, one strongly connected component at a time.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use diorama_ir::{ElementId, Kind, LoadId, LoadTypeId, Route};
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 
 use super::arrivals::SATURATED_RATE;
@@ -11,7 +13,7 @@ use crate::estimate::Estimator;
 use crate::graph::FlowGraph;
 
 /// The loads per second of each class.
-pub type Flow = IndexMap<LoadId, f64>;
+pub type Flow = IndexMap<LoadId, f64, RandomState>;
 
 fn total(flow: &Flow) -> f64 {
     flow.values().sum()
@@ -66,8 +68,8 @@ impl<'l, 'm> Traffic<'l, 'm> {
         let mut traffic = Traffic {
             graph,
             estimator: Estimator::new(graph.model),
-            classes: HashMap::new(),
-            route_flows: HashMap::new(),
+            classes: HashMap::default(),
+            route_flows: HashMap::default(),
             is_outflow_known: vec![false; count],
             demands: vec![None; count],
             attended: IndexMap::new(),
@@ -171,8 +173,8 @@ impl<'l, 'm> Traffic<'l, 'm> {
 
     /// The flow through each member, with what comes round again.
     fn flows_through(&mut self, component: &[ElementId]) -> Option<Vec<Flow>> {
-        let members: IndexSet<_> = component.iter().copied().collect();
-        let mut inflows = IndexMap::<LoadId, Vec<f64>>::new();
+        let members: IndexSet<_, RandomState> = component.iter().copied().collect();
+        let mut inflows = IndexMap::<LoadId, Vec<f64>, RandomState>::default();
         for (member, &id) in component.iter().enumerate() {
             if self.graph.is_combiner(id) {
                 return None;
@@ -205,7 +207,7 @@ impl<'l, 'm> Traffic<'l, 'm> {
                 .outgoing(component[0])
                 .iter()
                 .any(|route| route.to == component[0]);
-        let mut flows = vec![Flow::new(); component.len()];
+        let mut flows = vec![Flow::default(); component.len()];
         for (class, inflow) in inflows {
             let rates = if is_cycle {
                 self.solve_cycle(&members, class, inflow)?
@@ -222,7 +224,7 @@ impl<'l, 'm> Traffic<'l, 'm> {
     /// The rate of one class through each member of a cycle, given what comes from outside.
     fn solve_cycle(
         &mut self,
-        members: &IndexSet<ElementId>,
+        members: &IndexSet<ElementId, RandomState>,
         class: LoadId,
         inflow: Vec<f64>,
     ) -> Option<Vec<f64>> {

@@ -14,6 +14,11 @@ macro_rules! builtins {
                 match self { $(Builtin::$builtin => $name),* }
             }
 
+            /// Its name as a message writes it.
+            pub fn quoted(self) -> &'static str {
+                match self { $(Builtin::$builtin => concat!("`", $name, "`")),* }
+            }
+
             pub fn doc(self) -> &'static str {
                 match self { $(Builtin::$builtin => concat!($($doc),+).trim_ascii()),* }
             }

@@ -23,7 +23,7 @@ impl Evaluator<'_> {
         value: Value,
         span: Span,
     ) -> Result<Value, ErrorReported> {
-        let subject = &format!("`{}`", field.name);
+        let subject = &["`", field.name, "`"].concat();
         let value = match field.accepts {
             Accepts::Arrivals => self.arrivals_without_blanks(value, span)?,
             // An attribute or a param may hold a blank, for a formula to ask `has`.

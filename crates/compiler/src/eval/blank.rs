@@ -1,10 +1,10 @@
 //! What becomes of a table's blank cells before the run.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use diorama_base::source::Span;
 use diorama_ir::{self as ir, FieldNames};
+use foldhash::HashMap;
 
 use super::Evaluator;
 use super::diagnostics::ErrorReported;
@@ -54,6 +54,9 @@ impl Evaluator<'_> {
     ) -> Result<(), ErrorReported> {
         if value.as_known().is_none() {
             self.blanks.fields.entry(span).or_insert(name);
+        }
+        if !self.blanks.are_possible {
+            return Ok(());
         }
         self.refuse_blank(value, &format!("`{name}`"), span)
     }

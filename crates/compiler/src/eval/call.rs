@@ -177,7 +177,7 @@ impl<'a> Evaluator<'a> {
         span: Span,
         home: &Rc<Frame>,
     ) -> Result<Value, ErrorReported> {
-        let mut slots = Vec::new();
+        let mut slots = Vec::with_capacity(function.parameters.len());
         let mut bound = Vec::new();
         let mut outcome = Ok(());
         for (index, parameter) in function.parameters.iter().enumerate() {

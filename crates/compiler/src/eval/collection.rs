@@ -12,7 +12,7 @@ use diorama_syntax::tree::{Expr, Fields};
 use super::Evaluator;
 use super::diagnostics::ErrorReported;
 use super::frame::Frame;
-use super::types::Type;
+use super::types::{FieldTypes, Type};
 use super::value::{Form, Members, Pick, Value};
 use crate::scene::thing::POINT;
 
@@ -20,6 +20,19 @@ use crate::scene::thing::POINT;
 const MAX_TYPE_PARTS: usize = 20_000;
 /// How deep lists and records may nest.
 const MAX_TYPE_DEPTH: usize = 64;
+
+/// The names and the type of a record, for the next ones of the same literal to share.
+pub struct RecordShape {
+    names: Arc<[Arc<str>]>,
+    fields: FieldTypes,
+}
+
+impl RecordShape {
+    fn fits(&self, values: &[Value]) -> bool {
+        let mut pairs = self.fields.iter().zip(values);
+        pairs.all(|((_, ty), value)| *ty == value.ty)
+    }
+}
 
 impl Value {
     /// The member of a list at an index that only the run can tell.
@@ -97,9 +110,13 @@ impl<'a> Evaluator<'a> {
         }
         let unit = members.iter().find_map(|member| member.unit.clone());
         // A family inside stays one, and what a mixed list holds keeps its own type.
-        let form = match members.iter().map(known_as_is).collect::<Option<_>>() {
-            Some(known) if ty != Type::list(Type::Instance) => Form::Known(ir::Value::List(known)),
-            _ => Form::List(members.into()),
+        let is_mixed = matches!(&ty, Type::List(member) if **member == Type::Instance);
+        let form = if !is_mixed && members.iter().all(is_known_as_is) {
+            Form::Known(ir::Value::List(
+                members.into_iter().map(into_known).collect(),
+            ))
+        } else {
+            Form::List(members.into())
         };
         Ok(Value { ty, form, unit })
     }
@@ -126,11 +143,24 @@ impl<'a> Evaluator<'a> {
         if fields.broken || self.resolution.flawed.contains(&span) {
             return Err(ErrorReported);
         }
-        let names = fields
-            .entries
-            .iter()
-            .map(|field| field.name.text.as_str().into());
-        self.record(names.collect(), values, span)
+        let names = match self.record_shapes.get(&span) {
+            Some(shape) if shape.fits(&values) => {
+                let ty = Type::Record(shape.fields.clone());
+                return Ok(Value::new(ty, record_form(shape.names.clone(), values)));
+            }
+            Some(shape) => shape.names.clone(),
+            None => fields
+                .entries
+                .iter()
+                .map(|field| field.name.text.as_str().into())
+                .collect(),
+        };
+        let record = self.record(names.clone(), values, span)?;
+        if let Type::Record(fields) = record.ty.clone() {
+            self.record_shapes
+                .insert(span, RecordShape { names, fields });
+        }
+        Ok(record)
     }
 
     /// The record with these fields.
@@ -141,12 +171,11 @@ impl<'a> Evaluator<'a> {
         span: Span,
     ) -> Result<Value, ErrorReported> {
         let types = values.iter().map(|value| value.ty.clone());
-        let ty = Type::Record(names.iter().cloned().zip(types).collect());
-        let form = match values.iter().map(known_as_is).collect() {
-            Some(values) => Form::Known(ir::Value::Record(Arc::new(ir::Record { names, values }))),
-            None => Form::Record(values.into()),
-        };
-        Ok(Value::new(self.bounded(ty, span)?, form))
+        let ty = Type::record(names.iter().cloned().zip(types));
+        Ok(Value::new(
+            self.bounded(ty, span)?,
+            record_form(names, values),
+        ))
     }
 
     /// The type of what a `for` goes through.
@@ -229,12 +258,29 @@ impl<'a> Evaluator<'a> {
     }
 }
 
-/// The value if it is known, but not that of a family, which is to stay one inside a list or a
-/// record.
-fn known_as_is(value: &Value) -> Option<ir::Value> {
-    match &value.form {
-        Form::Known(known) => Some(known.clone()),
-        _ => None,
+fn record_form(names: Arc<[Arc<str>]>, values: Vec<Value>) -> Form {
+    if !values.iter().all(is_known_as_is) {
+        return Form::Record(values.into());
+    }
+    // Collecting would keep the larger allocation.
+    let mut known = Vec::with_capacity(values.len());
+    known.extend(values.into_iter().map(into_known));
+    Form::Known(ir::Value::Record(Arc::new(ir::Record {
+        names,
+        values: known,
+    })))
+}
+
+/// Whether a value is known, and is no family, which is to stay one inside a list or a record.
+fn is_known_as_is(value: &Value) -> bool {
+    matches!(value.form, Form::Known(_))
+}
+
+/// What is known of a value that passes [`is_known_as_is`].
+fn into_known(value: Value) -> ir::Value {
+    match value.form {
+        Form::Known(known) => known,
+        _ => ir::Value::Missing,
     }
 }
 

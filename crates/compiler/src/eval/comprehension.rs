@@ -96,8 +96,12 @@ impl<'a> Evaluator<'a> {
                 };
                 match over.members() {
                     Some(members) if !self.should_stay_a_loop(&over, &members, turn)? => {
+                        let clause = (variable, sequence.span);
+                        let candidates = self.candidates(clause, &members, rest, frame)?;
+                        let turns = candidates.as_ref().map_or(members.len(), Vec::len);
                         let mut outcome = Ok(());
-                        self.repeat(members.len(), sequence.span, |this, index| {
+                        self.repeat(turns, sequence.span, |this, number| {
+                            let index = candidates.as_ref().map_or(number, |some| some[number]);
                             outcome = outcome.and_then(|()| turn(this, members.get(index), pieces));
                             outcome
                         })?;

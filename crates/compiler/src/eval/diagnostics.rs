@@ -1,9 +1,8 @@
 //! Collects diagnostics, each once.
 
-use std::collections::HashSet;
-
 use diorama_base::diagnostic::{Code, Diagnostic, Label, joined};
 use diorama_base::source::Span;
+use foldhash::HashSet;
 
 /// How many names "did you mean" compares in one run. Past that, thousands of errors in a model
 /// with thousands of names are still reported, without a suggestion.

@@ -1,6 +1,7 @@
 //! Entities: the elements, things, load types, instances, `var`s and `report`s that expansion
 //! declares.
 
+use std::fmt::Write;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
@@ -135,8 +136,7 @@ impl<'a> Evaluator<'a> {
             .resolution
             .declared_at(name.span)
             .ok_or(ErrorReported)?;
-        let Slot::Family(root) = self.slot(declaration, &self.declaring_frame(declaration, frame))
-        else {
+        let Slot::Family(root) = *self.slot(declaration, frame) else {
             return Err(ErrorReported);
         };
         self.spent.elements += 1;
@@ -289,7 +289,11 @@ impl<'a> Evaluator<'a> {
 
 /// A name with its prefix and its keys, such as `left.s[3]`.
 fn full_name(prefix: &str, name: &str, keys: &[FamilyKey]) -> String {
-    keys.iter().fold(format!("{prefix}{name}"), |name, key| {
-        format!("{name}[{key}]")
-    })
+    let mut full = String::with_capacity(prefix.len() + name.len() + 8 * keys.len());
+    full.extend([prefix, name]);
+    for key in keys {
+        // Writing to a string cannot fail.
+        write!(full, "[{key}]").ok();
+    }
+    full
 }

@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
-use diorama_syntax::tree::{Branches, Expr, Item, ItemKind, Statement, Template};
+use diorama_syntax::tree::{Branches, Expr, Item, ItemKind, Route, Statement, Template};
 
 use super::Evaluator;
 use super::diagnostics::ErrorReported;
@@ -60,10 +60,10 @@ pub enum ExpandedItem<'a> {
     Entity(EntityId),
     /// A module that is used.
     Module(ModuleId),
-    /// A route: the entity that holds its fields, and its stops.
-    Route(EntityId, &'a [Expr]),
-    /// A rule: its event and its body.
-    Rule(&'a Expr, &'a [Statement], Rc<Frame>),
+    /// A route: the entity that holds its fields, and how it is written.
+    Route(EntityId, &'a Route),
+    /// A rule: its event and its body, which are boxed to keep the far commoner items small.
+    Rule(Box<(&'a Expr, &'a [Statement])>, Rc<Frame>),
     Expect(&'a Expr, Rc<Frame>),
 }
 
@@ -344,13 +344,15 @@ impl<'a> Evaluator<'a> {
                     frame,
                 );
                 self.attach_fields(entity, &route.fields.entries);
-                ExpandedItem::Route(entity, &route.stops)
+                ExpandedItem::Route(entity, route)
             }
             ItemKind::Use(usage) => {
                 let module = self.modules.used.get(&usage.module_span);
                 ExpandedItem::Module(*module.ok_or(ErrorReported)?)
             }
-            ItemKind::On { event, body } => ExpandedItem::Rule(event, body, frame.clone()),
+            ItemKind::On { event, body } => {
+                ExpandedItem::Rule(Box::new((event, body)), frame.clone())
+            }
             ItemKind::Expect(condition) => ExpandedItem::Expect(condition, frame.clone()),
             _ => return Ok(()),
         };

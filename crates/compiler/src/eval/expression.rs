@@ -23,6 +23,11 @@ impl<'a> Evaluator<'a> {
         if self.is_stopped() {
             return Err(ErrorReported);
         }
+        // An editor may watch any part of an expression.
+        let is_watching = !self.inputs.watched.is_empty();
+        if !is_watching && let Some(value) = self.shortcut(expr, frame) {
+            return Ok(value);
+        }
         self.spend(1, expr.span)?;
         if self.nesting >= MAX_NESTING {
             let message = "the calls and definitions that this needs nest too deeply";
@@ -31,9 +36,14 @@ impl<'a> Evaluator<'a> {
         self.nesting += 1;
         let outcome = self.eval_by_kind(expr, frame);
         self.nesting -= 1;
-        outcome.inspect(|value| self.record_if_watched(expr.span, value))
+        if is_watching && let Ok(value) = &outcome {
+            self.record_if_watched(expr.span, value);
+        }
+        outcome
     }
 
+    /// Kept out of line, so that the short cut does not pay for its large stack frame.
+    #[inline(never)]
     fn eval_by_kind(&mut self, expr: &'a Expr, frame: &Rc<Frame>) -> Result<Value, ErrorReported> {
         let span = expr.span;
         match &expr.kind {
@@ -77,8 +87,16 @@ impl<'a> Evaluator<'a> {
         inputs: impl IntoIterator<Item = I>,
         mut work: impl FnMut(&mut Self, I) -> Result<T, ErrorReported>,
     ) -> Result<Vec<T>, ErrorReported> {
-        let outcomes: Vec<_> = inputs.into_iter().map(|input| work(self, input)).collect();
-        outcomes.into_iter().collect()
+        let inputs = inputs.into_iter();
+        let mut outputs = Vec::with_capacity(inputs.size_hint().0);
+        let mut outcome = Ok(());
+        for input in inputs {
+            match work(self, input) {
+                Ok(output) => outputs.push(output),
+                Err(reported) => outcome = Err(reported),
+            }
+        }
+        outcome.map(|()| outputs)
     }
 
     /// Evaluates all expressions, also after one has failed.

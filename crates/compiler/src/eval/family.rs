@@ -55,11 +55,29 @@ pub struct BranchId(usize);
 #[derive(Default)]
 pub struct Branch {
     member: Option<EntityId>,
+    /// What lies below it. Most branches are members, which have nothing there.
+    below: Option<Box<Below>>,
+}
+
+/// What a branch has for the next index.
+#[derive(Default)]
+struct Below {
     children: BTreeMap<FamilyKey, BranchId>,
-    /// The list of all members below it, once that has been asked for.
+    /// The list of all members, once that has been asked for.
     listed: Option<Value>,
     /// The tables that have been built for keys that only the run can tell.
     choices: Vec<MemberTable>,
+}
+
+impl Branch {
+    fn children(&self) -> &BTreeMap<FamilyKey, BranchId> {
+        static NONE: BTreeMap<FamilyKey, BranchId> = BTreeMap::new();
+        self.below.as_ref().map_or(&NONE, |below| &below.children)
+    }
+
+    fn below(&mut self) -> &mut Below {
+        self.below.get_or_insert_default()
+    }
 }
 
 /// The members below a branch, for a formula to pick from.
@@ -88,6 +106,12 @@ impl<'a> Evaluator<'a> {
 
     /// The key that an index stands for, which must be known before the run.
     pub(super) fn key(&mut self, value: &Value, span: Span) -> Result<FamilyKey, ErrorReported> {
+        if value.ty == Type::NUMBER
+            && let Some(number) = value.as_number()
+            && number == f64::from(number as i32)
+        {
+            return Ok(FamilyKey::Number(number as i64));
+        }
         match self.require_known(value, "an index", span)? {
             ir::Value::Text(text) => Ok(FamilyKey::Text(text)),
             _ if value.ty.fits(&Type::NUMBER) => self
@@ -111,6 +135,7 @@ impl<'a> Evaluator<'a> {
             }
             let unused = BranchId(self.branches.len());
             branch = *self.branches[branch.0]
+                .below()
                 .children
                 .entry(key)
                 .or_insert(unused);
@@ -119,7 +144,7 @@ impl<'a> Evaluator<'a> {
             }
         }
         let leaf = &mut self.branches[branch.0];
-        if leaf.member.is_some() || !leaf.children.is_empty() {
+        if leaf.member.is_some() || !leaf.children().is_empty() {
             return Err(self.report_clash(branch, entity));
         }
         leaf.member = Some(entity);
@@ -129,7 +154,7 @@ impl<'a> Evaluator<'a> {
     /// Reports that a new member collides with what is at or below a branch.
     fn report_clash(&mut self, branch: BranchId, entity: EntityId) -> ErrorReported {
         let mut other = &self.branches[branch.0];
-        while let Some(child) = other.children.values().next() {
+        while let Some(child) = other.children().values().next() {
             other = &self.branches[child.0];
         }
         let new = self.entity(entity);
@@ -190,7 +215,7 @@ impl<'a> Evaluator<'a> {
     ) -> Result<Family, ErrorReported> {
         let find = |this: &Self| {
             this.branches[family.branch.0]
-                .children
+                .children()
                 .get(key)
                 .map(|&branch| Family { branch, ..family })
         };
@@ -229,7 +254,7 @@ impl<'a> Evaluator<'a> {
     ) -> Result<Option<EntityId>, ErrorReported> {
         let find = |this: &Self| {
             let branch = &this.branches[family.branch.0];
-            (branch.member.is_some() || !branch.children.is_empty()).then_some(branch.member)
+            (branch.member.is_some() || !branch.children().is_empty()).then_some(branch.member)
         };
         Ok(self.expand_until(family, span, find)?.flatten())
     }
@@ -241,7 +266,7 @@ impl<'a> Evaluator<'a> {
         span: Span,
     ) -> Result<Vec<(FamilyKey, Family)>, ErrorReported> {
         self.complete(family, span)?;
-        let children = &self.branches[family.branch.0].children;
+        let children = self.branches[family.branch.0].children();
         Ok(children
             .iter()
             .map(|(key, &branch)| (key.clone(), Family { branch, ..family }))
@@ -257,12 +282,12 @@ impl<'a> Evaluator<'a> {
         if let Some(member) = self.sole_member(family, span)? {
             return self.entity_value(member, span);
         }
-        if let Some(listed) = &self.branches[family.branch.0].listed {
+        if let Some(listed) = &self.branches[family.branch.0].below().listed {
             return Ok(listed.clone());
         }
         self.complete(family, span)?;
         let declaration = self.resolution.declaration(family.declaration);
-        if self.branches[family.branch.0].children.is_empty()
+        if self.branches[family.branch.0].children().is_empty()
             && !self.resolution.indexed.contains(&family.declaration)
         {
             let diagnostic = Diagnostic::error(
@@ -280,14 +305,14 @@ impl<'a> Evaluator<'a> {
         let mut members = Vec::new();
         let mut pending = vec![family.branch];
         while let Some(branch) = pending.pop() {
-            pending.extend(self.branches[branch.0].children.values().rev());
+            pending.extend(self.branches[branch.0].children().values().rev());
             if let Some(member) = self.branches[branch.0].member {
                 members.push(self.entity_value(member, span)?);
             }
         }
         let list = self.list(members, |_| span, span)?;
-        let listed = Value::new(list.ty.clone(), Form::Family(family, Rc::new(list)));
-        self.branches[family.branch.0].listed = Some(listed.clone());
+        let listed = Value::new(list.ty.clone(), Form::Family(Rc::new((family, list))));
+        self.branches[family.branch.0].below().listed = Some(listed.clone());
         Ok(listed)
     }
 
@@ -299,7 +324,7 @@ impl<'a> Evaluator<'a> {
         keys: &[(Value, Span)],
         span: Span,
     ) -> Result<(Value, usize), ErrorReported> {
-        let tables = &self.branches[family.branch.0].choices;
+        let tables = &self.branches[family.branch.0].below().choices;
         let MemberTable { index, members, .. } =
             match tables.iter().find(|table| table.offered == keys.len()) {
                 Some(known) => known.clone(),
@@ -360,13 +385,16 @@ impl<'a> Evaluator<'a> {
             index: index_of_positions(names, level.into_iter().map(|(keys, _)| keys)),
             members: self.list(members, |_| span, span)?,
         };
-        self.branches[family.branch.0].choices.push(table.clone());
+        self.branches[family.branch.0]
+            .below()
+            .choices
+            .push(table.clone());
         Ok(table)
     }
 
     fn report_missing_key(&mut self, family: Family, key: &FamilyKey, span: Span) -> ErrorReported {
         let name = &self.resolution.declaration(family.declaration).name.text;
-        let children = &self.branches[family.branch.0].children;
+        let children = self.branches[family.branch.0].children();
         let keys = match (children.keys().next(), children.keys().next_back()) {
             (Some(first), Some(last)) if first != last => {
                 format!("its keys go from {first} to {last}")

@@ -1,6 +1,5 @@
 //! The third pass: evaluates each `let`, argument and field once, when it is first needed.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -8,6 +7,7 @@ use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_ir as ir;
 use diorama_syntax::tree::{Binding, Expr, Field, Name, Parameter};
+use foldhash::HashMap;
 
 use super::Evaluator;
 use super::call::CallKey;
@@ -114,6 +114,16 @@ impl<'a> Task<'a> {
     fn owner(self) -> Option<EntityId> {
         match self {
             Task::Field(owner, _) | Task::Attribute(owner, _) => Some(owner),
+            _ => None,
+        }
+    }
+}
+
+impl Thunk<'_> {
+    /// Its value, if it has been evaluated without an error.
+    pub fn value(&self) -> Option<&Value> {
+        match &self.state {
+            ThunkState::Done(Ok(value)) => Some(value),
             _ => None,
         }
     }

@@ -40,6 +40,10 @@ impl<'a> Evaluator<'a> {
         given: Vec<Slot>,
     ) -> Rc<Frame> {
         let scope = self.resolution.opened[&construct];
+        // Nothing is looked up in a scope that declares nothing.
+        if self.resolution.scopes[scope.0].declarations.is_empty() {
+            return parent.clone();
+        }
         self.new_frame(scope, Some(parent.clone()), parent.namespace, given)
     }
 
@@ -54,7 +58,9 @@ impl<'a> Evaluator<'a> {
     ) -> Rc<Frame> {
         let resolution = self.resolution;
         let mut definitions = Vec::new();
-        for &id in &resolution.scopes[scope.0].declarations[slots.len()..] {
+        let others = &resolution.scopes[scope.0].declarations[slots.len()..];
+        slots.reserve_exact(others.len());
+        for &id in others {
             slots.push(match resolution.declaration(id).meaning {
                 Meaning::Let(binding) | Meaning::Param(binding) => {
                     definitions.push((id, binding));
@@ -82,7 +88,12 @@ impl<'a> Evaluator<'a> {
 
     /// The frame, seen from `frame`, that holds a declaration.
     pub(super) fn declaring_frame(&self, id: DeclarationId, frame: &Rc<Frame>) -> Rc<Frame> {
-        let scope = self.resolution.declaration(id).scope;
+        self.frame_of(self.resolution.declaration(id).scope, frame)
+            .clone()
+    }
+
+    /// The frame of a scope, seen from `frame`.
+    fn frame_of<'f>(&'f self, scope: ScopeId, frame: &'f Rc<Frame>) -> &'f Rc<Frame> {
         let mut nearest = frame;
         while nearest.scope != scope {
             match &nearest.parent {
@@ -92,20 +103,35 @@ impl<'a> Evaluator<'a> {
                         .resolution
                         .module_scopes
                         .partition_point(|module| module.0 < scope.0);
-                    return self.namespaces[module].frame.clone();
+                    return &self.namespaces[module].frame;
                 }
             }
         }
-        nearest.clone()
+        nearest
     }
 
-    /// What the frame that holds a declaration has for it.
-    pub(super) fn slot(&self, id: DeclarationId, home: &Frame) -> Slot {
+    /// What the frame that holds a declaration has for it, seen from `frame`.
+    #[inline(always)]
+    pub(super) fn slot<'f>(&'f self, id: DeclarationId, frame: &'f Rc<Frame>) -> &'f Slot {
         let declaration = self.resolution.declaration(id);
         if matches!(declaration.meaning, Meaning::Broken) {
-            Slot::Empty
+            &Slot::Empty
         } else {
-            home.slots[declaration.slot].clone()
+            &self.frame_of(declaration.scope, frame).slots[declaration.slot]
+        }
+    }
+
+    /// The value of a declaration, if it has been evaluated.
+    #[inline]
+    pub(super) fn evaluated<'f>(
+        &'f self,
+        id: DeclarationId,
+        frame: &'f Rc<Frame>,
+    ) -> Option<&'f Value> {
+        match self.slot(id, frame) {
+            Slot::Value(value) => Some(value),
+            Slot::Thunk(thunk) => self.thunk(*thunk).value(),
+            Slot::Family(_) | Slot::Empty => None,
         }
     }
 }

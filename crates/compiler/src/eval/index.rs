@@ -56,9 +56,9 @@ impl<'a> Evaluator<'a> {
                     Some(family)
                 }
                 Referent::Value(Value {
-                    form: Form::Family(family, _),
+                    form: Form::Family(ref listed),
                     ..
-                }) => Some(family),
+                }) => Some(listed.0),
                 _ => None,
             };
             let mut used = 1;

@@ -4,10 +4,9 @@
 //! At first it counts as a plain number. Where that gives an error, the model is evaluated again
 //! with such dimensions left open, and each is taken from the first quantity that is stored there.
 
-use std::collections::HashMap;
-
 use diorama_base::units::Dimension;
 use diorama_ir::{AttributeId, Expr, Property, VarRef};
+use foldhash::HashMap;
 
 use super::Evaluator;
 use super::numbering::IdClass;

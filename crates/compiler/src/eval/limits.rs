@@ -1,10 +1,9 @@
 //! How much a model may ask of the evaluator.
 
-use std::collections::HashMap;
-
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_ir::{MAX_LIST, Time};
+use foldhash::HashMap;
 
 use super::Evaluator;
 use super::diagnostics::ErrorReported;
@@ -111,10 +110,13 @@ pub struct Backlog {
 impl Backlog {
     /// A backlog with one entry to do for each of `spans`.
     pub fn new(ev: &Evaluator, spans: impl IntoIterator<Item = Span>) -> Backlog {
-        let mut by_span = HashMap::new();
-        for span in spans {
-            by_span.entry(span).or_insert((0, [0; 2])).0 += 1;
-        }
+        let mut spans: Vec<Span> = spans.into_iter().collect();
+        spans.sort_unstable();
+        // What is declared just once leaves nothing to foresee.
+        let repeated = spans.chunk_by(Span::eq).filter(|same| same.len() > 1);
+        let by_span = repeated
+            .map(|same| (same[0], (same.len() as u64, [0; 2])))
+            .collect();
         Backlog {
             by_span,
             steps: ev.spent.steps,
@@ -142,6 +144,7 @@ impl Backlog {
 
 impl Evaluator<'_> {
     /// Counts work that is about to be done.
+    #[inline]
     pub fn spend(&mut self, steps: usize, span: Span) -> Result<(), ErrorReported> {
         self.spent.steps += steps as u64;
         if self.spent.steps > MAX_STEPS {
@@ -211,6 +214,7 @@ impl Evaluator<'_> {
         Ok(())
     }
 
+    #[cold]
     fn too_many_steps(&mut self, span: Span) -> ErrorReported {
         let diagnostic = Diagnostic::error(
             Code::Limit,

@@ -203,7 +203,7 @@ impl<'a> Evaluator<'a> {
                 .resolution
                 .declared_at(expr.span)
                 .filter(|_| matches!(expr.kind, ExprKind::Name(_)))?;
-            let Slot::Thunk(thunk) = self.slot(id, &self.declaring_frame(id, frame)) else {
+            let Slot::Thunk(thunk) = *self.slot(id, frame) else {
                 return None;
             };
             match self.thunk(thunk).task {

@@ -25,6 +25,7 @@ pub(crate) mod expand;
 mod expression;
 mod family;
 mod field;
+mod filter;
 pub(crate) mod force;
 mod frame;
 mod index;
@@ -42,12 +43,13 @@ pub mod resolve;
 mod results;
 mod rule;
 mod settings;
+mod shortcut;
 mod stage;
 mod timing;
 pub mod types;
 pub mod value;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -55,14 +57,17 @@ use diorama_base::diagnostic::Diagnostic;
 use diorama_base::source::{Files, Sources, Span};
 use diorama_geometry::Placement;
 use diorama_ir::VarId;
+use foldhash::{HashMap, HashSet};
 
 use self::attribute::Attributes;
 use self::blank::Blanks;
 use self::builtin::DataCache;
+use self::collection::RecordShape;
 use self::diagnostics::{DiagnosticSink, ErrorReported};
 use self::entity::{Entity, EntityId};
 use self::expand::{ExpandedItem, Namespace, NamespaceId};
 use self::family::Branch;
+use self::filter::FilterIndices;
 use self::force::{EvalContext, Thunk, ThunkId};
 use self::frame::Frame;
 use self::infer::InferredDimensions;
@@ -72,6 +77,7 @@ use self::numbering::Numbering;
 use self::program::Inputs;
 pub(crate) use self::program::Program;
 use self::resolve::{DeclarationId, Resolution};
+use self::stage::ConstantPool;
 use self::value::Value;
 use crate::scene::SceneState;
 use crate::scene::crowd::Crowds;
@@ -130,6 +136,10 @@ pub(crate) struct Evaluator<'a> {
     pub inferred: InferredDimensions,
     data: DataCache,
     blanks: Blanks,
+    filters: FilterIndices,
+    constants: ConstantPool,
+    /// What each record literal made last, by its span.
+    record_shapes: HashMap<Span, RecordShape>,
     /// The lists that hold only `var`s, by their address. Each is kept so that its address is not
     /// used again.
     var_lists: HashMap<usize, VarList>,
@@ -204,10 +214,10 @@ impl<'a> Evaluator<'a> {
             numbering,
             settings: None,
             is_setting_duration: false,
-            collected: HashSet::new(),
+            collected: HashSet::default(),
             is_expanded: false,
             has_gaps: resolution.has_gaps,
-            runaway_templates: HashSet::new(),
+            runaway_templates: HashSet::default(),
             thunks: Vec::new(),
             definitions: BTreeMap::new(),
             forcing: Vec::new(),
@@ -221,9 +231,12 @@ impl<'a> Evaluator<'a> {
             inferred: inferred.clone(),
             data: DataCache::default(),
             blanks: Blanks::default(),
-            var_lists: HashMap::new(),
-            placements: HashMap::new(),
-            read_fields: HashSet::new(),
+            filters: FilterIndices::default(),
+            constants: ConstantPool::default(),
+            record_shapes: HashMap::default(),
+            var_lists: HashMap::default(),
+            placements: HashMap::default(),
+            read_fields: HashSet::default(),
             locals: 0,
             watched_values: BTreeMap::new(),
             spent: Spent::default(),

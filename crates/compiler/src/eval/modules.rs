@@ -1,11 +1,11 @@
 //! Reads and parses a model and every file that it uses.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::{FileId, Files, Sources, Span, unreadable};
 use diorama_syntax::{self as syntax, tree};
+use foldhash::HashMap;
 
 use super::diagnostics::{DiagnosticSink, ErrorReported, listed};
 use super::limits::MAX_DEPTH;
@@ -52,7 +52,7 @@ impl Modules {
             sources,
             diagnostics,
             modules: Modules::default(),
-            known: HashMap::new(),
+            known: HashMap::default(),
             open: Vec::new(),
         };
         loader.add(

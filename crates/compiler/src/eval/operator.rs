@@ -123,20 +123,10 @@ impl<'a> Evaluator<'a> {
         right: Operand,
     ) -> Result<Value, ErrorReported> {
         let span = left.1.to(right.1);
-        let operator = match written {
-            BinaryOperator::Add => Operator::Add,
-            BinaryOperator::Subtract => Operator::Subtract,
-            BinaryOperator::Multiply => Operator::Multiply,
-            BinaryOperator::Divide => Operator::Divide,
-            BinaryOperator::Power => return self.power(left, right),
-            BinaryOperator::Equal => Operator::Equal,
-            BinaryOperator::NotEqual => Operator::NotEqual,
-            BinaryOperator::Less => Operator::Less,
-            BinaryOperator::LessOrEqual => Operator::LessOrEqual,
-            BinaryOperator::Greater => Operator::Greater,
-            BinaryOperator::GreaterOrEqual => Operator::GreaterOrEqual,
-            BinaryOperator::And | BinaryOperator::Or => return Err(ErrorReported),
-        };
+        let operator = operator_of(written).ok_or(ErrorReported)?;
+        if operator == Operator::Power {
+            return self.power(left, right);
+        }
         let Some(ty) = result_type(operator, &left.0.ty, &right.0.ty) else {
             return Err(self.report_operands(written, left, right));
         };
@@ -366,6 +356,25 @@ impl<'a> Evaluator<'a> {
     }
 }
 
+/// The operator of the IR for one that is written. `and` and `or` have none, and become branches.
+#[inline]
+pub(super) fn operator_of(written: BinaryOperator) -> Option<Operator> {
+    Some(match written {
+        BinaryOperator::Add => Operator::Add,
+        BinaryOperator::Subtract => Operator::Subtract,
+        BinaryOperator::Multiply => Operator::Multiply,
+        BinaryOperator::Divide => Operator::Divide,
+        BinaryOperator::Power => Operator::Power,
+        BinaryOperator::Equal => Operator::Equal,
+        BinaryOperator::NotEqual => Operator::NotEqual,
+        BinaryOperator::Less => Operator::Less,
+        BinaryOperator::LessOrEqual => Operator::LessOrEqual,
+        BinaryOperator::Greater => Operator::Greater,
+        BinaryOperator::GreaterOrEqual => Operator::GreaterOrEqual,
+        BinaryOperator::And | BinaryOperator::Or => return None,
+    })
+}
+
 /// Whether a condition may pass on a cell of a table, where others evaluate a truth value of their
 /// own.
 fn may_give_blank(condition: &ir::Expr) -> bool {
@@ -419,13 +428,16 @@ fn result_type(operator: Operator, left: &Type, right: &Type) -> Option<Type> {
 
 /// The dimension of a product or a quotient. A bare `0` still fits any dimension after scaling by a
 /// plain number, and is a plain number beside a unit.
+#[inline]
 pub(super) fn combined(operator: Operator, left: Dim, right: Dim) -> Option<Dim> {
     let a = left.unwrap_or_default();
     let b = right.unwrap_or_default();
     if (left.is_none() || right.is_none()) && a == b {
         return Some(None);
     }
-    if operator == Operator::Divide {
+    if b == Dimension::NONE {
+        Some(a)
+    } else if operator == Operator::Divide {
         a.checked_div(b)
     } else {
         a.checked_mul(b)

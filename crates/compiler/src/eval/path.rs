@@ -107,13 +107,12 @@ impl<'a> Evaluator<'a> {
                 Form::Module(NamespaceId(module.0)),
             )));
         }
-        let home = self.declaring_frame(id, frame);
-        match self.slot(id, &home) {
-            Slot::Value(value) => Ok(Referent::Value(value)),
+        match *self.slot(id, frame) {
+            Slot::Value(ref value) => Ok(Referent::Value(value.clone())),
             Slot::Thunk(thunk) => self.force(thunk).map(Referent::Value),
             Slot::Family(branch) => Ok(Referent::Family(Family {
                 branch,
-                namespace: home.namespace,
+                namespace: self.declaring_frame(id, frame).namespace,
                 declaration: id,
             })),
             Slot::Empty => Err(ErrorReported),

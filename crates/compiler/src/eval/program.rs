@@ -1,10 +1,9 @@
 //! All that the evaluator reads: the parsed files, their names, and what the caller has set.
 
-use std::collections::HashMap;
-
 use diorama_base::diagnostic::{Code, Diagnostic, did_you_mean};
 use diorama_base::source::{Files, Sources, Span};
 use diorama_syntax::tree::Expr;
+use foldhash::HashMap;
 
 use super::Evaluator;
 use super::diagnostics::{DiagnosticSink, ErrorReported, listed};
@@ -33,6 +32,8 @@ pub struct Inputs<'a> {
     pub duration: Option<&'a Expr>,
     /// The expressions whose values an editor wants to see.
     pub watched: &'a [Span],
+    /// Whether one more expression is evaluated after the model.
+    pub has_question: bool,
     /// Whether the model is still being put together, so that what it lacks as a whole is no error
     /// yet.
     pub is_unfinished: bool,

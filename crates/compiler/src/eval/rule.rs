@@ -25,10 +25,11 @@ struct RuleBody<'e> {
 impl<'a> Evaluator<'a> {
     /// Any value as a formula of the IR.
     pub fn formula(&mut self, value: &Value, span: Span) -> Result<ir::Formula, ErrorReported> {
-        Ok(ir::Formula {
-            node: self.stage(value, span)?.node.clone(),
-            span,
-        })
+        let node = match value.as_number() {
+            Some(number) => self.constants.node(number),
+            None => self.stage(value, span)?.node.clone(),
+        };
+        Ok(ir::Formula { node, span })
     }
 
     /// Lowers `on event { … }` to one rule for each of its events.

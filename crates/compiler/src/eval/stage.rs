@@ -7,12 +7,34 @@ use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_geometry::Shape;
 use diorama_ir::{self as ir, Expr, Fault, Function, ListFunction, LocalId, VarRef};
+use foldhash::HashMap;
 
 use super::Evaluator;
 use super::diagnostics::ErrorReported;
 use super::limits::{MAX_FORMULA_DEPTH, MAX_FORMULA_SIZE};
 use super::types::Type;
 use super::value::{Form, Reads, Staged, Value};
+
+/// The most numbers in a [`ConstantPool`].
+const MAX_POOLED: usize = 1024;
+
+/// The nodes of the first constant numbers, by their bits, for all fields to share. The many
+/// elements of a large model mostly have a few values.
+#[derive(Default)]
+pub struct ConstantPool(HashMap<u64, Arc<Expr>>);
+
+impl ConstantPool {
+    pub fn node(&mut self, number: f64) -> Arc<Expr> {
+        if let Some(node) = self.0.get(&number.to_bits()) {
+            return node.clone();
+        }
+        let node = Arc::new(Expr::Constant(ir::Value::Number(number)));
+        if self.0.len() < MAX_POOLED {
+            self.0.insert(number.to_bits(), node.clone());
+        }
+        node
+    }
+}
 
 impl Evaluator<'_> {
     /// Any value as a formula.
@@ -22,7 +44,7 @@ impl Evaluator<'_> {
             Form::Known(known) => {
                 Value::leaf(Type::Any, Expr::Constant(known.clone()), Reads::NOTHING)
             }
-            Form::Family(_, list) => (**list).clone(),
+            Form::Family(_) => value.plain().clone(),
             Form::List(members) => {
                 self.staged_node(Type::Any, members.iter(), Reads::NOTHING, span, Expr::List)?
             }
@@ -250,6 +272,11 @@ impl Evaluator<'_> {
     }
 }
 
+/// About how many steps it takes to go through a text once.
+pub(super) fn text_cost(text: &str) -> usize {
+    text.len() / 64
+}
+
 /// About how many steps it takes to go through a value once.
 pub(super) fn traversal_cost(value: &ir::Value) -> usize {
     match value {
@@ -259,7 +286,7 @@ pub(super) fn traversal_cost(value: &ir::Value) -> usize {
                     .first()
                     .map_or(1, |first| traversal_cost(first).max(1))
         }
-        ir::Value::Text(text) => text.len() / 64,
+        ir::Value::Text(text) => text_cost(text),
         _ => value.shape().map_or(0, |shape| {
             if let Shape::Mesh(mesh) = &**shape {
                 mesh.triangles().len() / 8

@@ -12,6 +12,16 @@ use crate::catalog::{Kind, Kinds};
 /// The dimension of a type. `None` is that of a bare `0` and of `unlimited`, which fit any.
 pub type Dim = Option<Dimension>;
 
+/// The dimension that fits both, if there is one.
+#[inline]
+pub fn shared_dim(a: Dim, b: Dim) -> Option<Dim> {
+    (a == b || a.is_none() || b.is_none()).then_some(a.or(b))
+}
+
+/// The name and the type of each field of a record. A `Vec` makes the pointer thin, and so every
+/// type and value smaller.
+pub type FieldTypes = Rc<Vec<(Arc<str>, Type)>>;
+
 /// The static type of a value, which includes its dimension.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
@@ -24,7 +34,7 @@ pub enum Type {
     Bool,
     Text,
     List(Rc<Type>),
-    Record(Rc<[(Arc<str>, Type)]>),
+    Record(FieldTypes),
     /// An element or a thing of one of these kinds. One whose kind is misspelt has none.
     Element(Kinds),
     /// What a template made, or a list's mix of those and elements.
@@ -59,13 +69,9 @@ impl Type {
         Type::List(Rc::new(member))
     }
 
-    pub fn record<const N: usize>(fields: [(&str, Type); N]) -> Type {
-        Type::Record(
-            fields
-                .into_iter()
-                .map(|(name, ty)| (name.into(), ty))
-                .collect(),
-        )
+    pub fn record<N: Into<Arc<str>>>(fields: impl IntoIterator<Item = (N, Type)>) -> Type {
+        let fields = fields.into_iter().map(|(name, ty)| (name.into(), ty));
+        Type::Record(Rc::new(fields.collect()))
     }
 
     /// Whether it may have a place in the world.
@@ -75,13 +81,12 @@ impl Type {
 
     /// The type that holds the values of both, if there is one.
     pub fn join(&self, other: &Type) -> Option<Type> {
-        let dim = |a: Dim, b: Dim| (a == b || a.is_none() || b.is_none()).then_some(a.or(b));
         Some(match (self, other) {
             _ if self == other => self.clone(),
             (Type::Any, known) | (known, Type::Any) => known.clone(),
-            (&Type::Quantity(a), &Type::Quantity(b)) => Type::Quantity(dim(a, b)?),
-            (&Type::Vector(a), &Type::Vector(b)) => Type::Vector(dim(a, b)?),
-            (&Type::Range(a), &Type::Range(b)) => Type::Range(dim(a, b)?),
+            (&Type::Quantity(a), &Type::Quantity(b)) => Type::Quantity(shared_dim(a, b)?),
+            (&Type::Vector(a), &Type::Vector(b)) => Type::Vector(shared_dim(a, b)?),
+            (&Type::Range(a), &Type::Range(b)) => Type::Range(shared_dim(a, b)?),
             (Type::Element(a), Type::Element(b)) => Type::Element(a.union(*b)),
             (Type::Instance, Type::Element(_)) | (Type::Element(_), Type::Instance) => {
                 Type::Instance
@@ -91,7 +96,7 @@ impl Type {
                 let fields = a
                     .iter()
                     .map(|(name, ty)| Some((name.clone(), ty.join(other.field(name)?.1)?)));
-                Type::Record(fields.collect::<Option<_>>()?)
+                Type::Record(Rc::new(fields.collect::<Option<_>>()?))
             }
             _ if self.is_needs() && other.is_needs() => Type::Needs,
             _ => return None,
@@ -100,7 +105,7 @@ impl Type {
 
     /// Whether a value of this type can stand where `wanted` is asked for.
     pub fn fits(&self, wanted: &Type) -> bool {
-        self.join(wanted).is_some()
+        self == wanted || self.join(wanted).is_some()
     }
 
     /// Whether `needs` takes a value of this type.
@@ -145,12 +150,9 @@ impl Type {
             Type::Quantity(None) => Type::NUMBER,
             Type::Vector(None) => Type::Vector(Some(Dimension::NONE)),
             Type::List(member) => Type::list(member.settled()),
-            Type::Record(fields) => Type::Record(
-                fields
-                    .iter()
-                    .map(|(name, ty)| (name.clone(), ty.settled()))
-                    .collect(),
-            ),
+            Type::Record(fields) => {
+                Type::record(fields.iter().map(|(name, ty)| (name.clone(), ty.settled())))
+            }
             other => other.clone(),
         }
     }

@@ -23,6 +23,9 @@ pub(crate) struct Value {
     pub unit: Option<Rc<Unit>>,
 }
 
+// Every frame and thunk holds values, so their size is memory and speed.
+const _: () = assert!(size_of::<Value>() <= 48);
+
 /// How much of a value is known before the run.
 #[derive(Clone)]
 pub(crate) enum Form {
@@ -35,7 +38,7 @@ pub(crate) enum Form {
     /// A record with a field that is not known, in the order of its type.
     Record(Rc<[Value]>),
     /// A family with the list of its members. It is that list, but for indexing by key.
-    Family(Family, Rc<Value>),
+    Family(Rc<(Family, Value)>),
     /// The member of a list at an index that only the run can tell. Its fields can still be read
     /// before the run.
     Pick(Rc<Pick>),
@@ -221,8 +224,8 @@ impl Value {
 
     /// A family as the list of its members; anything else as it is.
     pub fn plain(&self) -> &Value {
-        if let Form::Family(_, list) = &self.form {
-            list
+        if let Form::Family(listed) = &self.form {
+            &listed.1
         } else {
             self
         }

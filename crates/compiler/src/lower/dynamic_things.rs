@@ -1,9 +1,8 @@
 //! Finds how the places of things and the controls of bodies change in a run: never, in jumps, or
 //! all the time.
 
-use std::collections::{HashMap, HashSet};
-
 use diorama_ir::{self as ir, Changes, Expr, Placing, ThingId};
+use foldhash::{HashMap, HashSet};
 
 use super::fields::Fields;
 use crate::catalog::FieldSpec;
@@ -102,7 +101,7 @@ impl DynamicThings {
 /// How formulas change that do not read the running clock.
 fn changes_of(mut pending: Vec<&Expr>, mut of_thing: impl FnMut(ThingId) -> Changes) -> Changes {
     let mut changes = Changes::Never;
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     while let Some(node) = pending.pop() {
         changes = changes.max(match node {
             Expr::Steps(_) | Expr::Elapsed { .. } | Expr::Var(_) | Expr::Live { .. } => {

@@ -17,9 +17,9 @@ use crate::scene::placement::{as_vector, turned};
 /// Lowers all elements, and lists those that have an error. A sink stands in for each of those, so
 /// that ids stay and the others can still be checked.
 pub fn lower_all(ev: &mut Evaluator) -> (Vec<ir::Element>, Vec<ElementId>) {
-    let mut elements = Vec::new();
-    let mut flawed = Vec::new();
     let ids = ev.numbering.all(IdClass::Element).to_vec();
+    let mut elements = Vec::with_capacity(ids.len());
+    let mut flawed = Vec::new();
     let mut backlog = Backlog::new(ev, ids.iter().map(|&id| ev.entity(id).span));
     for (id, number) in ids.into_iter().zip(0..) {
         let entity = ev.entity(id);

@@ -1,10 +1,9 @@
 //! Lowers joints. What a field measures depends on the joint's type.
 
-use std::collections::HashMap;
-
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::units::Dimension;
 use diorama_ir::{self as ir, AllowedRange, Formula, JointKind, SpringDamper, ThingId};
+use foldhash::HashMap;
 use glam::DVec3;
 
 use super::body::check_known;

@@ -18,13 +18,21 @@ use crate::eval::{Evaluator, Program};
 /// How many `var`s or attributes in a row can pass a dimension on to each other.
 const INFERENCE_ROUNDS: usize = 4;
 
+/// A model as it comes from the evaluator.
+pub struct Lowered {
+    pub model: ir::Model,
+    /// The elements with an error, for the checks of the whole model. `None` if too much is amiss
+    /// for those.
+    pub flawed: Option<Vec<ir::ElementId>>,
+}
+
 /// Evaluates and lowers a model, again and again if dimensions must be inferred. There is no model
 /// if an error leaves none.
 pub fn evaluate<'a>(
     program: &'a Program<'a>,
     diagnostics: &DiagnosticSink,
     overrides: &ResolvedOverrides<'a>,
-) -> (Evaluator<'a>, Option<ir::Model>) {
+) -> (Evaluator<'a>, Option<Lowered>) {
     let attempt = |inferred: &InferredDimensions| {
         let (mut ev, expanded_items) = Evaluator::expanded(program, diagnostics.clone(), inferred);
         let model = lower(&mut ev, &expanded_items, overrides);
@@ -54,12 +62,12 @@ pub fn evaluate<'a>(
     })
 }
 
-/// Lowers all parts of a model, and runs the checks on the whole.
+/// Lowers all parts of a model.
 fn lower<'a>(
     ev: &mut Evaluator<'a>,
     expanded_items: &[ExpandedItem<'a>],
     overrides: &ResolvedOverrides<'a>,
-) -> Option<ir::Model> {
+) -> Option<Lowered> {
     // Rules come first, since a table's check asks which attributes they assign to.
     let rules = rules(ev, expanded_items);
     let (elements, mut flawed) = element::lower_all(ev);
@@ -110,6 +118,12 @@ fn lower<'a>(
     }
     let is_whole = !ev.inputs.is_unfinished && !ev.has_gaps && !ev.is_stopped();
     let has_run = run.is_ok();
+    let (mut scene, thing_count) = scene.ok()?;
+    scene.things = if ev.inputs.has_question {
+        ev.scene.copy_things(thing_count)
+    } else {
+        ev.scene.take_things(thing_count)
+    };
     let model = ir::Model {
         run: run.unwrap_or_else(|_| run::stand_in()),
         params: params.unwrap_or_default(),
@@ -122,7 +136,7 @@ fn lower<'a>(
         reports: reports.unwrap_or_default(),
         expects: expects.unwrap_or_default(),
         experiments: experiments.unwrap_or_default(),
-        scene: scene.ok()?,
+        scene,
         physics: physics.ok()?,
         locals: ev.locals,
         soft: soft.ok()?,
@@ -134,10 +148,11 @@ fn lower<'a>(
     if is_whole && !ev.diagnostics.has_errors() {
         unused_fields::warn_of_unused_fields(ev, &model.elements);
     }
-    if is_whole && !is_network_flawed(ev, &model, &flawed) {
-        ev.diagnostics.extend(diorama_check::check(&model, &flawed));
-    }
-    Some(model)
+    let can_be_checked = is_whole && !is_network_flawed(ev, &model, &flawed);
+    Some(Lowered {
+        model,
+        flawed: can_be_checked.then_some(flawed),
+    })
 }
 
 /// Whether an element with an error may belong to the path network. One whose kind is misspelt may
@@ -173,7 +188,7 @@ fn rules<'a>(
     expanded_items: &[ExpandedItem<'a>],
 ) -> Result<Vec<ir::Rule>, ErrorReported> {
     let written = expanded_items.iter().filter_map(|expanded| match expanded {
-        ExpandedItem::Rule(event, body, frame) => Some((*event, *body, frame)),
+        ExpandedItem::Rule(rule, frame) => Some((rule.0, rule.1, frame)),
         _ => None,
     });
     let mut rules = Vec::new();

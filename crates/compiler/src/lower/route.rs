@@ -1,12 +1,11 @@
 //! Lowers routes: from chains of stops to one route for each pair of elements.
 
-use std::collections::HashMap;
-
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_check::journeys::{far_end, far_from_node};
 use diorama_ir::{self as ir, Carriage, ElementId, Length, Network};
 use diorama_syntax::tree::Expr;
+use foldhash::HashMap;
 
 use super::belt;
 use super::fields::Fields;
@@ -64,14 +63,15 @@ impl Routes<'_> {
             has_lost_sender: false,
             has_stand_ins,
             network: None,
-            nearest: HashMap::new(),
+            nearest: HashMap::default(),
         };
         let written = expanded_items
             .iter()
             .filter_map(|expanded| match *expanded {
-                ExpandedItem::Route(id, stops) => Some((id, stops)),
+                ExpandedItem::Route(id, route) => Some((id, &route.stops)),
                 _ => None,
             });
+        this.routes.reserve(written.clone().count());
         let mut backlog = Backlog::new(ev, written.clone().map(|(id, _)| ev.entity(id).span));
         for (id, stops) in written {
             let arrows = this.arrows(ev, id, stops)?;
@@ -157,7 +157,7 @@ impl Routes<'_> {
             joins_at: None,
             carriage: None,
         };
-        let mut routes = Vec::new();
+        let mut routes = Vec::with_capacity(arrows.len());
         for &arrow in arrows {
             let kinds =
                 [arrow.from, arrow.to].map(|end| fields.ev.kind_of(fields.ev.element_entity(end)));
@@ -389,7 +389,10 @@ impl Routes<'_> {
     /// Checks that all routes out of an element have a weight, or none. Dropped loads choose among
     /// their own routes.
     fn check_weights(&mut self, ev: &mut Evaluator) {
-        let mut first = HashMap::new();
+        if self.routes.iter().all(|route| route.weight.is_none()) {
+            return;
+        }
+        let mut first = HashMap::default();
         for route in &self.routes {
             let other: &ir::Route = first.entry((route.from, route.dropped)).or_insert(route);
             let name = self.name(route.from);

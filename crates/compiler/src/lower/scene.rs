@@ -1,4 +1,4 @@
-//! Finishes the scene: builds the things that nothing has asked for, and collects all into the IR.
+//! Finishes the scene: builds the things that nothing has asked for, and collects the rest of its IR.
 
 use diorama_ir::{self as ir, ThingId};
 
@@ -8,7 +8,10 @@ use crate::eval::limits::Backlog;
 use crate::eval::numbering::IdClass;
 
 /// Lowers the scene. It comes after all that may add a thing or a probe.
-pub fn lower(ev: &mut Evaluator) -> Result<ir::Scene, ErrorReported> {
+///
+/// The things stay with the evaluator, which may still read them. So it gives their number, and a
+/// scene that lacks them.
+pub fn lower(ev: &mut Evaluator) -> Result<(ir::Scene, usize), ErrorReported> {
     let crowds = super::crowd::lower_all(ev);
 
     let mut backlog = Backlog::new(
@@ -26,15 +29,15 @@ pub fn lower(ev: &mut Evaluator) -> Result<ir::Scene, ErrorReported> {
     built.push(ev.check_constraints());
     built.into_iter().collect::<Result<(), _>>()?;
     ev.finish_edits()?;
-    let ids = (0..ev.numbering.all(IdClass::Thing).len() as u32).map(ThingId);
-    let things = ids
-        .map(|id| ev.scene.thing(id).cloned().ok_or(ErrorReported))
-        .collect::<Result<_, _>>()?;
+    let count = ev.numbering.all(IdClass::Thing).len();
+    if (0..count as u32).any(|id| ev.scene.thing(ThingId(id)).is_none()) {
+        return Err(ErrorReported);
+    }
     let order = ev.scene.order.clone();
     let probes = ev.scene.probes.clone();
     let readings = ev.scene.readings.iter().copied().collect();
-    Ok(ir::Scene {
-        things,
+    let scene = ir::Scene {
+        things: Vec::new(),
         order,
         crowds: super::crowd::with_members(ev, crowds?),
         probes,
@@ -44,5 +47,6 @@ pub fn lower(ev: &mut Evaluator) -> Result<ir::Scene, ErrorReported> {
         reads_clock: ev.scene.reads_clock,
         reads_progress: ev.scene.reads_progress,
         is_read: ev.scene.is_read,
-    })
+    };
+    Ok((scene, count))
 }

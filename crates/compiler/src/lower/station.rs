@@ -132,6 +132,7 @@ pub fn station(fields: &mut Fields, kind: Kind) -> Result<ir::Station, ErrorRepo
         holder: fields
             .given(HOLDER)
             .map(|holder| fields.ev.grip_of(&holder, fields.span(HOLDER)))
-            .transpose()?,
+            .transpose()?
+            .map(Box::new),
     })
 }

@@ -5,6 +5,7 @@ mod catalog;
 mod checks;
 mod limits;
 mod overrides;
+mod shortcuts;
 
 use std::path::Path;
 

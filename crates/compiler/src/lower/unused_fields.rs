@@ -1,9 +1,8 @@
 //! Warns of an `at`, a `turn` or a `color` that does nothing. Every element takes them, but some
 //! have no use for them unless the model reads them.
 
-use std::collections::HashSet;
-
 use diorama_ir::{Element, ElementId, Kind, Siting};
+use foldhash::HashSet;
 
 use super::fields::Fields;
 use crate::catalog::FieldSpec;

@@ -1,11 +1,10 @@
 //! Finds the constraints on a thing, and applies them before the run where they stand still.
 
-use std::collections::{HashMap, HashSet};
-
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_geometry::Placement;
 use diorama_ir::{self as ir, Placing, ThingId};
 use diorama_syntax::tree::ExprKind;
+use foldhash::{HashMap, HashSet};
 
 use crate::catalog::rig::{INFLUENCE, OBJECT, RULE};
 use crate::catalog::{Builtin, Kind, Kinds};

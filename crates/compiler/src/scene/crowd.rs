@@ -1,7 +1,6 @@
 //! What a formula reads of a crowd and its members. A member becomes a thing only when the model
 //! names it.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
 use diorama_base::diagnostic::{Code, Diagnostic};
@@ -9,6 +8,7 @@ use diorama_base::source::Span;
 use diorama_geometry::Placement;
 use diorama_ir::{self as ir, Placing, Reading, ThingId, ThingRole};
 use diorama_syntax::tree::Name;
+use foldhash::HashMap;
 use indexmap::IndexMap;
 
 use super::reading;

@@ -1,12 +1,12 @@
 //! The `edits` of `world`: takes over what another program has changed in an exported USD stage.
 
-use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_geometry::Placement;
 use diorama_import::usd::{self, Edits};
 use diorama_ir::{self as ir, Placing, ThingId, ThingRole};
+use foldhash::{HashMap, HashSet};
 
 use crate::catalog::scene::EDITS;
 use crate::eval::Evaluator;

@@ -1,11 +1,10 @@
 //! The shapes that a thing, a group or an instance stands for, as bounds, obstacles or ground.
 
-use std::collections::HashMap;
-
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_geometry::Placement;
 use diorama_ir::{self as ir, Expr, ThingId, ThingRole};
+use foldhash::HashMap;
 
 use crate::catalog::scene::{PARENT, SHAPE};
 use crate::catalog::{Kind, Kinds};

@@ -3,7 +3,6 @@
 //! Parts are numbered as soon as a model names them, and built when their places are first needed.
 //! They come after their owner, so the target of a rig may read where the rig stands.
 
-use std::collections::HashMap;
 use std::f64::consts::FRAC_PI_2;
 use std::rc::Rc;
 
@@ -13,6 +12,7 @@ use diorama_base::units::Dimension;
 use diorama_geometry::{Placement, Shape, Skeleton};
 use diorama_ir::{self as ir, Function, Placing, Reading, Space, ThingId, ThingRole};
 use diorama_syntax::tree::ItemKind;
+use foldhash::HashMap;
 use glam::{DQuat, DVec3};
 
 use super::constraint::{self, Moves};

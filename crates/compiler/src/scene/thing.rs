@@ -4,13 +4,12 @@
 //! That gives the order in which the engine evaluates them. What stands still is known before the
 //! run.
 
-use std::collections::{HashMap, HashSet};
-
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::Dimension;
 use diorama_geometry::Placement;
 use diorama_ir::{self as ir, Placing, Posing, ThingId, ThingRole};
+use foldhash::{HashMap, HashSet};
 use glam::DVec3;
 use indexmap::IndexSet;
 
@@ -58,8 +57,10 @@ pub struct SceneState {
     colors: HashMap<ThingId, [u8; 3]>,
     /// The thunk that builds each declared thing.
     thunks: HashMap<ThingId, ThunkId>,
-    /// The things that are built, each with its placement in the world if it stands still.
-    built: HashMap<ThingId, (ir::Thing, Option<Placement>)>,
+    /// The things by their ids, as far as they are built.
+    built: Vec<Option<ir::Thing>>,
+    /// The placement in the world of each thing that has a parent and stands still.
+    still_children: HashMap<ThingId, Placement>,
     pub(super) groups: Groups,
 }
 
@@ -71,12 +72,27 @@ impl SceneState {
 
     /// Whether a thing is built, and no item declares it.
     pub(super) fn is_implicit(&self, id: ThingId) -> bool {
-        self.built.contains_key(&id) && !self.thunks.contains_key(&id)
+        self.thing(id).is_some() && !self.thunks.contains_key(&id)
     }
 
     /// A thing, if it is built.
     pub fn thing(&self, id: ThingId) -> Option<&ir::Thing> {
-        self.built.get(&id).map(|(thing, _)| thing)
+        self.built.get(id.index())?.as_ref()
+    }
+
+    /// Copies of the first `count` things, which must be built.
+    pub fn copy_things(&self, count: usize) -> Vec<ir::Thing> {
+        self.built.iter().take(count).flatten().cloned().collect()
+    }
+
+    /// [`Self::copy_things`] without a copy, after which no thing can be read.
+    pub fn take_things(&mut self, count: usize) -> Vec<ir::Thing> {
+        let built = std::mem::take(&mut self.built);
+        built
+            .into_iter()
+            .take(count)
+            .map_while(|thing| thing)
+            .collect()
     }
 }
 
@@ -149,21 +165,27 @@ impl<'a> Evaluator<'a> {
         {
             self.scene.continuous.insert(id);
         }
-        let world = match (&thing.placing, thing.parent) {
-            (Placing::Still(local), Some(parent)) => {
-                self.static_placement(parent).map(|parent| parent * *local)
-            }
-            (Placing::Still(local), None) => Some(*local),
-            _ => None,
-        };
-        self.scene.built.insert(id, (thing, world));
+        if let Placing::Still(local) = thing.placing
+            && let Some(outer) = thing
+                .parent
+                .and_then(|parent| self.static_placement(parent))
+        {
+            self.scene.still_children.insert(id, outer * local);
+        }
+        let count = self.numbering.all(IdClass::Thing).len();
+        self.scene.built.resize_with(count, || None);
+        self.scene.built[id.index()] = Some(thing);
         self.scene.order.push(id);
         Ok(())
     }
 
     /// The placement in the world of a built thing that stands still.
     pub(super) fn static_placement(&self, id: ThingId) -> Option<Placement> {
-        self.scene.built.get(&id)?.1
+        let thing = self.scene.thing(id)?;
+        match (&thing.placing, thing.parent) {
+            (Placing::Still(placement), None) => Some(*placement),
+            _ => self.scene.still_children.get(&id).copied(),
+        }
     }
 
     /// The colour of the children of a thing that name none.
@@ -173,7 +195,7 @@ impl<'a> Evaluator<'a> {
 
     /// Builds a thing, unless that is done.
     pub fn build_thing(&mut self, id: ThingId) -> Result<(), ErrorReported> {
-        if self.scene.built.contains_key(&id) {
+        if self.scene.thing(id).is_some() {
             return Ok(());
         }
         if let Some((thunk, _)) = self.scene.rigs.home(id) {

@@ -1,6 +1,5 @@
 //! What a model takes from USD files: the prims of a `stage`, and how they change with time.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -14,6 +13,7 @@ use diorama_ir::{
     self as ir, Expr, Function, Geometry, Placing, Playback, Prim, PrimContent, Samples, Space,
     ThingId, ThingRole, Track,
 };
+use foldhash::HashMap;
 use indexmap::IndexMap;
 
 use crate::catalog::scene::{DELAY, FILE, FOV, LIGHT_UNITS, OUTPUT, SHAPE};
@@ -131,7 +131,7 @@ impl Evaluator<'_> {
         }
         let owner = self.entity(entity).name.clone();
         let mut things: Vec<ThingId> = Vec::with_capacity(stage.prims.len());
-        let mut paths = HashMap::new();
+        let mut paths = HashMap::default();
         for prim in &stage.prims {
             let parent = prim.parent.map_or(root, |parent| things[parent]);
             let thing = self.add_prim(prim, &owner, parent, delay, span)?;

@@ -127,7 +127,7 @@ impl<'p> LoadRecorder<'p> {
         let mut holders = IndexMap::default();
         for (id, element) in plant.elements() {
             if let Kind::Station(station) = &element.kind
-                && let Some(holder) = station.holder.as_ref()
+                && let Some(holder) = station.holder.as_deref()
             {
                 holders.insert(id, (holder, Stance::new(DVec3::ZERO, DVec3::X)));
             }

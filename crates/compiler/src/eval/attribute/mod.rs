@@ -3,13 +3,13 @@
 mod of_source;
 mod read;
 
-use std::collections::HashSet;
 use std::rc::Rc;
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_ir::{self as ir, AttributeId, LoadTypeId, LocalId};
 use diorama_syntax::tree::{ExprKind, Field, Item, ItemKind, Name};
+use foldhash::HashSet;
 use indexmap::IndexMap;
 
 use super::Evaluator;

@@ -109,7 +109,7 @@ impl Evaluator<'_> {
         let subject = call.subject();
         let during = match (call.optional("time"), call.optional("during")) {
             (Some(time), _) => {
-                let moment = self.known_time(&time.value, Time::ZERO, &subject, time.span)?;
+                let moment = self.known_time(&time.value, Time::ZERO, subject, time.span)?;
                 Some((self.within_run(moment, time.span)?, moment))
             }
             (_, Some(during)) => {
@@ -129,7 +129,7 @@ impl Evaluator<'_> {
             | (_, ty @ (Type::Quantity(_) | Type::Any)) => ty.clone(),
             (Summary::Average, Type::Bool) => Type::NUMBER,
             (_, ty) => {
-                return Err(self.mismatch(&subject, "a number or a quantity", ty, given.span));
+                return Err(self.mismatch(subject, "a number or a quantity", ty, given.span));
             }
         };
         if summary != Summary::Moment {
@@ -138,7 +138,7 @@ impl Evaluator<'_> {
         if value.as_known().is_some() && value.ty == ty {
             return Ok(value.clone());
         }
-        self.require_timing(value, Timing::Probed, &subject, given.span)?;
+        self.require_timing(value, Timing::Probed, subject, given.span)?;
         let staged = self.stage(value, given.span)?;
         self.spend(staged.size as usize, given.span)?;
         if has_free_name(&staged.node, &mut Vec::new()) {

@@ -104,7 +104,7 @@ impl Evaluator<'_> {
         let repeats = call.builtin == Builtin::Every;
         let event = |this: &mut Self, value: Value| {
             let least = if repeats { Time::TICK } else { Time::ZERO };
-            let time = this.known_time(&value, least, &call.subject(), given.span)?;
+            let time = this.known_time(&value, least, call.subject(), given.span)?;
             let event = if repeats {
                 ir::Event::Every(time)
             } else {

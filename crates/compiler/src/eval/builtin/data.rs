@@ -1,6 +1,5 @@
 //! `table` and `has`, and the cache of files and of what is computed from long lists.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -9,6 +8,7 @@ use diorama_base::diagnostic::Diagnostic;
 use diorama_base::source::{MAX_TABLE_BYTES, Span, unreadable};
 use diorama_import::table::{self, Cells, Options, Table};
 use diorama_ir::{self as ir, Blank, Function, Index, TableColumn};
+use foldhash::HashMap;
 
 use super::Call;
 use crate::eval::Evaluator;
@@ -200,7 +200,7 @@ impl Evaluator<'_> {
             Cells::Flags(_) => Type::Bool,
             Cells::Empty => Type::Any,
         });
-        let ty = Type::list(Type::Record(names.iter().cloned().zip(types).collect()));
+        let ty = Type::list(Type::record(names.iter().cloned().zip(types)));
         let source = |column: &table::Column| {
             Arc::new(TableColumn {
                 path: path.clone(),

@@ -53,12 +53,12 @@ impl Evaluator<'_> {
     /// The one argument, as a list of numbers or of vectors, with the type of those.
     fn summands(&mut self, call: Call) -> Result<(Value, Type), ErrorReported> {
         let [given] = call.required()?;
-        let (list, member) = self.as_list(&given.value, &call.subject(), given.span)?;
+        let (list, member) = self.as_list(&given.value, call.subject(), given.span)?;
         match member {
             Type::Any => Ok((list, Type::Quantity(None))),
             Type::Quantity(_) | Type::Vector(_) => Ok((list, member)),
             _ => Err(self.mismatch(
-                &call.subject(),
+                call.subject(),
                 "a list of numbers or vectors",
                 &list.ty,
                 given.span,
@@ -137,7 +137,7 @@ impl Evaluator<'_> {
         // Inside a record they only go along.
         if is_unordered(member.innermost().0) || matches!(member, Type::LoadType | Type::Needs) {
             return Err(self.mismatch(
-                &call.subject(),
+                call.subject(),
                 "values that have an order",
                 &Type::list(member.clone()),
                 span,
@@ -149,7 +149,7 @@ impl Evaluator<'_> {
     /// `sort` and `unique`.
     pub(super) fn rearranged(&mut self, call: Call) -> Result<Value, ErrorReported> {
         let [given] = call.required()?;
-        let (list, member) = self.as_list(&given.value, &call.subject(), given.span)?;
+        let (list, member) = self.as_list(&given.value, call.subject(), given.span)?;
         let function = if call.builtin == Builtin::Sort {
             ListFunction::Sort
         } else {

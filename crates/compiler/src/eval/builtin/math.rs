@@ -84,7 +84,7 @@ impl Evaluator<'_> {
         inner_types: &[InnerType],
         call: Call,
     ) -> Result<Type, ErrorReported> {
-        let subject = &call.subject();
+        let subject = call.subject();
         match (math, inner_types) {
             (Math::Floor | Math::Ceil | Math::Round, &[(_, span)]) => {
                 let ty = self.numeric(inner_types, call)?;
@@ -177,7 +177,7 @@ impl Evaluator<'_> {
         let is_numeric = |ty: &Type| matches!(ty, Type::Quantity(_) | Type::Vector(_) | Type::Any);
         match inner_types.iter().find(|(ty, _)| !is_numeric(ty)) {
             Some(&(ty, span)) => {
-                Err(self.mismatch(&call.subject(), "a number or a vector", ty, span))
+                Err(self.mismatch(call.subject(), "a number or a vector", ty, span))
             }
             None => self.shared_type(call, inner_types),
         }
@@ -190,7 +190,7 @@ impl Evaluator<'_> {
         call: Call,
     ) -> Result<Type, ErrorReported> {
         self.try_each(inner_types, |this, &(ty, span)| {
-            this.require(&call.subject(), &Type::Quantity(None), ty, span)
+            this.require(call.subject(), &Type::Quantity(None), ty, span)
         })?;
         Ok(Type::Quantity(
             self.shared_type(call, inner_types)?.dimension(),
@@ -203,7 +203,7 @@ impl Evaluator<'_> {
             .iter()
             .find(|(ty, _)| !matches!(ty, Type::Vector(_) | Type::Any))
         {
-            Some(&(ty, span)) => Err(self.mismatch(&call.subject(), "a vector", ty, span)),
+            Some(&(ty, span)) => Err(self.mismatch(call.subject(), "a vector", ty, span)),
             None => Ok(self.shared_type(call, inner_types)?.dimension()),
         }
     }

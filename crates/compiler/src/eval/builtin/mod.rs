@@ -45,17 +45,14 @@ impl<'g, 'a> Call<'g, 'a> {
 
     /// The first `N` arguments in the order of the parameters.
     fn required<const N: usize>(&self) -> Result<[&'g ArgumentValue<'a>; N], ErrorReported> {
-        self.in_order()
-            .into_iter()
-            .take(N)
-            .collect::<Vec<_>>()
-            .try_into()
-            .map_err(|_| ErrorReported)
+        let mut arguments = self.in_order();
+        arguments.truncate(N);
+        arguments.try_into().map_err(|_| ErrorReported)
     }
 
     /// The arguments that are given, in the order of the parameters.
     fn in_order(&self) -> Vec<&'g ArgumentValue<'a>> {
-        if self.builtin.takes_more() {
+        if self.builtin.takes_more() || self.given.iter().all(|given| given.name.is_none()) {
             return self.given.iter().collect();
         }
         self.builtin
@@ -66,8 +63,8 @@ impl<'g, 'a> Call<'g, 'a> {
     }
 
     /// The function as a message names it.
-    fn subject(&self) -> String {
-        format!("`{}`", self.builtin.name())
+    fn subject(&self) -> &'static str {
+        self.builtin.quoted()
     }
 
     /// One of its arguments as a message names it.
@@ -203,10 +200,15 @@ impl Evaluator<'_> {
         call: Call,
         arguments: &[(&Type, Span)],
     ) -> Result<Type, ErrorReported> {
-        let what = format!("the arguments of {}", call.subject());
         let mut shared = (Type::Any, call.span);
         for &(ty, span) in arguments {
-            let joined = self.common_type(&what, (&shared.0, shared.1), (ty, span))?;
+            let joined = match shared.0.join(ty) {
+                Some(joined) => joined,
+                None => {
+                    let what = format!("the arguments of {}", call.subject());
+                    self.common_type(&what, (&shared.0, shared.1), (ty, span))?
+                }
+            };
             if joined != shared.0 {
                 shared = (joined, span);
             }

@@ -136,7 +136,7 @@ impl Evaluator<'_> {
         if call.builtin == Builtin::Scatter {
             self.try_each(call.given.iter(), |this, given| {
                 let value = this.point_of(&given.value, given.span)?;
-                this.require_known(&value, &call.subject(), given.span)
+                this.require_known(&value, call.subject(), given.span)
                     .map(|_| ())
             })?;
         }

@@ -1,12 +1,11 @@
 //! Resolves items, and checks the names of their fields.
 
-use std::collections::HashMap;
-
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_syntax::tree::{
     self, Element, Expr, ExprKind, Fields, Item, ItemKind, Name, Parameter, Template, Use,
 };
+use foldhash::HashMap;
 
 use super::{Meaning, Resolver, ScopeId, Space, Target};
 use crate::catalog::{Absent, Accepts, FieldSpec, Kind, element, synonyms};
@@ -436,7 +435,7 @@ impl<'a> Resolver<'a, '_> {
 
     /// Reports the fields that are given twice, and says whether there are any.
     pub(super) fn report_repeats(&mut self, fields: &Fields) -> bool {
-        let mut seen = HashMap::new();
+        let mut seen = HashMap::default();
         for tree::Field { name, .. } in &fields.entries {
             let first = *seen.entry(&name.text).or_insert(name.span);
             if first != name.span {

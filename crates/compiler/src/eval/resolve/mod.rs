@@ -8,11 +8,11 @@ mod expressions;
 mod items;
 mod names;
 
-use std::collections::{HashMap, HashSet};
-
 use diorama_base::diagnostic::Diagnostic;
 use diorama_base::source::Span;
 use diorama_syntax::tree::{Binding, Expr, Function, Name, Template};
+use foldhash::fast::RandomState;
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::diagnostics::DiagnosticSink;
@@ -73,7 +73,13 @@ pub enum Target {
 
 /// The index of a declaration in [`Resolution::declarations`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct DeclarationId(pub usize);
+pub struct DeclarationId(u32);
+
+impl DeclarationId {
+    fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 /// The index of a scope in [`Resolution::scopes`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -123,7 +129,7 @@ pub struct Scope<'a> {
     pub parent: Option<ScopeId>,
     /// Its declarations, in the order of their slots.
     pub declarations: Vec<DeclarationId>,
-    names: IndexMap<(Space, &'a str), DeclarationId>,
+    names: IndexMap<(Space, &'a str), DeclarationId, RandomState>,
     /// The files whose names it sees, if it is a file.
     imports: Vec<ScopeId>,
     /// For a file: whether a `use` failed, so that an unknown name may be no error.
@@ -147,7 +153,7 @@ impl<'a> Resolution<'a> {
     }
 
     pub fn declaration(&self, id: DeclarationId) -> &Declaration<'a> {
-        &self.declarations[id.0]
+        &self.declarations[id.index()]
     }
 
     /// Whether a declaration has an error, so that its uses are to cause no more.

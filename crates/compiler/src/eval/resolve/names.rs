@@ -42,7 +42,7 @@ impl<'a> Resolver<'a, '_> {
         name: &'a Name,
         meaning: Meaning<'a>,
     ) {
-        let id = DeclarationId(self.found.declarations.len());
+        let id = DeclarationId(self.found.declarations.len() as u32);
         let home = &mut self.found.scopes[scope.0];
         self.found.declarations.push(Declaration {
             name,
@@ -63,8 +63,8 @@ impl<'a> Resolver<'a, '_> {
                 self.found.declaration(first).name.span,
             ));
             // Which of the two a use means cannot be told.
-            self.found.declarations[first.0].meaning = Meaning::Broken;
-            self.found.declarations[id.0].meaning = Meaning::Broken;
+            self.found.declarations[first.index()].meaning = Meaning::Broken;
+            self.found.declarations[id.index()].meaning = Meaning::Broken;
             self.found.has_gaps = true;
         } else if matches!(space, Space::Value | Space::Report)
             && Constant::from_name(&name.text).is_some_and(Constant::is_reserved)
@@ -78,7 +78,7 @@ impl<'a> Resolver<'a, '_> {
                     .label(name.span, "")
                     .help("choose another name"),
             );
-            self.found.declarations[id.0].meaning = Meaning::Broken;
+            self.found.declarations[id.index()].meaning = Meaning::Broken;
             self.found.has_gaps = true;
         }
     }
@@ -95,7 +95,7 @@ impl<'a> Resolver<'a, '_> {
         if let Some(&id) = self.found.scopes[scope.0]
             .names
             .get(&(space, name.text.as_str()))
-            && let Meaning::Member { items } = &mut self.found.declarations[id.0].meaning
+            && let Meaning::Member { items } = &mut self.found.declarations[id.index()].meaning
         {
             if items.last() != Some(&item) {
                 items.push(item);

@@ -1,10 +1,10 @@
 //! Matches the columns of an `arrivals` table with the attributes of its load types.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use diorama_base::diagnostic::{Code, did_you_mean};
 use diorama_ir::{AttributeId, Expr, LoadTypeId, Value};
+use foldhash::HashMap;
 use indexmap::IndexMap;
 
 use super::{ArrivalTable, TIME_COLUMN, TYPE_COLUMN};
@@ -23,7 +23,7 @@ impl ArrivalTable<'_, '_, '_> {
     ) -> Result<Vec<(AttributeId, Arc<str>)>, ErrorReported> {
         let mut declared: IndexMap<String, Vec<Attribute>> = IndexMap::new();
         // For each attribute of each type, whether its first value is fixed rather than drawn.
-        let mut owners = HashMap::new();
+        let mut owners = HashMap::default();
         for load_type in self.possible_types(types)? {
             let ev = &mut *self.fields.ev;
             if ev.is_flawed(ev.load_entity(load_type)) {

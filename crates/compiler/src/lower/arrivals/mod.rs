@@ -2,7 +2,6 @@
 
 mod columns;
 
-use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -11,13 +10,14 @@ use diorama_base::source::Span;
 use diorama_base::units::{self, Dimension, Unit};
 use diorama_ir::{self as ir, LoadTypeId, Time, Value};
 use diorama_syntax::tree::Name;
+use foldhash::HashMap;
 
 use super::fields::Fields;
 use crate::catalog::source::{ARRIVALS, LOAD};
 use crate::eval::builtin::TableOrigin;
 use crate::eval::diagnostics::{ErrorReported, listed};
 use crate::eval::limits::MAX_TIME;
-use crate::eval::types::Type;
+use crate::eval::types::{FieldTypes, Type};
 
 /// The name of the column of arrival times.
 const TIME_COLUMN: &str = "time";
@@ -29,7 +29,7 @@ struct ArrivalTable<'f, 'e, 'a> {
     fields: &'f mut Fields<'e, 'a>,
     rows: Arc<[Value]>,
     /// The name and the type of each column. A plain list of times has none.
-    columns: Rc<[(Arc<str>, Type)]>,
+    columns: FieldTypes,
     /// The file, if the rows are a whole table.
     origin: Option<Rc<TableOrigin>>,
     span: Span,
@@ -273,7 +273,7 @@ impl ArrivalTable<'_, '_, '_> {
             clippy::mutable_key_type,
             reason = "the cells are texts or load types, which have no caches"
         )]
-        let mut known = HashMap::new();
+        let mut known = HashMap::default();
         let mut types = Vec::with_capacity(self.rows.len());
         for row in 0..self.rows.len() {
             let cell = self.cell(row, TYPE_COLUMN).clone();
