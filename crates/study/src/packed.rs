@@ -274,7 +274,7 @@ mod tests {
 
     #[test]
     fn a_station_takes_under_400_bytes_and_is_not_in_the_summary() {
-        // It has 27 figures, of which at most 14 are not 0: 27 × 3 + 14 × 16 bytes, and its share.
+        // It has 23 figures, of which at most 14 are not 0: 23 × 3 + 14 × 16 bytes, and its share.
         let packed = PackedResults::from(results_of_a_line());
         assert!(packed.bytes.len() < 200 * 400);
         let names: Vec<&str> = packed.summary.elements.keys().map(|name| &**name).collect();
