@@ -1,12 +1,13 @@
 //! Carries events to their owners, and news from the services and from one element to another:
 //! shifts, failures, grants, watched fields, belt joints and loads that vehicles have fetched.
 
-use diorama_ir::{ElementId, EventKind, Kind, ShiftEnd};
+use diorama_ir::{ElementId, EventKind, Kind, LoadId, ShiftEnd};
 
 use crate::elements::Element;
-use crate::elements::protocol::FollowUp;
+use crate::elements::protocol::{FollowUp, Receiver};
 use crate::elements::stops::Interruption;
-use crate::kernel::event_queue::{Deferred, EventKey, owner};
+use crate::kernel::event_queue::{EventKey, Phase, owner};
+use crate::kernel::link::Way;
 use crate::services::failures::FailureEvent;
 use crate::services::resources::claim::{ClaimNews, Requester};
 use crate::services::rules::Rules;
@@ -49,9 +50,50 @@ impl Simulation<'_, '_> {
         }
     }
 
-    /// Hands an event to the element or the service that owns it.
+    /// Hands an event to its station. `is_only_step` says that no move or deferred step is left in
+    /// this instant, so a finished load may be able to leave at once.
     #[inline(never)]
-    pub(crate) fn dispatch_event(&mut self, event: EventKey) {
+    pub(crate) fn dispatch_to_station(&mut self, event: EventKey, is_only_step: bool) {
+        let sender = event.owner() as usize;
+        let Element::Station(station) = &mut self.elements[sender] else {
+            return;
+        };
+        let Some(departure) = station.on_any_event(event, is_only_step, &mut self.world) else {
+            return;
+        };
+        self.hand_over(departure.load, departure.way);
+        if departure.is_server_taken
+            && let Element::Station(station) = &mut self.elements[sender]
+        {
+            station.free_server_last(event.slot(), &mut self.world);
+        }
+    }
+
+    #[inline(always)]
+    fn hand_over(&mut self, load: LoadId, way: Way) {
+        match &mut self.elements[way.to.index()] {
+            Element::Station(station) => station.take_apart(load, way.link, &mut self.world),
+            Element::Buffer(buffer) => buffer.take(load, way.link, &mut self.world),
+            Element::Sink(sink) => sink.take(load, way.link, &mut self.world),
+            target => target.take(load, way.link, &mut self.world),
+        }
+    }
+
+    /// Hands any other event to the element or the service that owns it.
+    #[inline(never)]
+    pub(crate) fn dispatch_event(&mut self, event: EventKey, is_only_step: bool) {
+        match self.elements.get_mut(event.owner() as usize) {
+            Some(Element::Buffer(buffer)) if event.phase() == Phase::WORK => {
+                if let Some((load, way)) = buffer.end_dwell(is_only_step, &mut self.world) {
+                    self.hand_over(load, way);
+                }
+            }
+            _ => self.dispatch_rare_event(event),
+        }
+    }
+
+    #[inline(never)]
+    fn dispatch_rare_event(&mut self, event: EventKey) {
         let world = &mut self.world;
         match event.owner() {
             owner::DROPPER => self.dispatch_to(ElementId(event.slot()), event),
@@ -79,14 +121,18 @@ impl Simulation<'_, '_> {
         }
     }
 
+    /// Makes the next grant of resources.
     #[inline(never)]
-    pub(crate) fn dispatch_deferred(&mut self, step: Deferred) {
-        match step {
-            Deferred::Choice => self.choose_next(),
-            Deferred::Grant => {
-                if let Some(requester) = self.world.allocator().grant() {
-                    self.tell_requester(requester, ClaimNews::Granted);
-                }
+    pub(crate) fn grant_next(&mut self) {
+        let Some(claim) = self.world.allocator().grant() else {
+            return;
+        };
+        let requester = self.world.resources.requester(claim);
+        match &mut self.elements[requester.owner.index()] {
+            Element::Station(station) => station.run_granted(requester.slot, &mut self.world),
+            _ => {
+                std::hint::cold_path();
+                self.tell_requester(requester, ClaimNews::Granted);
             }
         }
     }

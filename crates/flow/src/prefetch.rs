@@ -6,8 +6,6 @@
 //! this only reads, and changes no result. Only stations, which large models are made of, have
 //! parts to ask for.
 
-use diorama_ir::Time;
-
 use crate::elements::Element;
 use crate::elements::station::Station;
 use crate::kernel::cache::prefetch;
@@ -21,13 +19,17 @@ const LEAD: usize = PREFETCH_DISTANCE / 4;
 const MIN_ELEMENTS: usize = 3000;
 
 impl<'a> Simulation<'a, '_> {
-    /// The next event of a long event queue.
-    #[inline(never)]
-    pub(crate) fn next_event_with_prefetch(&mut self) -> (Time, EventKey) {
-        let next = self.world.kernel.events.next();
-        if self.elements.len() < MIN_ELEMENTS {
-            return next;
+    /// Gets a long event queue ready for its next event.
+    #[inline(always)]
+    pub(crate) fn look_ahead(&mut self) {
+        self.world.kernel.events.top_up();
+        if self.elements.len() >= MIN_ELEMENTS {
+            self.prefetch();
         }
+    }
+
+    #[inline(never)]
+    fn prefetch(&self) {
         let upcoming = |steps| self.world.kernel.events.upcoming(steps * LEAD - 1);
         if let Some(event) = upcoming(4) {
             self.prefetch_owner(event.owner() as usize);
@@ -41,7 +43,6 @@ impl<'a> Simulation<'a, '_> {
         if let Some(target) = upcoming(1).and_then(|event| self.station(self.target(event)?)) {
             target.prefetch_for_period(&self.world);
         }
-        next
     }
 
     #[inline(always)]

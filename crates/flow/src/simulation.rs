@@ -5,7 +5,7 @@ use diorama_formula::Env;
 use diorama_ir::{Time, Value, VarId};
 
 use crate::elements::Element;
-use crate::kernel::event_queue::Phase;
+use crate::kernel::event_queue::{Deferred, Phase};
 use crate::kernel::observers::Observers;
 use crate::observe::scene_env::SceneEnv;
 use crate::observe::watchdog::Watchdog;
@@ -158,8 +158,12 @@ impl<'a, 'w> Simulation<'a, 'w> {
             kernel, wakeups, ..
         } = &mut self.world;
         if !has_moves {
-            let step = kernel.events.take_deferred(kernel.now);
-            return step.map(|step| self.dispatch_deferred(step)).is_some();
+            match kernel.events.take_deferred(kernel.now) {
+                Some(Deferred::Choice) => self.choose_next(),
+                Some(Deferred::Grant) => self.grant_next(),
+                None => return false,
+            }
+            return true;
         }
         if kernel.events.is_due_before(kernel.now, wakeups.moves_after) {
             return false;
@@ -176,14 +180,14 @@ impl<'a, 'w> Simulation<'a, 'w> {
             if self.world.kernel.fuel < 0 && !self.check_progress() {
                 return;
             }
-            if self.has_steps_left() && self.take_step() {
+            let is_only_step = !self.has_steps_left();
+            if !is_only_step && self.take_step() {
                 continue;
             }
-            let (time, event) = if self.world.kernel.events.is_long() {
-                self.next_event_with_prefetch()
-            } else {
-                self.world.kernel.events.next()
-            };
+            if self.world.kernel.events.is_long() {
+                self.look_ahead();
+            }
+            let (time, event) = self.world.kernel.events.first();
             if time > self.world.kernel.horizon {
                 return;
             }
@@ -192,18 +196,21 @@ impl<'a, 'w> Simulation<'a, 'w> {
             }
             self.world.kernel.events.take();
             self.world.kernel.now = time;
-            let no_pending_moves = !self.has_steps_left();
-            // Stations and sources have most events, and can often hand a load straight on.
+            // Plain stations and sources have most events, and can often hand a load straight on.
             let passing = match self.elements.get_mut(event.owner() as usize) {
-                Some(Element::Station(station)) => {
-                    station.on_event_fast(event, no_pending_moves, &mut self.world)
+                Some(Element::Station(station)) if station.is_plain() => {
+                    station.on_plain_event(event, is_only_step, &mut self.world)
                 }
-                Some(Element::Source(source)) => {
-                    source.on_event_fast(no_pending_moves, &mut self.world)
+                Some(Element::Source(source)) if source.is_plain() => {
+                    source.on_plain_event(is_only_step, &mut self.world)
+                }
+                Some(Element::Station(_)) => {
+                    self.dispatch_to_station(event, is_only_step);
+                    continue;
                 }
                 _ => {
-                    self.dispatch_event(event);
-                    None
+                    self.dispatch_event(event, is_only_step);
+                    continue;
                 }
             };
             if let Some((load, way)) = passing {

@@ -20,6 +20,7 @@ use crate::services::rules::Rules;
 use crate::services::triggers::{Triggers, fire_source};
 use crate::services::watchers::Watchers;
 use crate::transfer::choosing::Choosers;
+use crate::transfer::steering::{unsearched_way, with_room};
 use crate::transfer::target_tree::TargetTrees;
 use crate::transfer::wakeups::Wakeups;
 
@@ -106,13 +107,13 @@ impl<'a, 'w> World<'a, 'w> {
     }
 
     /// Lends the resources out for a change.
-    #[inline]
+    #[inline(always)]
     pub fn allocator(&mut self) -> Allocator<'_, 'a, 'w> {
         self.failures_and_allocator().1
     }
 
     /// The same together with the failures, whose repairs ask for resources.
-    #[inline]
+    #[inline(always)]
     pub fn failures_and_allocator(&mut self) -> (&mut Failures<'a>, Allocator<'_, 'a, 'w>) {
         let allocator = Allocator {
             resources: &mut self.resources,
@@ -228,7 +229,9 @@ impl<'a, 'w> World<'a, 'w> {
 
     #[inline(never)]
     fn notify(&mut self, element: ElementId, kind: EventKind, load: Option<LoadId>) {
-        self.kernel.trace(element, kind.into(), load);
+        if self.kernel.observers.trace.is_some() {
+            self.kernel.trace(element, kind.into(), load);
+        }
         if matches!(kind, EventKind::Enter | EventKind::Leave) {
             self.signal(Signal::Element(element));
         }
@@ -236,7 +239,7 @@ impl<'a, 'w> World<'a, 'w> {
     }
 
     /// Runs the rules, tallies and sources that listen to this event.
-    #[inline]
+    #[inline(always)]
     pub fn tell_listeners(&mut self, element: ElementId, kind: EventKind, load: Option<LoadId>) {
         let plan = self.plan;
         for &(heard, listener) in &plan.listeners.of_elements[element.index()] {
@@ -247,6 +250,7 @@ impl<'a, 'w> World<'a, 'w> {
     }
 
     /// Runs one listener, with the load of its event.
+    #[inline(always)]
     pub fn react(&mut self, listener: u32, load: Option<LoadId>) {
         let fired = self
             .rules
@@ -257,6 +261,7 @@ impl<'a, 'w> World<'a, 'w> {
     }
 
     /// Tells the watchers that an element's live state or a `var` has changed.
+    #[inline(never)]
     pub fn signal(&mut self, signal: Signal) {
         self.watchers.signal(signal, &mut self.kernel);
         if let Signal::Element(element) = signal {
@@ -279,23 +284,46 @@ impl<'a, 'w> World<'a, 'w> {
         let kernel = &mut self.kernel;
         let occupancy = &kernel.occupancies[sender.index()];
         let is_unhindered =
-            is_first & !occupancy.is_observed() & !kernel.events.is_any_due(kernel.now);
-        let is_open = |way: &Way, kernel: &Kernel| {
-            is_unhindered && kernel.occupancies[way.to.index()].has_room()
-        };
+            is_first && !occupancy.is_observed() && !kernel.events.is_any_due(kernel.now);
         let only_way = occupancy.only_way;
-        if let Some(way) = only_way.filter(|way| is_open(way, kernel)) {
+        if let Some(way) = only_way
+            && is_unhindered
+            && kernel.occupancies[way.to.index()].has_room()
+        {
             return Some(way);
         }
         kernel.make_ready(sender, load);
-        if only_way.is_some() {
+        if only_way.is_some() || !is_unhindered {
             return None;
         }
-        let way = self.plan.exits[sender.index()]
-            .way_for(kernel.loads[load].route_draw)
-            .filter(|way| is_open(way, kernel))?;
-        kernel.count_move(way.link);
+        let way = self.plan.exits[sender.index()].way_for(kernel.loads[load].route_draw)?;
+        let way = with_room(way, self)?;
+        self.kernel.count_move(way.link);
         Some(way)
+    }
+
+    /// The same for any sender, also one that is observed or steered. It must then count the load
+    /// out with [`World::leave`].
+    #[inline(always)]
+    pub fn way_at_once(&mut self, sender: ElementId, load: LoadId, is_first: bool) -> Option<Way> {
+        let kernel = &mut self.kernel;
+        kernel.make_ready(sender, load);
+        if !is_first || kernel.events.is_any_due(kernel.now) {
+            return None;
+        }
+        let way = match kernel.occupancies[sender.index()].only_way {
+            Some(way) => with_room(way, self)?,
+            None => unsearched_way(sender, load, self)?,
+        };
+        self.kernel.count_move(way.link);
+        Some(way)
+    }
+
+    /// Whether no sender is awake, no step is deferred, and no event is due in this instant.
+    #[inline(always)]
+    pub fn is_quiet(&self) -> bool {
+        let events = &self.kernel.events;
+        self.wakeups.awake.len() | events.deferred() == 0 && !events.is_any_due(self.kernel.now)
     }
 
     /// Has a sender look for a move in this instant.

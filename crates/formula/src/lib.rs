@@ -52,6 +52,7 @@ pub mod code;
 mod draw;
 mod env;
 mod error;
+mod exponential_widths;
 mod interpreter;
 mod lookup;
 pub mod random;

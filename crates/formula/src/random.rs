@@ -7,6 +7,8 @@ use diorama_ir::Distribution;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
+use crate::exponential_widths::EXPONENTIAL_WIDTHS;
+
 /// A stream of random numbers. The generator is xoshiro256++, which is fast and small enough for
 /// every field to have one.
 #[derive(Clone, Debug)]
@@ -217,20 +219,23 @@ impl Sampler {
         })
     }
 
-    /// Draws one number. The two commonest cases are inlined.
+    /// Draws one number. The commonest cases are inlined.
     #[inline(always)]
     pub fn draw(&self, stream: &mut Stream) -> f64 {
         match *self {
             Sampler::Exponential { mean } => mean * stream.exponential(),
+            Sampler::Uniform { min, width } => min + width * stream.unit(),
             Sampler::Constant(number) => number,
             _ => self.draw_any(stream),
         }
     }
 
+    #[inline(never)]
     fn draw_any(&self, stream: &mut Stream) -> f64 {
         match *self {
-            Sampler::Constant(_) | Sampler::Exponential { .. } => self.draw(stream),
-            Sampler::Uniform { min, width } => min + width * stream.unit(),
+            Sampler::Constant(_) | Sampler::Exponential { .. } | Sampler::Uniform { .. } => {
+                self.draw(stream)
+            }
             Sampler::Whole { min, count } => min + stream.below(count) as f64,
             Sampler::Normal { mean, sd } => mean + sd * stream.normal(),
             Sampler::Lognormal { mu, sigma } => libm::exp(mu + sigma * stream.normal()),
@@ -252,10 +257,10 @@ impl Sampler {
 const LAYERS: usize = 256;
 
 /// The ziggurat under e⁻ˣ.
-static EXPONENTIAL: LazyLock<Ziggurat> = LazyLock::new(|| {
-    let tail = 7.697_117_470_131_05;
-    Ziggurat::new(tail, libm::exp(-tail), |x| libm::exp(-x), |y| -libm::log(y))
-});
+static EXPONENTIAL: Ziggurat = Ziggurat {
+    widths: EXPONENTIAL_WIDTHS,
+    density: |x| libm::exp(-x),
+};
 
 /// The ziggurat under the positive half of the normal density.
 static NORMAL: LazyLock<Ziggurat> = LazyLock::new(|| {
@@ -368,6 +373,13 @@ mod tests {
             gaps.fold(0.0, f64::max) < 1.95 / (DRAWS as f64).sqrt(),
             "{distribution:?}{parameters:?}"
         );
+    }
+
+    #[test]
+    fn the_written_exponential_ziggurat_is_the_one_that_its_formula_gives() {
+        let tail = 7.697_117_470_131_05;
+        let made = Ziggurat::new(tail, libm::exp(-tail), |x| libm::exp(-x), |y| -libm::log(y));
+        assert_eq!(made.widths, EXPONENTIAL.widths);
     }
 
     #[test]

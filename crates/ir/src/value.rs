@@ -200,12 +200,20 @@ pub fn snapped(x: f64) -> f64 {
 pub fn key_of_number(x: f64) -> f64 {
     // From here on, that could turn a fraction into another whole number than its own.
     const LONG_CODES: f64 = (1u64 << 32) as f64;
-    // The cast is a quicker test for most whole numbers.
-    if x == x as i64 as f64 || !x.is_finite() || x.fract() == 0.0 {
-        return x;
+    // Below that, a whole number has none of those bits set.
+    let rounded = f64::from_bits(x.to_bits().wrapping_add(0x800) & !0xfff);
+    if x.abs() < LONG_CODES {
+        rounded
+    } else {
+        key_of_long_number(x, rounded)
     }
-    let rounded = f64::from_bits((x.to_bits() + 0x800) & !0xfff);
-    if x.abs() >= LONG_CODES && rounded.fract() == 0.0 {
+}
+
+#[cold]
+fn key_of_long_number(x: f64, rounded: f64) -> f64 {
+    if !x.is_finite() || x.fract() == 0.0 {
+        x
+    } else if rounded.fract() == 0.0 {
         snapped(x)
     } else {
         rounded

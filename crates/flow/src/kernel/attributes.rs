@@ -11,7 +11,7 @@ use diorama_ir::{AttributeId, LoadId, Value};
 pub struct Attributes {
     slots: Vec<Cell<Word>>,
     attribute_count: usize,
-    stride: usize,
+    stride: u32,
     /// The values that have no word, such as vectors. Each belongs to one slot.
     boxes: Vec<Value>,
     free_boxes: Vec<u32>,
@@ -22,10 +22,15 @@ impl Attributes {
         Attributes {
             slots: Vec::new(),
             attribute_count,
-            stride: attribute_count + memo_count,
+            stride: (attribute_count + memo_count) as u32,
             boxes: Vec::new(),
             free_boxes: Vec::new(),
         }
+    }
+
+    #[inline(always)]
+    fn stride(&self) -> usize {
+        self.stride as usize
     }
 
     /// Whether loads have no slots at all.
@@ -35,19 +40,19 @@ impl Attributes {
     }
 
     pub fn reserve(&mut self, loads: usize) -> Result<(), TryReserveError> {
-        self.slots.try_reserve_exact(loads * self.stride)
+        self.slots.try_reserve_exact(loads * self.stride())
     }
 
     /// Adds the empty slots of one more load.
     pub fn add_load(&mut self) {
-        let length = self.slots.len() + self.stride;
+        let length = self.slots.len() + self.stride();
         self.slots.resize(length, Cell::new(Word::UNKNOWN));
     }
 
     #[inline(always)]
     pub fn of(&self, load: LoadId) -> &[Cell<Word>] {
-        let start = load.index() * self.stride;
-        &self.slots[start..start + self.stride]
+        let start = load.index() * self.stride();
+        &self.slots[start..start + self.stride()]
     }
 
     /// An attribute of a load, if it has that.
@@ -64,7 +69,7 @@ impl Attributes {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, load: LoadId, attribute: AttributeId, value: Datum) {
         let word = match value {
             Datum::Word(word) => word,
@@ -72,8 +77,11 @@ impl Attributes {
         };
         let slots = self.of(load);
         let old = slots[attribute.index()].replace(word);
-        for memo in &slots[self.attribute_count..] {
-            memo.set(Word::UNKNOWN);
+        // The test keeps this short loop from being vectorized.
+        for memo in slots.iter().skip(self.attribute_count) {
+            if memo.get() != Word::UNKNOWN {
+                memo.set(Word::UNKNOWN);
+            }
         }
         if let Some(index) = old.as_boxed() {
             self.free_box(index);
@@ -83,8 +91,8 @@ impl Attributes {
     /// Empties the slots of a load.
     #[inline(never)]
     pub fn clear(&mut self, load: LoadId) {
-        let start = load.index() * self.stride;
-        for slot in start..start + self.stride {
+        let start = load.index() * self.stride();
+        for slot in start..start + self.stride() {
             if let Some(index) = self.slots[slot].replace(Word::UNKNOWN).as_boxed() {
                 self.free_box(index);
             }
@@ -93,7 +101,7 @@ impl Attributes {
 
     /// Gives a load with empty slots the attributes of another.
     pub fn copy(&mut self, from: LoadId, to: LoadId) {
-        for slot in 0..self.stride {
+        for slot in 0..self.stride() {
             let mut word = self.of(from)[slot].get();
             if let Some(index) = word.as_boxed() {
                 word = self.add_box(self.boxes[index as usize].clone());

@@ -57,6 +57,17 @@ impl BitSet {
         Some(64 * index as u32 + self.words[index].trailing_zeros())
     }
 
+    #[inline(always)]
+    pub fn pop_first(&mut self) -> Option<u32> {
+        let index = first_bit(&self.summary)?;
+        let word = &mut self.words[index];
+        let first = 64 * index as u32 + word.trailing_zeros();
+        *word &= word.wrapping_sub(1);
+        self.summary[index / 64] &= !(u64::from(*word == 0) << (index % 64));
+        self.len -= 1;
+        Some(first)
+    }
+
     /// The lowest number that is above this one.
     pub fn first_after(&self, number: u32) -> Option<u32> {
         let above = |word: u64, bit: usize| word & (!1 << (bit % 64));
@@ -103,6 +114,8 @@ mod tests {
                 if stream.below(2) == 0 {
                     set.insert(number);
                     expected.insert(number);
+                } else if stream.below(4) == 0 {
+                    assert_eq!(set.pop_first(), expected.pop_first());
                 } else {
                     let number = expected.range(number..).next().map_or(number, |next| *next);
                     set.remove(number);

@@ -1,5 +1,6 @@
 //! A field's formula with its own random stream.
 
+use std::hint::select_unpredictable;
 use std::mem::replace;
 
 use diorama_formula::code::{Code, Datum, Word};
@@ -69,26 +70,43 @@ impl<'a> BoundFormula<'a> {
     /// The word that the sampler or the code gives.
     #[inline(always)]
     fn word(&mut self, subject: Subject, kernel: &Kernel) -> Word {
-        match &self.method {
-            Method::Code(code) => kernel.run(code, subject, &mut self.stream),
-            Method::Sampler(sampler) => {
-                Word::of_number(replace(&mut self.drawn, sampler.draw(&mut self.stream)))
-            }
+        if let Method::Code(code) = &self.method
+            && let (Some(slot), Some(load)) = (code.slot(), subject.load)
+        {
+            return kernel.loads.attributes.of(load)[slot].get();
         }
+        self.worked_out(subject.load, subject.previous, kernel)
+    }
+
+    /// It takes the subject in parts, so that those come in registers.
+    #[inline(never)]
+    fn worked_out(
+        &mut self,
+        load: Option<LoadId>,
+        previous: Option<&Datum>,
+        kernel: &Kernel,
+    ) -> Word {
+        match &self.method {
+            Method::Code(code) => kernel.run(code, Subject { load, previous }, &mut self.stream),
+            Method::Sampler(_) => self.sampled(),
+        }
+    }
+
+    #[inline(never)]
+    fn sampled(&mut self) -> Word {
+        let Method::Sampler(sampler) = &self.method else {
+            return Word::UNKNOWN;
+        };
+        Word::of_number(replace(&mut self.drawn, sampler.draw(&mut self.stream)))
     }
 
     #[inline(always)]
     pub fn datum<'s>(&mut self, subject: impl Into<Subject<'s>>, kernel: &mut Kernel) -> Datum {
         let subject = subject.into();
-        match self.word_apart(subject, kernel) {
+        match self.word(subject, kernel) {
             word if word.is_scalar() => Datum::Word(word),
             word => kernel.settle(word, self.formula, subject, &mut self.stream),
         }
-    }
-
-    #[inline(never)]
-    fn word_apart(&mut self, subject: Subject, kernel: &Kernel) -> Word {
-        self.word(subject, kernel)
     }
 
     pub fn value<'s>(&mut self, subject: impl Into<Subject<'s>>, kernel: &mut Kernel) -> Value {
@@ -100,28 +118,61 @@ impl<'a> BoundFormula<'a> {
         self.value(subject, kernel).as_key()
     }
 
+    /// Its word, if it only reads an attribute that is an atom. Nothing is drawn.
+    #[inline(always)]
+    pub fn bare_atom(&self, load: LoadId, kernel: &Kernel) -> Option<Word> {
+        let Method::Code(code) = &self.method else {
+            return None;
+        };
+        let word = kernel.loads.attributes.of(load)[code.slot()?].get();
+        word.is_atom().then_some(word)
+    }
+
     /// Whether a condition holds.
     pub fn holds<'s>(&mut self, subject: impl Into<Subject<'s>>, kernel: &mut Kernel) -> bool {
         self.datum(subject, kernel).word() == Word::TRUE
     }
 
+    /// Evaluates to a number, with the commonest times of work inlined.
     #[inline(always)]
     pub fn number<'s>(&mut self, subject: impl Into<Subject<'s>>, kernel: &mut Kernel) -> f64 {
-        match &self.method {
-            Method::Sampler(sampler) => replace(&mut self.drawn, sampler.draw(&mut self.stream)),
-            Method::Code(_) => self.evaluated_number(subject.into(), kernel),
+        if let Method::Sampler(Sampler::Exponential { mean }) = self.method {
+            return replace(&mut self.drawn, mean * self.stream.exponential());
+        }
+        if let Method::Sampler(Sampler::Constant(number)) = self.method {
+            return number;
+        }
+        if let Method::Sampler(Sampler::Uniform { min, width }) = self.method {
+            return replace(&mut self.drawn, min + width * self.stream.unit());
+        }
+        let subject = subject.into();
+        let word = self.worked_out(subject.load, subject.previous, kernel);
+        match word.number() {
+            Some(number) => number,
+            None => self.unusual_number(word, subject.load, subject.previous, kernel),
         }
     }
 
-    #[inline(never)]
-    fn evaluated_number(&mut self, subject: Subject, kernel: &mut Kernel) -> f64 {
-        let word = self.word(subject, kernel);
-        word.number()
-            .unwrap_or_else(|| self.unusual_number(word, subject, kernel))
+    /// Evaluates to a rank, as [`sort_key`] gives it. A bare attribute is inlined.
+    #[inline(always)]
+    pub fn rank(&mut self, load: LoadId, kernel: &mut Kernel) -> u64 {
+        let word = self.word(load.into(), kernel);
+        sort_key(match word.number() {
+            Some(number) => number,
+            None => self.unusual_number(word, Some(load), None, kernel),
+        })
     }
 
+    #[cold]
     #[inline(never)]
-    fn unusual_number(&mut self, word: Word, subject: Subject, kernel: &mut Kernel) -> f64 {
+    fn unusual_number(
+        &mut self,
+        word: Word,
+        load: Option<LoadId>,
+        previous: Option<&Datum>,
+        kernel: &mut Kernel,
+    ) -> f64 {
+        let subject = Subject { load, previous };
         let datum = kernel.settle(word, self.formula, subject, &mut self.stream);
         datum.word().number().unwrap_or_else(|| {
             self.refuse("this gives no number", kernel);
@@ -130,52 +181,58 @@ impl<'a> BoundFormula<'a> {
     }
 
     /// The number that a formula which draws nothing gives for a load. A failure stops nothing.
-    #[inline]
+    #[inline(always)]
     pub fn try_number(&mut self, load: LoadId, kernel: &Kernel) -> Option<f64> {
-        self.word_apart(load.into(), kernel).number().or_else(|| {
-            let value = kernel.interpret(self.formula, load.into(), &mut self.stream);
-            value.ok()?.number()
-        })
+        match self.word(load.into(), kernel).number() {
+            Some(number) => Some(number),
+            None => self.try_interpreting(load, kernel),
+        }
     }
 
-    /// The first of these loads that has the lowest [`sort_key`], with what it came with. `None` if
+    #[cold]
+    fn try_interpreting(&mut self, load: LoadId, kernel: &Kernel) -> Option<f64> {
+        let value = kernel.interpret(self.formula, load.into(), &mut self.stream);
+        value.ok()?.number()
+    }
+
+    /// The first of these loads that has the lowest [`sort_key`], with its spot. `None` if
     /// code cannot tell; the stream is then as it was.
     #[inline]
-    pub fn lowest<T>(
+    pub fn lowest(
         &mut self,
-        loads: impl Iterator<Item = (LoadId, T)>,
+        loads: impl Iterator<Item = (LoadId, u32)>,
         kernel: &Kernel,
-    ) -> Option<(LoadId, T)> {
+    ) -> Option<(LoadId, u32)> {
         let Method::Code(code) = &self.method else {
             return None;
         };
         let before = self.stream.clone();
         let mut frame = kernel.frame(Subject::default(), &mut self.stream);
-        let mut best = None;
+        let mut best = (LoadId(0), 0);
         let mut lowest_key = u64::MAX;
-        // Numbers above this cannot round to a lower key.
-        let mut bound = f64::INFINITY;
-        for (load, extra) in loads {
+        for (load, spot) in loads {
             frame.load = Some(load);
             frame.slots = kernel.loads.attributes.of(load);
             let Some(number) = code.run(&mut frame).number() else {
                 self.stream = before;
                 return None;
             };
-            if number <= bound && sort_key(number) < lowest_key {
-                lowest_key = sort_key(number);
-                bound = number + 1e-9 * number.abs();
-                best = Some((load, extra));
-            }
+            // Which is lowest is a matter of chance, so a branch would often be mispredicted.
+            let key = sort_key(number);
+            best = select_unpredictable(key < lowest_key, (load, spot), best);
+            lowest_key = lowest_key.min(key);
         }
-        best
+        (lowest_key < u64::MAX).then_some(best)
     }
 
     /// Evaluates to a time. What comes out negative counts as 0, and is noted.
     #[inline(always)]
     pub fn time<'s>(&mut self, subject: impl Into<Subject<'s>>, kernel: &mut Kernel) -> Time {
         let seconds = self.number(subject, kernel);
-        Time::from_usual_seconds(seconds).unwrap_or_else(|| self.unusual_time(seconds, kernel))
+        match Time::from_usual_seconds(seconds) {
+            Some(time) => time,
+            None => self.unusual_time(seconds, kernel),
+        }
     }
 
     #[cold]
@@ -223,12 +280,9 @@ impl<'a> BoundFormula<'a> {
 
 /// A number as a key that sorts as numbers do. Those that a model counts as equal nearly always
 /// tie.
-#[inline]
+#[inline(always)]
 pub fn sort_key(number: f64) -> u64 {
     let bits = key_of_number(number + 0.0).to_bits();
-    if bits >> 63 == 1 {
-        !bits
-    } else {
-        bits | 1 << 63
-    }
+    // All bits of a negative number are flipped, and of any other only the sign.
+    bits ^ ((bits as i64 >> 63) as u64 | 1 << 63)
 }

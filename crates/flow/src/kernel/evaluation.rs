@@ -90,6 +90,7 @@ impl Kernel<'_, '_> {
     }
 
     /// The same for a formula whose code has given this word, which is no number or atom.
+    #[cold]
     #[inline(never)]
     pub(super) fn settle(
         &mut self,

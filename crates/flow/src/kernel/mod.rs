@@ -141,6 +141,7 @@ impl<'a, 'w> Kernel<'a, 'w> {
     }
 
     /// Hands a row to the trace, if there is one.
+    #[inline(never)]
     pub fn trace(&mut self, element: ElementId, event: TraceEvent, load: Option<LoadId>) {
         if let Some(trace) = &mut self.observers.trace
             && !self.observers.defers_trace

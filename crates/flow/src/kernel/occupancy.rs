@@ -126,6 +126,8 @@ pub struct Status {
     /// Whether a gate is open, a shift is on, a sensor is covered, or anything else is down.
     pub flag: bool,
     pub is_blocked: bool,
+    /// Whether a watched formula has read any of this.
+    pub is_watched: bool,
     /// The free units of a resource.
     pub free: u32,
     /// The loads that vehicles are to bring.

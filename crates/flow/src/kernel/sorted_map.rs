@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 /// The most entries among which one is put in or taken out by shifting the others.
-const MAX_SHIFTED: usize = 256;
+const MAX_SHIFTED: usize = 512;
 /// The fewest dead entries that are worth clearing away.
 const MIN_DEAD: usize = 32;
 
 /// A sorted array. If a long one is changed in the middle, all its entries move into a B-tree,
-/// until that is empty again.
+/// until they are few again.
 pub struct SortedMap<K, V> {
     /// The entries from `head` on are live. If none is, it is empty.
     array: Vec<(K, V)>,
@@ -35,7 +35,11 @@ impl<K: Copy + Ord, V: Copy> SortedMap<K, V> {
     /// Adds an entry, whose key must be new.
     #[inline(always)]
     pub fn insert(&mut self, key: K, value: V) {
-        if self.tree.is_empty() && self.array.last().is_none_or(|(last, _)| *last < key) {
+        let is_last = match self.array.last() {
+            Some((last, _)) => *last < key,
+            None => self.tree.is_empty(),
+        };
+        if is_last {
             self.array.push((key, value));
         } else {
             self.insert_within(key, value);
@@ -45,15 +49,23 @@ impl<K: Copy + Ord, V: Copy> SortedMap<K, V> {
     #[inline(never)]
     fn insert_within(&mut self, key: K, value: V) {
         match self.place_in_short_array(key) {
+            // It takes the place of a dead entry.
+            Some(place) if place == self.head && place > 0 => {
+                self.head -= 1;
+                self.array[self.head] = (key, value);
+            }
             Some(place) => self.array.insert(place, (key, value)),
-            None => _ = self.as_tree().insert(key, value),
+            None => self.insert_into_tree(key, value),
         }
     }
 
     #[inline(always)]
     pub fn remove(&mut self, key: K) -> Option<V> {
         match self.array.get(self.head) {
-            Some((first, _)) if *first == key => self.pop_first().map(|(_, value)| value),
+            Some(&(first, value)) if first == key => {
+                self.drop_first();
+                Some(value)
+            }
             _ => self.remove_within(key),
         }
     }
@@ -71,8 +83,18 @@ impl<K: Copy + Ord, V: Copy> SortedMap<K, V> {
     #[inline(always)]
     fn place_in_short_array(&self, key: K) -> Option<usize> {
         let live = &self.array[self.head..];
-        (self.tree.is_empty() && live.len() <= MAX_SHIFTED)
-            .then(|| self.head + live.partition_point(|(other, _)| *other < key))
+        if !self.tree.is_empty() || live.len() > MAX_SHIFTED {
+            return None;
+        }
+        Some(self.head + live.partition_point(|(other, _)| *other < key))
+    }
+
+    #[inline(never)]
+    fn insert_into_tree(&mut self, key: K, value: V) {
+        self.as_tree().insert(key, value);
+        if self.tree.len() <= MAX_SHIFTED / 2 {
+            self.array.extend(std::mem::take(&mut self.tree));
+        }
     }
 
     fn as_tree(&mut self) -> &mut BTreeMap<K, V> {
@@ -84,24 +106,26 @@ impl<K: Copy + Ord, V: Copy> SortedMap<K, V> {
 
     #[inline(always)]
     pub fn first(&self) -> Option<(K, V)> {
-        match self.array.get(self.head) {
-            Some(first) => Some(*first),
-            None if self.tree.is_empty() => None,
-            None => self.first_in_tree(),
-        }
-    }
-
-    #[inline(never)]
-    fn first_in_tree(&self) -> Option<(K, V)> {
-        let (key, value) = self.tree.first_key_value()?;
+        let (key, value) = match self.array.get(self.head) {
+            Some((key, value)) => (key, value),
+            None if self.tree.is_empty() => return None,
+            None => self.first_in_tree()?,
+        };
         Some((*key, *value))
     }
 
+    #[cold]
+    #[inline(never)]
+    fn first_in_tree(&self) -> Option<(&K, &V)> {
+        self.tree.first_key_value()
+    }
+
+    /// Takes out the first entry, if there is one.
     #[inline(always)]
-    pub fn pop_first(&mut self) -> Option<(K, V)> {
-        let Some(&first) = self.array.get(self.head) else {
-            return self.pop_from_tree();
-        };
+    pub fn drop_first(&mut self) {
+        if self.array.is_empty() {
+            return self.drop_from_tree();
+        }
         self.head += 1;
         if self.head == self.array.len() {
             self.array.clear();
@@ -109,14 +133,15 @@ impl<K: Copy + Ord, V: Copy> SortedMap<K, V> {
         } else if self.head >= MIN_DEAD && 4 * self.head >= self.array.len() {
             self.clear_dead();
         }
-        Some(first)
     }
 
+    #[cold]
     #[inline(never)]
-    fn pop_from_tree(&mut self) -> Option<(K, V)> {
-        self.tree.pop_first()
+    fn drop_from_tree(&mut self) {
+        self.tree.pop_first();
     }
 
+    #[cold]
     #[inline(never)]
     fn clear_dead(&mut self) {
         self.array.drain(..std::mem::take(&mut self.head));
@@ -149,16 +174,17 @@ mod tests {
             // Some rounds only append, and others put keys anywhere.
             let spread = if step / 4000 % 2 == 0 { 1 } else { 500 };
             let key = step + stream.below(spread);
-            let growth = if step / 1000 % 2 == 0 { 8 } else { 1 };
+            let growth = if step / 1000 % 2 == 0 { 9 } else { 1 };
             if stream.below(10) < growth {
-                if expected.insert(key, step).is_none() {
+                if *expected.entry(key).or_insert(step) == step {
                     map.insert(key, step);
                 }
             } else if spread > 1 && stream.below(4) == 0 {
                 let key = key.saturating_sub(500);
                 assert_eq!(map.remove(key), expected.remove(&key));
             } else {
-                assert_eq!(map.pop_first(), expected.pop_first());
+                assert_eq!(map.first(), expected.pop_first());
+                map.drop_first();
             }
             assert_eq!(map.is_empty(), expected.is_empty());
             assert_eq!(

@@ -86,7 +86,8 @@ pub fn bind_statements<'a>(statements: &'a [Statement], kernel: &Kernel) -> Vec<
     statements.iter().map(bind).collect()
 }
 
-/// Runs the actions of a rule, for the load of its event.
+/// Runs the actions of a rule, for the load of its event. The commonest is inlined.
+#[inline(always)]
 pub fn execute(
     actions: &[Action],
     load: Option<LoadId>,
@@ -95,40 +96,34 @@ pub fn execute(
     kernel: &mut Kernel,
 ) {
     for action in actions {
-        if let Parts::Member { var, index, value } = &action.parts
-            && set_member(*var, [index, value], load, stream, watchers, kernel)
-        {
-            continue;
-        }
-        let datum = kernel.eval(action.formula, &action.code, load.into(), stream);
-        match (action.statement, &action.parts) {
-            (Statement::SetAttribute(attribute, _), _) => {
-                if let Some(load) = load {
-                    kernel.loads.attributes.set(load, *attribute, datum);
-                }
-            }
-            (_, Parts::Branches(branches)) => {
-                let branch = &branches[usize::from(datum.word() == Word::TRUE)];
-                execute(branch, load, stream, watchers, kernel);
-            }
-            _ => {
-                let value = datum.into_value(kernel.symbols);
-                store(action, value, load, stream, watchers, kernel);
-            }
+        if let (Statement::SetAttribute(attribute, _), Some(load)) = (action.statement, load) {
+            let datum = kernel.eval(action.formula, &action.code, load.into(), stream);
+            kernel.loads.attributes.set(load, *attribute, datum);
+        } else {
+            execute_any(action, load, stream, watchers, kernel);
         }
     }
 }
 
-/// Puts a value into the local or the `var` that an action names.
 #[inline(never)]
-fn store(
+fn execute_any(
     action: &Action,
-    value: Value,
     load: Option<LoadId>,
     stream: &mut Stream,
     watchers: &mut Watchers,
     kernel: &mut Kernel,
 ) {
+    if let Parts::Member { var, index, value } = &action.parts
+        && set_member(*var, [index, value], load, stream, watchers, kernel)
+    {
+        return;
+    }
+    let datum = kernel.eval(action.formula, &action.code, load.into(), stream);
+    if let Parts::Branches(branches) = &action.parts {
+        let branch = &branches[usize::from(datum.word() == Word::TRUE)];
+        return execute(branch, load, stream, watchers, kernel);
+    }
+    let value = datum.into_value(kernel.symbols);
     match action.statement {
         Statement::Let(local, _) => kernel.interpreter.get_mut().bind(*local, value),
         Statement::SetVar(VarRef::One(var), _) => watchers.assign(*var, value, kernel),

@@ -17,11 +17,17 @@ impl<'a> Calendar<'a> {
     }
 
     pub fn is_on(self, time: Time) -> bool {
+        self.time_left(time) > Time::ZERO
+    }
+
+    /// How long the working period goes on in which this time lies, and 0 off shift.
+    fn time_left(self, time: Time) -> Time {
         let within = Time(time.0 % self.0.repeat.0);
-        self.0
-            .hours
-            .iter()
-            .any(|(from, to)| (*from..*to).contains(&within))
+        let hours = &self.0.hours;
+        match hours.get(hours.partition_point(|(_, to)| *to <= within)) {
+            Some(&(from, to)) if from <= within => to - within,
+            _ => Time::ZERO,
+        }
     }
 
     pub fn next_change(self, now: Time) -> Option<Time> {
@@ -51,6 +57,9 @@ impl<'a> Calendar<'a> {
 
     /// The time at which a clock that stands still off shift has gone on by `gap`.
     pub fn after(self, now: Time, gap: Time) -> Time {
+        if gap < self.time_left(now) {
+            return now + gap;
+        }
         self.when_worked(self.worked_by(now) + gap)
     }
 

@@ -282,7 +282,7 @@ impl<'a> Failures<'a> {
     pub fn begin_next_phase(&mut self, event: FailureEvent, allocator: &mut Allocator) {
         let clock = &mut self.clocks[event.clock as usize];
         if !event.fails {
-            clock.repair.set_needs(None, 0.0, allocator);
+            clock.repair.drop_needs(allocator);
             return clock.renew(allocator.kernel);
         }
         if let Some(by) = &mut clock.by {
@@ -291,7 +291,7 @@ impl<'a> Failures<'a> {
                 .priority
                 .as_mut()
                 .map_or(0.0, |priority| priority.number(None, allocator.kernel));
-            clock.repair.set_needs(Some(&crew), priority, allocator);
+            clock.repair.set_needs(&crew, priority, allocator);
         }
         let time = clock.repair_time.time(None, allocator.kernel);
         clock.repair.set_duration(time);

@@ -94,16 +94,26 @@ impl<'a> LoadFactory<'a> {
     }
 
     /// A type's attributes in the order of drawing, each with its place among the fields.
+    #[inline(always)]
     pub fn fields_for(
         &mut self,
         load_type: LoadTypeId,
         world: &World<'a, '_>,
     ) -> (&[(AttributeId, usize)], &mut [BoundFormula<'a>]) {
+        if !matches!(self.attributes.get(load_type.index()), Some(Some(_))) {
+            self.bind_fields(load_type, world);
+        }
+        let order = self.attributes[load_type.index()].as_deref();
+        (order.unwrap_or_default(), &mut self.fields)
+    }
+
+    #[cold]
+    fn bind_fields(&mut self, load_type: LoadTypeId, world: &World<'a, '_>) {
         let model = world.plan.model;
         if self.attributes.len() <= load_type.index() {
             self.attributes.resize(load_type.index() + 1, None);
         }
-        let order = self.attributes[load_type.index()].get_or_insert_with(|| {
+        self.attributes[load_type.index()].get_or_insert_with(|| {
             let declared = &model.load_types[load_type.index()];
             let locate = |draw| {
                 let AttributeDraw {
@@ -133,7 +143,6 @@ impl<'a> LoadFactory<'a> {
                 .map(locate)
                 .collect()
         });
-        (order, &mut self.fields)
     }
 }
 

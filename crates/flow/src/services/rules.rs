@@ -107,7 +107,23 @@ impl<'a> Rules<'a> {
 
     /// Runs a rule or records a tally. For a source whose `when` holds, it gives that source, which
     /// is then to fire.
+    #[inline(always)]
     pub fn react(
+        &mut self,
+        listener: u32,
+        load: Option<LoadId>,
+        watchers: &mut Watchers,
+        kernel: &mut Kernel,
+    ) -> Option<ElementId> {
+        if let Reaction::Rule(actions, stream) = &mut self.reactions[listener as usize] {
+            execute(actions, load, stream, watchers, kernel);
+            return None;
+        }
+        self.react_apart(listener, load, watchers, kernel)
+    }
+
+    #[inline(never)]
+    fn react_apart(
         &mut self,
         listener: u32,
         load: Option<LoadId>,

@@ -128,6 +128,7 @@ impl<'a> Watchers<'a> {
                 readers.insert(index, number);
                 if let Signal::Element(element) = signal {
                     kernel.occupancies[element.index()].observe(Observed::CONTENT);
+                    kernel.status[element.index()].is_watched = true;
                 }
             }
         }

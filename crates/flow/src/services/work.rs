@@ -44,10 +44,25 @@ impl Work {
     }
 
     /// Gives back what it holds, and notes what the next steps will ask for.
-    #[inline]
-    pub fn set_needs(&self, needs: Option<&Value>, priority: f64, allocator: &mut Allocator) {
+    pub fn set_needs(&self, needs: &Value, priority: f64, allocator: &mut Allocator) {
         if let Some(claim) = self.claim {
             allocator.set_wants(claim, needs, priority);
+        }
+    }
+
+    /// Has the next steps ask for what was last [set](Work::set_needs). It must hold nothing.
+    #[inline(always)]
+    pub fn renew_needs(&self, allocator: &mut Allocator) {
+        if let Some(claim) = self.claim {
+            allocator.renew_wants(claim);
+        }
+    }
+
+    /// Gives back what it holds. The next steps need nothing.
+    #[inline(always)]
+    pub fn drop_needs(&self, allocator: &mut Allocator) {
+        if let Some(claim) = self.claim {
+            allocator.drop_wants(claim);
         }
     }
 
@@ -59,13 +74,31 @@ impl Work {
 
     /// Whether it has all that it needs. If not, it has asked, and the claim's owner is told of the
     /// grant.
-    #[inline]
+    #[inline(always)]
     pub fn acquire(&self, allocator: &mut Allocator) -> bool {
-        self.claim.is_none_or(|claim| allocator.acquire(claim))
+        match self.claim {
+            Some(claim) => allocator.acquire(claim),
+            None => true,
+        }
+    }
+
+    /// Whether it has got what it needs without asking: see [`Allocator::take_at_once`].
+    #[inline(always)]
+    pub fn acquire_at_once(&self, allocator: &mut Allocator) -> bool {
+        match self.claim {
+            Some(claim) => allocator.take_at_once(claim),
+            None => true,
+        }
+    }
+
+    /// Runs a step of this length now. It must have its resources.
+    #[inline(always)]
+    pub fn run_for(&mut self, duration: Time, kernel: &mut Kernel) {
+        self.timer.set(kernel.now + duration, &mut kernel.events);
     }
 
     /// Lets the time of the step pass, if one waits to run. It must have its resources.
-    #[inline]
+    #[inline(always)]
     pub fn run(&mut self, kernel: &mut Kernel) {
         let left = std::mem::replace(&mut self.left, NO_TIME);
         if left != NO_TIME {
@@ -100,7 +133,7 @@ impl Work {
     }
 
     /// To be called at each event of its timer: whether the step has ended.
-    #[inline]
+    #[inline(always)]
     pub fn ends(&mut self, kernel: &mut Kernel) -> bool {
         self.timer.fires(kernel.now, &mut kernel.events)
     }

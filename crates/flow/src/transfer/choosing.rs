@@ -34,7 +34,7 @@ impl Choosers {
     }
 
     /// Lets a station or buffer choose once no other move is left in this instant.
-    #[inline]
+    #[inline(always)]
     pub fn defer(&mut self, chooser: ElementId, kernel: &mut Kernel) {
         self.undecided.insert(chooser.0);
         kernel.events.defer(Deferred::Choice);
@@ -62,7 +62,24 @@ impl Simulation<'_, '_> {
     }
 
     /// Lets the first that can choose do so.
+    #[inline(never)]
     pub(crate) fn choose_next(&mut self) {
+        if self.contest.has_ranked_buffers {
+            return self.choose_among_buffers();
+        }
+        while let Some(chooser) = self.world.choosers.undecided.pop_first()
+            && let Element::Station(station) = &mut self.elements[chooser as usize]
+            && !station.choose_now(self.world.choosers.undecided.is_empty(), &mut self.world)
+        {
+        }
+        if !self.world.choosers.undecided.is_empty() {
+            self.world.kernel.events.defer(Deferred::Choice);
+        }
+    }
+
+    /// The same in a model with buffers that rank their loads.
+    #[inline(never)]
+    fn choose_among_buffers(&mut self) {
         // Buffers may wait for each other in a circle. Then the first of them chooses.
         if !self.choose_without_waiting()
             && let Some(buffer) = self.world.choosers.undecided.first().map(ElementId)
@@ -84,7 +101,7 @@ impl Simulation<'_, '_> {
             last = Some(chooser);
             if let Element::Station(station) = &mut self.elements[chooser.index()] {
                 self.world.choosers.undecided.remove(chooser.0);
-                if station.choose_now(&mut self.world) {
+                if station.choose_now(false, &mut self.world) {
                     return true;
                 }
                 continue;

@@ -9,7 +9,7 @@ mod match_search;
 pub mod offer;
 pub mod router;
 mod routing;
-mod steering;
+pub mod steering;
 pub mod target_tree;
 pub mod wakeups;
 

@@ -2,6 +2,7 @@
 //! search would, and leaves to that all that is not plain: a target that must be asked, a condition
 //! with no value, a load that has to wait.
 
+use diorama_formula::code::Word;
 use diorama_ir::{ElementId, LoadId};
 
 use super::Move;
@@ -24,20 +25,7 @@ impl Simulation<'_, '_> {
         let offer = self.elements[sender.index()].first_offer_fast(&mut self.world)?;
         let world = &mut self.world;
         let way = match steering {
-            Steering::Branches { cases, is_shortest } => {
-                let case = match &exits.switch {
-                    Some(switch) => switch.case(offer.load, &world.kernel),
-                    None => Some(0),
-                };
-                case.and_then(|case| match &cases[case][..] {
-                    [
-                        Branch {
-                            way, test: None, ..
-                        },
-                    ] => with_room(*way, world),
-                    branches => best_branch(branches, *is_shortest, offer.load, world),
-                })
-            }
+            Steering::Branches { .. } => unsearched_way(sender, offer.load, world),
             Steering::Tree(tree) => match world.best_target(*tree) {
                 Best::Target(place) => with_room(world.plan.way(exits.all[place]), world),
                 Best::AllFull => {
@@ -58,13 +46,36 @@ impl Simulation<'_, '_> {
     }
 }
 
+/// The way of a load by its sender's branches or shortcuts, if that has room.
 #[inline(always)]
-fn with_room(way: Way, world: &World) -> Option<Way> {
-    Some(way).filter(|way| world.kernel.occupancies[way.to.index()].has_room())
+pub fn unsearched_way(sender: ElementId, load: LoadId, world: &World) -> Option<Way> {
+    let exits = &world.plan.exits[sender.index()];
+    let Some(Steering::Branches { cases, is_shortest }) = &exits.steering else {
+        return with_room(exits.way_for(world.kernel.loads[load].route_draw)?, world);
+    };
+    let case = match &exits.switch {
+        Some(switch) => switch.case(load, &world.kernel)?,
+        None => 0,
+    };
+    let [only] = &cases[case][..] else {
+        return best_branch(&cases[case], *is_shortest, load, world);
+    };
+    if let Some(test) = &only.test
+        && world.kernel.run_pure(test, load) != Word::TRUE
+    {
+        return None;
+    }
+    with_room(only.way, world)
+}
+
+#[inline(always)]
+pub fn with_room(way: Way, world: &World) -> Option<Way> {
+    let has_room = world.kernel.occupancies[way.to.index()].has_room();
+    if has_room { Some(way) } else { None }
 }
 
 /// The first open branch whose target has room, or the one with the least backlog.
-#[inline(always)]
+#[inline(never)]
 fn best_branch(branches: &[Branch], is_shortest: bool, load: LoadId, world: &World) -> Option<Way> {
     let mut best = None;
     let mut is_any_open = false;

@@ -2,6 +2,7 @@
 
 use diorama_ir::{Math, Operator};
 
+use super::operand::{Leaf, Operand, Until};
 use super::{Code, Frame, Word};
 
 pub(super) fn operation(operator: Operator, left: Code, right: Code) -> Code {
@@ -17,6 +18,11 @@ pub(super) fn operation(operator: Operator, left: Code, right: Code) -> Code {
     }
     match operator {
         Operator::Add => calculation(left, right, |a, b| a + b),
+        Operator::Subtract
+            if let (Some(Leaf::Slot(time)), Some(Leaf::Now(_))) = (left.leaf, right.leaf) =>
+        {
+            Code::leaf(Leaf::Until(Until(time)))
+        }
         Operator::Subtract => calculation(left, right, |a, b| a - b),
         Operator::Multiply => calculation(left, right, |a, b| a * b),
         Operator::Divide => {
@@ -43,12 +49,15 @@ fn are_equal(a: Word, b: Word) -> Option<bool> {
     Operator::Equal.compare(a.number()?, b.number()?)
 }
 
+/// The code of a function of two words. The right one is often a constant.
 fn binary(
     left: Code,
     right: Code,
     apply: impl Fn(Word, Word) -> Option<Word> + Send + Sync + 'static,
 ) -> Code {
-    Code::try_call(move |frame| apply(left.run(frame), right.run(frame)))
+    with_operand!(left, [Slot] left => with_operand!(right, [Constant] right => {
+        Code::try_call(move |frame| apply(left.get(frame), right.get(frame)))
+    }))
 }
 
 /// The code of an operation that gives NaN if either side is NaN.
@@ -57,9 +66,11 @@ fn calculation(
     right: Code,
     apply: impl Fn(f64, f64) -> f64 + Send + Sync + 'static,
 ) -> Code {
-    Code::call(move |frame| {
-        Word::of_number(apply(left.run(frame).float(), right.run(frame).float()))
-    })
+    with_operand!(left, [Constant, Slot, Field, Now, Until] left => with_operand!(right, [Constant, Slot, Field] right => {
+        Code::call(move |frame| {
+            Word::of_number(apply(left.get(frame).float(), right.get(frame).float()))
+        })
+    }))
 }
 
 /// Whether a function can be of numbers, and not only of vectors.

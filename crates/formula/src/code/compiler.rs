@@ -3,21 +3,21 @@
 use std::sync::Arc;
 
 use diorama_base::source::Span;
-use diorama_ir::{Expr, Function, Index, ListFunction, LocalId, Model, Property, Value, VarRef};
+use diorama_ir::{Expr, Function, Index, ListFunction, LocalId, Model, Value, VarRef};
 use foldhash::{HashMap, HashSet};
 
+use super::memos::{Memo, can_be_remembered};
+use super::operand::{Leaf, Now};
 use super::symbols::Interner;
 use super::tables::RowMap;
-use super::{Code, Programs, Step, Word, address, arithmetic};
+use super::{Code, Programs, Word, address, arithmetic};
 
-/// The most values that a load remembers.
-const MAX_MEMOS: usize = 6;
 /// The most atoms that a model gets for texts which no formula names.
 const MAX_SPARE_ATOMS: usize = 10_000;
 
 /// Gathers the formulas of a model, and compiles each once.
 pub struct Compiler<'m> {
-    model: &'m Model,
+    pub(super) model: &'m Model,
     pub(super) interner: Interner,
     /// The formulas that have been added, and have code.
     roots: HashMap<usize, Code>,
@@ -26,7 +26,7 @@ pub struct Compiler<'m> {
     /// The locals that code has bound, and keeps as words.
     pub(super) word_locals: HashSet<LocalId>,
     /// The parts whose values each load remembers.
-    memos: Vec<&'m Expr>,
+    pub(super) memos: Vec<Memo<'m>>,
     /// Whether the formula in hand is evaluated many times for a load that stays as it is.
     is_repeated: bool,
     /// The map of each table, by its address.
@@ -48,6 +48,8 @@ pub(super) struct Traits {
     pub notes_reads: bool,
     /// It hands a part to the interpreter.
     pub interprets: bool,
+    /// A bit for each memo that it reads.
+    pub memos: u8,
 }
 
 impl<'m> Compiler<'m> {
@@ -70,8 +72,10 @@ impl<'m> Compiler<'m> {
         if let Some(code) = self.roots.get(&address(formula)) {
             return Some(code.clone());
         }
-        let Node { mut code, traits } = self.node(formula)?;
-        if traits.notes_reads {
+        let node = self.node(formula)?;
+        let notes_reads = node.traits.notes_reads;
+        let mut code = self.with_memos_filled(node);
+        if notes_reads {
             let inner = code;
             code = Code::call(move |frame| {
                 frame.host.interpreter().borrow_mut().forget_reads();
@@ -115,6 +119,7 @@ impl<'m> Compiler<'m> {
             symbols: self.interner.finish(),
             memo_count: self.memos.len(),
             by_address: self.roots,
+            gives_up: Code::default(),
         }
     }
 
@@ -123,47 +128,25 @@ impl<'m> Compiler<'m> {
         if let Some(node) = self.nodes.get(&address(expr)) {
             return node.clone();
         }
-        let mut traits = Traits::default();
-        let is_worth_a_slot = self.is_repeated
-            && !matches!(
-                **expr,
-                Expr::Constant(_) | Expr::OfLoad { .. } | Expr::Lookup { .. }
-            );
-        let code = match is_worth_a_slot.then(|| self.memo_slot(expr)).flatten() {
-            Some(slot) => {
-                self.is_repeated = false;
-                let code = self.code(expr, &mut traits);
-                self.is_repeated = true;
-                code.map(|code| Code::memo(slot, move |frame| code.run(frame)))
-            }
-            None => self.code(expr, &mut traits),
+        let is_worth_a_memo = match **expr {
+            Expr::Constant(_) | Expr::OfLoad { .. } => false,
+            Expr::Lookup { .. } => true,
+            _ => self.is_repeated,
         };
-        let node = code.map(|code| Node { code, traits });
+        let is_memo = is_worth_a_memo && can_be_remembered(expr);
+        let is_repeated = self.is_repeated;
+        self.is_repeated &= !is_memo;
+        let mut traits = Traits::default();
+        let code = self.code(expr, &mut traits);
+        self.is_repeated = is_repeated;
+        let mut node = code.map(|code| Node { code, traits });
+        if is_memo {
+            node = node.map(|node| self.remembered(expr, node));
+        }
         if Arc::strong_count(expr) > 1 {
             self.nodes.insert(address(expr), node.clone());
         }
         node
-    }
-
-    /// The slot in which each load remembers the value of a part, if its attributes decide that.
-    pub(super) fn memo_slot(&mut self, part: &'m Expr) -> Option<u32> {
-        let reads_more = |node: &Expr| match node {
-            Expr::OfLoad { load, property, .. } => {
-                let is_fixed = matches!(property, Property::Attribute(_) | Property::Type);
-                !(is_fixed && matches!(**load, Expr::Load))
-            }
-            Expr::Local(_) => true,
-            _ => node.varies_for_a_load(),
-        };
-        let known = self.memos.iter().position(|memo| memo.is_same(part));
-        let number = known.or_else(|| {
-            let is_kept = self.memos.len() < MAX_MEMOS && !part.any(&reads_more);
-            is_kept.then(|| {
-                self.memos.push(part);
-                self.memos.len() - 1
-            })
-        })?;
-        Some((self.model.attributes.len() + number) as u32)
     }
 
     /// The code of a part that may give a list or a record. There is none for one that code would
@@ -195,7 +178,7 @@ impl<'m> Compiler<'m> {
         match expr {
             Expr::Constant(value) => {
                 let word = self.intern(value);
-                (word != Word::UNKNOWN).then_some(Code(Step::Constant(word)))
+                (word != Word::UNKNOWN).then(|| Code::leaf(Leaf::Constant(word)))
             }
             Expr::Local(local) => Some(self.local(*local)),
             Expr::Let { local, value, body } => self.binding(*local, value, body, traits),
@@ -233,7 +216,7 @@ impl<'m> Compiler<'m> {
                 parameters,
                 ..
             } => self.draw(*distribution, parameters, traits),
-            Expr::Now => Some(Code(Step::Now)),
+            Expr::Now => Some(Code::leaf(Leaf::Now(Now))),
             Expr::Previous => Some(Code::call(|frame| frame.previous)),
             Expr::OfLoad { load, property, .. } => self.of_load(load, *property),
             Expr::Var(VarRef::One(var)) => Some(self.var(*var, traits)),
@@ -322,6 +305,7 @@ impl Traits {
     fn join(&mut self, part: Traits) {
         self.notes_reads |= part.notes_reads;
         self.interprets |= part.interprets;
+        self.memos |= part.memos;
     }
 }
 
@@ -347,6 +331,7 @@ fn interpreted(expr: &Arc<Expr>) -> Node {
     let traits = Traits {
         notes_reads: true,
         interprets: true,
+        memos: 0,
     };
     Node { code, traits }
 }

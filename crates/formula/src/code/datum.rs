@@ -48,19 +48,24 @@ impl Datum {
     }
 
     /// The form in which it is compared with others: see [`Value::as_key`].
-    #[inline]
+    #[inline(always)]
     pub fn into_key(self, symbols: &Symbols) -> Datum {
         match self {
             Datum::Word(word) if word.as_atom().is_some() => self,
             Datum::Word(word) if let Some(number) = word.number() => {
                 Datum::Word(Word::of_number(key_of_number(number)))
             }
-            _ => Datum::Value(self.value(symbols).as_key()),
+            _ => self.into_compound_key(symbols),
         }
     }
 
+    #[cold]
+    fn into_compound_key(self, symbols: &Symbols) -> Datum {
+        Datum::Value(self.value(symbols).as_key())
+    }
+
     /// Whether two [keys](Datum::into_key) are the same.
-    #[inline]
+    #[inline(always)]
     pub fn is_same_key(&self, other: &Datum) -> bool {
         match (self, other) {
             (Datum::Word(a), Datum::Word(b)) => (a == b) | (a.float() == b.float()),

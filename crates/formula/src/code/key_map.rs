@@ -32,13 +32,16 @@ struct Axis {
 /// A number that is another for each exact key, and rises by one from each to the next.
 #[inline(always)]
 fn ordinal(key: Word) -> Option<u64> {
-    if key.as_atom().is_some() {
-        return Some(key.bits());
+    if key.number().is_none() {
+        return key.as_atom().map(|_| key.bits());
     }
     let shifted = key.float() + SHIFT;
     let is_whole = shifted - SHIFT == key.float();
-    let is_in_range = shifted.to_bits() >> 52 == SHIFT.to_bits() >> 52;
-    (is_whole & is_in_range).then_some(shifted.to_bits())
+    if !is_whole || shifted.to_bits() >> 52 != SHIFT.to_bits() >> 52 {
+        std::hint::cold_path();
+        return None;
+    }
+    Some(shifted.to_bits())
 }
 
 #[inline(always)]

@@ -4,11 +4,16 @@
 //! a blank, a vector or an error. The formula is then evaluated again by the [`Interpreter`], with
 //! the stream as it was. So code has no messages, and can differ from the interpreter only in speed.
 
+// It goes first, since the others use its macro.
+#[macro_use]
+mod operand;
+
 mod arithmetic;
 mod compiler;
 mod datum;
 mod draws;
 mod key_map;
+mod memos;
 mod reading;
 mod symbols;
 mod tables;
@@ -23,6 +28,7 @@ use foldhash::HashMap;
 pub use self::compiler::Compiler;
 pub use self::datum::Datum;
 pub use self::key_map::KeyMap;
+use self::operand::{Leaf, Operand};
 pub use self::symbols::Symbols;
 pub use self::word::Word;
 use crate::random::Stream;
@@ -47,26 +53,28 @@ pub struct Frame<'f> {
     pub stream: &'f mut Stream,
 }
 
-type Closure = Arc<dyn Fn(&mut Frame) -> Word + Send + Sync>;
+type Closure = Box<dyn Fn(&mut Frame) -> Word + Send + Sync>;
 
-/// A compiled formula, or a part of one. The commonest leaves need no call.
+/// A compiled formula, or a part of one. The default always gives up.
 #[derive(Clone)]
-pub struct Code(Step);
+pub struct Code {
+    /// A box is called more cheaply than an `Arc`, which must work out where its content lies.
+    closure: Arc<Closure>,
+    leaf: Option<Leaf>,
+}
 
-#[derive(Clone)]
-enum Step {
-    Constant(Word),
-    Now,
-    /// What a slot of the load holds.
-    Slot(u32),
-    /// The same, but the closure fills the slot if it is empty.
-    Memo(u32, Closure),
-    Call(Closure),
+impl Default for Code {
+    fn default() -> Code {
+        Code::leaf(Leaf::Constant(Word::UNKNOWN))
+    }
 }
 
 impl Code {
     fn call(closure: impl Fn(&mut Frame) -> Word + Send + Sync + 'static) -> Code {
-        Code(Step::Call(Arc::new(closure)))
+        Code {
+            closure: Arc::new(Box::new(closure)),
+            leaf: None,
+        }
     }
 
     /// The same for a closure that gives `None` where the interpreter must decide.
@@ -74,35 +82,31 @@ impl Code {
         Code::call(move |frame| closure(frame).unwrap_or(Word::UNKNOWN))
     }
 
-    /// The code that remembers what `closure` gives in a slot of the load.
-    fn memo(slot: u32, closure: impl Fn(&mut Frame) -> Word + Send + Sync + 'static) -> Code {
-        let fill = move |frame: &mut Frame| {
-            let word = closure(frame);
-            if word.is_known()
-                && let Some(slot) = frame.slots.get(slot as usize)
-            {
-                slot.set(word);
-            }
-            word
+    fn leaf(leaf: Leaf) -> Code {
+        let code = match leaf {
+            Leaf::Constant(word) => Code::call(move |_| word),
+            Leaf::Slot(slot) => Code::call(move |frame| slot.get(frame)),
+            Leaf::Field(field) => Code::call(move |frame| field.get(frame)),
+            Leaf::Now(now) => Code::call(move |frame| now.get(frame)),
+            Leaf::Until(until) => Code::call(move |frame| until.get(frame)),
         };
-        Code(Step::Memo(slot, Arc::new(fill)))
+        let leaf = Some(leaf);
+        Code { leaf, ..code }
+    }
+
+    /// The slot of the load, if it only reads that.
+    #[inline(always)]
+    pub fn slot(&self) -> Option<usize> {
+        match self.leaf {
+            Some(Leaf::Slot(slot)) => Some(slot.0 as usize),
+            _ => None,
+        }
     }
 
     /// Evaluates it. If the word is not [known](Word::is_known), the draws have been in vain.
     #[inline(always)]
     pub fn run(&self, frame: &mut Frame) -> Word {
-        let slot = |slot: &u32| {
-            let slot = frame.slots.get(*slot as usize);
-            slot.map_or(Word::UNKNOWN, Cell::get)
-        };
-        let closure = match &self.0 {
-            Step::Constant(word) => return *word,
-            Step::Now => return Word::of_number(frame.now.seconds()),
-            Step::Slot(number) => return slot(number),
-            Step::Memo(number, _) if slot(number) != Word::UNKNOWN => return slot(number),
-            Step::Memo(_, closure) | Step::Call(closure) => closure,
-        };
-        closure(frame)
+        (self.closure)(frame)
     }
 }
 
@@ -114,13 +118,14 @@ pub struct Programs {
     /// those. They must be emptied whenever an attribute changes.
     pub memo_count: usize,
     by_address: HashMap<usize, Code>,
+    gives_up: Code,
 }
 
 impl Programs {
     /// The code of a formula. It always gives up, unless the formula was [added](Compiler::add).
     pub fn of(&self, formula: &Expr) -> Code {
         let code = self.by_address.get(&address(formula)).cloned();
-        code.unwrap_or(Code(Step::Constant(Word::UNKNOWN)))
+        code.unwrap_or_else(|| self.gives_up.clone())
     }
 }
 

@@ -5,13 +5,16 @@ use std::sync::Arc;
 use diorama_ir::{Expr, LocalId, Property, State, Value, VarId};
 
 use super::compiler::{Compiler, Traits};
-use super::{Code, Frame, Step};
+use super::operand::{Leaf, Slot};
+use super::{Code, Frame};
 use crate::Signal;
 
 impl<'m> Compiler<'m> {
     pub(super) fn of_load(&self, load: &Expr, property: Property) -> Option<Code> {
         match (load, property) {
-            (Expr::Load, Property::Attribute(attribute)) => Some(Code(Step::Slot(attribute.0))),
+            (Expr::Load, Property::Attribute(attribute)) => {
+                Some(Code::leaf(Leaf::Slot(Slot(attribute.0))))
+            }
             (Expr::Load, Property::Contents) => None,
             (Expr::Load, _) => Some(Code::property(property)),
             _ => None,

@@ -33,7 +33,7 @@ pub struct Symbols {
 
 /// The number of a field's name.
 #[derive(Clone, Copy)]
-pub(super) struct FieldId(usize);
+pub(super) struct FieldId(u32);
 
 impl Symbols {
     /// The word of a number or of an interned atom, and else [`Word::UNKNOWN`].
@@ -77,7 +77,7 @@ impl Symbols {
     pub(super) fn field(&self, record: Word, field: FieldId) -> Option<Word> {
         let (shape, offset) = record.as_record()?;
         let row = usize::from(shape) * self.name_count;
-        let position = *self.positions.get(row + field.0)?;
+        let position = *self.positions.get(row + field.0 as usize)?;
         self.cells.get(offset as usize + position as usize).copied()
     }
 
@@ -185,7 +185,7 @@ impl Interner {
     }
 
     pub fn field_id(&mut self, name: &Arc<str>) -> FieldId {
-        FieldId(self.names.insert_full(name.clone()).0)
+        FieldId(self.names.insert_full(name.clone()).0 as u32)
     }
 
     pub fn finish(mut self) -> Symbols {

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use diorama_ir::{Expr, Index, Value, VarRef};
 
 use super::compiler::{Compiler, Traits};
-use super::{Code, Frame, KeyMap, Word};
+use super::operand::{Leaf, Operand, SlotField};
+use super::{Code, KeyMap, Word};
 
 /// Stands in a map for keys that match no row. No row is boxed.
 const NO_ROW: Word = Word::boxed(0);
@@ -28,6 +29,9 @@ impl<'m> Compiler<'m> {
     ) -> Option<Code> {
         let record = self.compound(of, traits)?;
         let field = self.interner.field_id(name);
+        if let Some(Leaf::Slot(slot)) = record.leaf {
+            return Some(Code::leaf(Leaf::Field(SlotField(slot, field))));
+        }
         Some(Code::try_call(move |frame| {
             frame.symbols.field(record.run(frame), field)
         }))
@@ -72,12 +76,11 @@ impl<'m> Compiler<'m> {
         let map = self.row_map(index)?;
         let keys = self.parts(keys, traits);
         let default = default.as_ref().map(|default| self.part(default, traits));
-        let memo = self.memo_slot(lookup);
         match map {
-            RowMap::One(map) => search(map, keys, default, memo),
-            RowMap::Two(map) => search(map, keys, default, memo),
-            RowMap::Three(map) => search(map, keys, default, memo),
-            RowMap::Four(map) => search(map, keys, default, memo),
+            RowMap::One(map) => search(map, keys, default),
+            RowMap::Two(map) => search(map, keys, default),
+            RowMap::Three(map) => search(map, keys, default),
+            RowMap::Four(map) => search(map, keys, default),
         }
     }
 
@@ -113,22 +116,32 @@ fn search<const N: usize>(
     map: Arc<KeyMap<N, Word>>,
     keys: Vec<Code>,
     default: Option<Code>,
-    memo: Option<u32>,
 ) -> Option<Code> {
-    let keys: [Code; N] = keys.try_into().ok()?;
-    let find = move |frame: &mut Frame| {
+    let slot_of = |key: &Code| match key.leaf {
+        Some(Leaf::Slot(slot)) => Some(slot),
+        _ => None,
+    };
+    let default = default.unwrap_or_default();
+    Some(match keys.iter().map(slot_of).collect::<Option<Vec<_>>>() {
+        Some(slots) => search_by(map, slots.try_into().ok()?, default),
+        None => search_by(map, keys.try_into().ok()?, default),
+    })
+}
+
+fn search_by<const N: usize>(
+    map: Arc<KeyMap<N, Word>>,
+    keys: [impl Operand; N],
+    default: Code,
+) -> Code {
+    Code::call(move |frame| {
         let mut words = [Word::UNKNOWN; N];
         for (word, key) in words.iter_mut().zip(&keys) {
-            *word = key.run(frame);
+            *word = key.get(frame);
         }
-        match (map.get(words), &default) {
-            (Some(NO_ROW), Some(default)) => default.run(frame),
-            (Some(NO_ROW) | None, _) => Word::UNKNOWN,
-            (Some(row), _) => row,
+        match map.get(words) {
+            Some(NO_ROW) => default.run(frame),
+            Some(row) => row,
+            None => Word::UNKNOWN,
         }
-    };
-    Some(match memo {
-        Some(slot) => Code::memo(slot, find),
-        None => Code::call(find),
     })
 }

@@ -48,6 +48,12 @@ impl Word {
         }
     }
 
+    /// The word of a number that cannot be NaN.
+    #[inline(always)]
+    pub(super) fn of_sure_number(number: f64) -> Word {
+        Word(number.to_bits())
+    }
+
     #[inline(always)]
     pub fn of_bool(truth: bool) -> Word {
         Word::atom(truth as u32)
@@ -108,6 +114,11 @@ impl Word {
     #[inline(always)]
     pub(super) fn as_atom(self) -> Option<u32> {
         self.payload_if(ATOM)
+    }
+
+    #[inline(always)]
+    pub fn is_atom(self) -> bool {
+        self.as_atom().is_some()
     }
 
     /// The shape and the offset of a record.

@@ -11,12 +11,12 @@ use crate::elements::protocol::{
     Behavior, Declared, FollowUp, Profile, Receiver, Reservation, Selectivity, Sender,
 };
 use crate::elements::queue::Queue;
-use crate::elements::queue::sorted_loads::SortedLoads;
 use crate::elements::stops::Interruption;
 use crate::kernel::bound_formula::BoundFormula;
 use crate::kernel::event_queue::{EventKey, Phase, Timer};
-use crate::kernel::link::LinkId;
+use crate::kernel::link::{LinkId, Way};
 use crate::kernel::memory::SORTED_BYTES;
+use crate::kernel::sorted_map::SortedMap;
 use crate::observe::deadlock::precondition::is_shut_by_capacity;
 use crate::observe::snapshot::LoadPosition;
 use crate::plan::Link;
@@ -35,6 +35,8 @@ pub struct Buffer<'a> {
     pub match_index: Option<Box<MatchIndex<'a>>>,
     dwell: Option<Deadlines<'a>>,
     patience: Option<Deadlines<'a>>,
+    /// Whether its loads go as they become ready, and nothing else keeps track of them.
+    is_plain: bool,
     created: u64,
     dropped: u64,
     /// The sum of the dwells since the warm-up, in nanoseconds.
@@ -45,36 +47,54 @@ pub struct Buffer<'a> {
 struct Deadlines<'a> {
     field: BoundFormula<'a>,
     /// The loads by time, and then by arrival.
-    loads: SortedLoads,
+    loads: SortedMap<Deadline, LoadId>,
     timer: Timer,
 }
 
+/// A time and then the order of arrival, as one number. It is packed, so that an entry is small.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(C, packed(4))]
+struct Deadline(u128);
+
+impl Deadline {
+    #[inline(always)]
+    fn of(load: LoadId, time: Time, world: &World) -> Deadline {
+        let (_, arrival) = world.kernel.loads.details(load).turn;
+        Deadline(u128::from(time.0) << 64 | u128::from(arrival))
+    }
+
+    #[inline(always)]
+    fn time(self) -> Time {
+        Time((self.0 >> 64) as u64)
+    }
+}
+
 impl Deadlines<'_> {
+    #[inline(always)]
     fn add(&mut self, load: LoadId, time: Time, world: &mut World) {
-        self.loads
-            .insert((time.0, world.kernel.loads.details(load).turn.1), load);
+        self.loads.insert(Deadline::of(load, time, world), load);
         self.timer.set_if_sooner(time, &mut world.kernel.events);
     }
 
     fn remove(&mut self, load: LoadId, time: Time, world: &World) {
-        self.loads
-            .remove((time.0, world.kernel.loads.details(load).turn.1));
+        self.loads.remove(Deadline::of(load, time, world));
     }
 
     /// Takes the first load whose time has come, and sets the timer for the next.
+    #[inline(always)]
     fn take_due(&mut self, world: &mut World) -> Option<LoadId> {
         if !self.timer.fires(world.kernel.now, &mut world.kernel.events) {
             return None;
         }
-        let due = self
-            .loads
-            .first()
-            .filter(|(key, _)| key.0 <= world.kernel.now.0)
-            .and_then(|_| self.loads.pop_first());
-        if let Some(((next, _), _)) = self.loads.first() {
-            self.timer.set(Time(next), &mut world.kernel.events);
+        let (first, load) = self.loads.first()?;
+        let is_due = first.time() <= world.kernel.now;
+        if is_due {
+            self.loads.drop_first();
         }
-        due.map(|(_, load)| load)
+        if let Some((next, _)) = self.loads.first() {
+            self.timer.set(next.time(), &mut world.kernel.events);
+        }
+        is_due.then_some(load)
     }
 }
 
@@ -92,15 +112,17 @@ impl Buffer<'_> {
             && let ready = world.kernel.now + dwell.field.time(load, &mut world.kernel)
             && ready > world.kernel.now
         {
-            self.dwelling += (ready - world.kernel.now).0 as f64;
+            self.dwelling += (ready - world.kernel.now).0 as i64 as f64;
             world.kernel.loads[load].ready = ready;
             return dwell.add(load, ready, world);
         }
+        world.kernel.make_ready(self.id, load);
         self.enqueue(load, world);
     }
 
+    /// Offers a load that has been made ready.
+    #[inline(never)]
     fn enqueue(&mut self, load: LoadId, world: &mut World) {
-        world.kernel.make_ready(self.id, load);
         self.queue.join(load, world);
         if let Some(index) = &mut self.match_index {
             index.insert(load, &world.kernel);
@@ -108,10 +130,19 @@ impl Buffer<'_> {
         world.wake(self.id);
     }
 
-    fn end_dwell(&mut self, world: &mut World) {
-        if let Some(load) = self.dwell.as_mut().and_then(|dwell| dwell.take_due(world)) {
+    /// Ends the first dwell, if that is due. If its load can leave at once, it gives that and its
+    /// way, which needs `is_only_step`.
+    #[inline(always)]
+    pub fn end_dwell(&mut self, is_only_step: bool, world: &mut World) -> Option<(LoadId, Way)> {
+        let load = self.dwell.as_mut()?.take_due(world)?;
+        let is_first = is_only_step && self.is_plain && self.queue.is_empty();
+        let Some(way) = world.way_at_once(self.id, load, is_first) else {
             self.enqueue(load, world);
-        }
+            return None;
+        };
+        world.leave(self.id, load);
+        world.offer_room(self.id);
+        Some((load, way))
     }
 
     /// Gives up a load whose patience has ended.
@@ -154,7 +185,7 @@ impl Buffer<'_> {
         let has_deadline = |one: &Deadlines| {
             one.loads
                 .first()
-                .is_some_and(|(key, _)| key.0 < Time::NEVER.0)
+                .is_some_and(|(key, _)| key.time() < Time::NEVER)
         };
         self.dwell.iter().chain(&self.patience).any(has_deadline)
     }
@@ -181,7 +212,7 @@ impl<'a> Declared<'a> for Buffer<'a> {
             let field = BoundFormula::optional(id, name, formula, &world.kernel)?;
             Some(Deadlines {
                 field,
-                loads: SortedLoads::default(),
+                loads: SortedMap::default(),
                 timer: Timer::new(phase, id.0, 0),
             })
         };
@@ -198,6 +229,7 @@ impl<'a> Declared<'a> for Buffer<'a> {
             None
         };
         Buffer {
+            is_plain: patience.is_none() && !is_searched && !world.plan.is_ranked_buffer(id),
             id,
             spec,
             queue,
@@ -224,7 +256,7 @@ impl<'a> Behavior<'a> for Buffer<'a> {
 
     fn on_event(&mut self, event: EventKey, world: &mut World<'a, '_>) -> Option<FollowUp> {
         if event.phase() == Phase::WORK {
-            self.end_dwell(world);
+            self.end_dwell(false, world);
             return None;
         }
         self.give_up(world).map(FollowUp::Drop)

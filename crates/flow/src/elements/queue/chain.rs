@@ -66,6 +66,7 @@ impl Chain {
     }
 
     /// `ahead` is the load before it, unless it is the first.
+    #[inline(always)]
     pub fn remove(&mut self, load: LoadId, ahead: LoadId, loads: &mut Loads) {
         if load == self.first {
             self.pop(loads);

@@ -6,7 +6,8 @@ pub mod sorted_loads;
 use diorama_ir::{ElementId, LoadId, Order};
 
 use self::chain::Chain;
-use self::sorted_loads::SortedLoads;
+use self::sorted_loads::{Key, SortedLoads};
+use crate::kernel::Kernel;
 use crate::kernel::bound_formula::{BoundFormula, sort_key};
 use crate::kernel::loads::Loads;
 use crate::world::World;
@@ -83,6 +84,7 @@ impl<'a> Queue<'a> {
         }
     }
 
+    #[inline(always)]
     fn sorted(&self) -> Option<&Sorted<'a>> {
         self.discipline.as_ref()?.sorted.as_ref()
     }
@@ -96,11 +98,27 @@ impl<'a> Queue<'a> {
     /// Settles the load's rank, at which it stands once it [joins](Queue::join).
     #[inline(always)]
     pub fn register(&mut self, load: LoadId, world: &mut World) {
-        if let Some(discipline) = &mut self.discipline
-            && discipline.sorted.is_some()
-        {
+        if let Some(discipline) = &mut self.discipline {
             discipline.register(load, world);
         }
+    }
+
+    /// Registers a load, which joins at once.
+    #[inline(always)]
+    pub fn add(&mut self, load: LoadId, world: &mut World) {
+        match self.discipline.as_deref_mut() {
+            Some(discipline) if discipline.sorted.is_some() => discipline.add(load, world),
+            Some(discipline) if discipline.is_lifo => {
+                self.chain.push_front(load, &mut world.kernel.loads)
+            }
+            _ => self.add_plain(load, &mut world.kernel.loads),
+        }
+    }
+
+    /// The same for a queue that is first in, first out.
+    #[inline(always)]
+    pub fn add_plain(&mut self, load: LoadId, loads: &mut Loads) {
+        self.chain.push_back(load, loads);
     }
 
     #[inline(always)]
@@ -119,7 +137,10 @@ impl<'a> Queue<'a> {
 
     #[inline(always)]
     pub fn is_empty(&self) -> bool {
-        self.chain.first().is_none() && self.sorted().is_none_or(|sorted| sorted.loads.is_empty())
+        match self.sorted() {
+            Some(sorted) => sorted.loads.is_empty(),
+            None => self.chain.first().is_none(),
+        }
     }
 
     /// Takes the first load of a queue that is first in, first out.
@@ -180,11 +201,16 @@ impl<'a> Queue<'a> {
             return self.chain.pop(&world.kernel.loads);
         };
         if let Some(sorted) = &discipline.sorted
-            && discipline.is_ranked_ahead(sorted.loads.first()?.0.0)
+            && let ((rank, _), first) = sorted.loads.first()?
+            && discipline.is_ranked_ahead(rank)
         {
-            return Some(discipline.sorted.as_mut()?.loads.pop_first()?.1);
+            discipline.sorted.as_mut()?.loads.drop_first();
+            return Some(first);
         }
-        let (load, spot) = self.best(world)?;
+        if discipline.pick.is_none() {
+            return self.chain.pop(&world.kernel.loads);
+        }
+        let (load, spot) = self.lowest_pick(world)?;
         self.remove(load, spot, world);
         Some(load)
     }
@@ -195,21 +221,22 @@ impl<'a> Queue<'a> {
         let Discipline { sorted, pick, .. } = self.discipline.as_deref_mut()?;
         let kernel = &world.kernel;
         let by_code = match sorted {
-            Some(sorted) => pick
-                .as_mut()?
-                .lowest(sorted.loads.iter().map(|load| (*load, 0)), kernel),
+            Some(sorted) => lowest_of_sorted(pick.as_mut()?, sorted, kernel),
             None => pick
                 .as_mut()?
                 .lowest(self.chain.iter(&kernel.loads), kernel),
         };
-        by_code.or_else(|| {
-            self.next(
-                &mut (),
-                world,
-                |_, _, _| true,
-                |pick, load, _, world| sort_key(pick.number(load, &mut world.kernel)),
-            )
-        })
+        by_code.or_else(|| self.lowest_interpreted_pick(world))
+    }
+
+    #[inline(never)]
+    fn lowest_interpreted_pick(&mut self, world: &mut World) -> Option<(LoadId, u32)> {
+        self.next(
+            &mut (),
+            world,
+            |_, _, _| true,
+            |pick, load, _, world| pick.rank(load, &mut world.kernel),
+        )
     }
 
     /// The next to go of the loads that `fits` accepts. `score` evaluates `pick` for one, as
@@ -243,7 +270,7 @@ impl<'a> Queue<'a> {
 
     /// Takes a load out, and says whether it was there. A queue that is not sorted must have it, at
     /// that spot.
-    #[inline]
+    #[inline(always)]
     pub fn remove(&mut self, load: LoadId, spot: u32, world: &mut World) -> bool {
         if let Some(Discipline {
             sorted: Some(sorted),
@@ -259,6 +286,15 @@ impl<'a> Queue<'a> {
             .remove(load, LoadId(spot), &mut world.kernel.loads);
         true
     }
+}
+
+#[inline(never)]
+fn lowest_of_sorted(
+    pick: &mut BoundFormula,
+    sorted: &Sorted,
+    kernel: &Kernel,
+) -> Option<(LoadId, u32)> {
+    pick.lowest(sorted.loads.iter().map(|load| (*load, 0)), kernel)
 }
 
 /// Gives one load after another, each with the one before it as its spot. It borrows no loads in
@@ -281,21 +317,33 @@ impl Discipline<'_> {
         self.pick.is_none() || self.is_pick_steady && first_rank != FAILED_PICK
     }
 
-    #[inline(never)]
-    fn register(&mut self, load: LoadId, world: &mut World) {
-        let Some(sorted) = &mut self.sorted else {
-            return;
-        };
+    /// Ranks a load, and gives its turn.
+    #[inline(always)]
+    fn register(&mut self, load: LoadId, world: &mut World) -> Option<Key> {
+        let sorted = self.sorted.as_mut()?;
         sorted.arrivals += 1;
         let rank = match (&mut sorted.order, &mut self.pick) {
-            (Some(order), _) => sort_key(order.number(load, &mut world.kernel)),
-            (_, Some(pick)) if self.is_pick_steady => pick
-                .try_number(load, &world.kernel)
-                .map_or(FAILED_PICK, sort_key),
+            (Some(order), _) => order.rank(load, &mut world.kernel),
+            (_, Some(pick)) if self.is_pick_steady => match pick.try_number(load, &world.kernel) {
+                Some(number) => sort_key(number),
+                None => FAILED_PICK,
+            },
             _ if self.is_lifo => !sorted.arrivals,
             _ => 0,
         };
-        world.kernel.loads.details_mut(load).turn = (rank, sorted.arrivals);
+        let turn = (rank, sorted.arrivals);
+        world.kernel.loads.details_mut(load).turn = turn;
+        Some(turn)
+    }
+
+    /// Ranks a load, and puts it among the others.
+    #[inline(never)]
+    fn add(&mut self, load: LoadId, world: &mut World) {
+        if let Some(turn) = self.register(load, world)
+            && let Some(sorted) = &mut self.sorted
+        {
+            sorted.loads.insert(turn, load);
+        }
     }
 }
 

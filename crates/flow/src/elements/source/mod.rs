@@ -122,14 +122,18 @@ impl<'a> Declared<'a> for Source<'a> {
 impl<'a> Behavior<'a> for Source<'a> {
     fn start(&mut self, _: &mut World<'a, '_>) {}
 
-    /// The main loop calls `on_event_fast` itself, so this is kept out of the general dispatch.
+    /// The main loop calls `on_plain_event` itself, so this is kept out of the general dispatch.
     #[inline(never)]
     fn on_event(&mut self, event: EventKey, world: &mut World<'a, '_>) -> Option<FollowUp> {
         if event.phase() == Phase::DROP {
             return self.give_up(world).map(FollowUp::Drop);
         }
-        // With moves pending, no load leaves at once.
-        self.on_event_fast(false, world);
+        if self.has_fast_path {
+            // With moves pending, no load leaves at once.
+            self.on_plain_event(false, world);
+        } else {
+            self.on_event_general(world);
+        }
         None
     }
 
@@ -143,22 +147,23 @@ impl<'a> Behavior<'a> for Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    /// Handles an arrival. If the new load can leave at once, it gives that and its way, which
-    /// needs `no_pending_moves`.
     #[inline(always)]
-    pub fn on_event_fast(
+    pub fn is_plain(&self) -> bool {
+        self.has_fast_path
+    }
+
+    /// Handles an arrival at a plain source. If the new load can leave at once, it gives that and its way, which
+    /// needs `is_only_step`.
+    #[inline(always)]
+    pub fn on_plain_event(
         &mut self,
-        no_pending_moves: bool,
+        is_only_step: bool,
         world: &mut World<'a, '_>,
     ) -> Option<(LoadId, Way)> {
-        if !self.has_fast_path {
-            self.on_event_general(world);
-            return None;
-        }
         let load = self.factory.draw(world);
         self.left -= 1;
         self.schedule_next(world);
-        let Some(way) = world.direct_way(self.id, load, no_pending_moves & self.backlog.is_empty())
+        let Some(way) = world.direct_way(self.id, load, is_only_step && self.backlog.is_empty())
         else {
             world.wakeups.moves_after = Phase::CHOOSE;
             self.count_created(load, world);

@@ -41,7 +41,7 @@ impl Receiver for Station<'_> {
     #[inline(always)]
     fn take(&mut self, load: LoadId, link: LinkId, world: &mut World) {
         if !self.has_fast_path {
-            return self.take_general(load, link, world);
+            return self.take_general_apart(load, link, world);
         }
         world.enter(self.id, load);
         match self.idle.take_lowest() {
@@ -49,7 +49,10 @@ impl Receiver for Station<'_> {
                 self.wait.record(Time::ZERO);
                 self.start_work_fast(server, load, world);
             }
-            None => self.enqueue(load, world),
+            None => {
+                self.queue.add_plain(load, &mut world.kernel.loads);
+                self.queue_length.raise(world.kernel.now);
+            }
         }
     }
 
@@ -122,6 +125,25 @@ impl<'a> Sender<'a> for Station<'a> {
 }
 
 impl Station<'_> {
+    /// [`Receiver::take`], for a caller that has no use for the fast path inlined.
+    #[inline(always)]
+    pub fn take_apart(&mut self, load: LoadId, link: LinkId, world: &mut World) {
+        #[inline(never)]
+        fn take(station: &mut Station, load: LoadId, link: LinkId, world: &mut World) {
+            station.take(load, link, world);
+        }
+        if self.has_fast_path {
+            take(self, load, link, world);
+        } else {
+            self.take_general(load, link, world);
+        }
+    }
+
+    #[inline(never)]
+    fn take_general_apart(&mut self, load: LoadId, link: LinkId, world: &mut World) {
+        self.take_general(load, link, world);
+    }
+
     #[inline(never)]
     fn withdraw_later(&mut self, offer: Offer) -> Option<(LoadId, u32)> {
         self.finished.remove(offer.spot as usize)
@@ -133,6 +155,7 @@ impl Station<'_> {
         server.held = server.held.saturating_sub(1);
         if server.held == 0 {
             self.free_server(number, world);
+            world.offer_room(self.id);
         }
     }
 }

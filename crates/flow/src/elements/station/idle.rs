@@ -95,5 +95,5 @@ impl IdleServers {
 
 #[inline(never)]
 fn take_first(servers: &mut BitSet) -> Option<u32> {
-    servers.first().inspect(|first| servers.remove(*first))
+    servers.pop_first()
 }

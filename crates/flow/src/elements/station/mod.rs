@@ -1,9 +1,11 @@
 //! A station: a queue before some servers. Combiners and separators are stations too.
 
+mod finishing;
 mod gatherer;
 mod gathering;
 mod handover;
 mod idle;
+mod job;
 mod liveness;
 mod observe;
 mod prefetch;
@@ -16,23 +18,21 @@ mod servers;
 use std::collections::VecDeque;
 
 use diorama_base::source::Span;
-use diorama_ir::{self as ir, ElementId, EventKind, LoadId, Order, Role, Time, Value};
+use diorama_ir::{self as ir, ElementId, LoadId, Order, Role, Time, Value};
 
 use self::gatherer::Gatherer;
 use self::idle::IdleServers;
 use self::preparation::{Preparation, picks_by_server};
-use self::server::ServerState;
+use self::server::Step;
 use self::servers::Servers;
 use crate::elements::protocol::{Behavior, Declared, FollowUp, Profile, Selectivity};
 use crate::elements::queue::{Queue, is_steady_pick};
 use crate::elements::stops::Interruption;
 use crate::kernel::bound_formula::BoundFormula;
 use crate::kernel::event_queue::{EventKey, Phase, Timer};
-use crate::kernel::link::Way;
 use crate::kernel::memory::{GROUPED_BYTES, SORTED_BYTES};
 use crate::kernel::stats::{Durations, TimeWeighted};
 use crate::observe::active_periods::ActiveUnits;
-use crate::services::load_factory::copy_load;
 use crate::services::resources::claim::{ClaimNews, Requester};
 use crate::transfer::offer::Offer;
 use crate::world::World;
@@ -48,6 +48,14 @@ pub struct Station<'a> {
     /// Whether each server simply works on one load after another, as they come, and is never
     /// stopped.
     has_fast_path: bool,
+    /// Whether its loads leave by shortcuts, and no rule or breakdown follows them.
+    leaves_plainly: bool,
+    /// Whether both of those hold.
+    is_plain: bool,
+    /// Whether a server that is freed evaluates nothing before it puts off a choice or a request.
+    frees_servers_last: bool,
+    /// Whether its jobs may need a setup or resources.
+    has_preparation: bool,
     /// Whether each server takes one load at a time, and gives back just that.
     is_simple: bool,
     /// Whether it ranks the loads in its queue, and so lets them in before it chooses.
@@ -121,7 +129,7 @@ impl<'a> Declared<'a> for Station<'a> {
 
     fn new(id: ElementId, spec: &'a ir::Station, world: &mut World<'a, '_>) -> Self {
         let gatherer = Gatherer::new(id, spec, world);
-        let preparation = Preparation::new(id, spec, world);
+        let mut preparation = Preparation::new(id, spec, world);
         let can_stop = spec.shift.is_some() || world.failures.covers(id);
         let is_simple = gatherer.is_none() && matches!(spec.role, Role::Plain);
         // A stopped server is no place for a load. The places kept for vehicles are counted in
@@ -143,6 +151,12 @@ impl<'a> Declared<'a> for Station<'a> {
                 .needs_resources()
                 .then(|| world.resources.add_claim(requester))
         });
+        if preparation.has_fixed_needs {
+            for server in servers.iter() {
+                preparation.set_needs(server, Step::Start, world);
+                server.work.drop_needs(&mut world.allocator());
+            }
+        }
         let copies = if let Role::Separator { copies } = &spec.role {
             copies
         } else {
@@ -156,21 +170,30 @@ impl<'a> Declared<'a> for Station<'a> {
         let is_ranked = !matches!(order, Order::Fifo);
         // A batch takes loads from the middle of the queue, and puts them back if it gives way.
         let queue = Queue::new(id, order, gatherer.is_some(), world);
+        // The fast path keeps no record of when it began.
+        let has_fast_path =
+            is_simple && !can_stop && preparation.is_none() && !is_ranked && !reads_progress;
+        let has_shortcuts = !world.plan.exits[id.index()].shortcuts.is_empty();
+        let wears_with_work = world.failures.follow_work_of(id);
+        let leaves_plainly = has_shortcuts && !wears_with_work && !world.plan.listeners.hears(id);
         Station {
             id,
             activity: ActiveUnits::inactive(spec.servers),
             servers,
             idle: IdleServers::all(spec.servers),
             finished: VecDeque::new(),
-            // The fast path keeps no record of when it began.
-            has_fast_path: is_simple
-                && !can_stop
-                && preparation.is_none()
-                && !is_ranked
-                && !reads_progress,
+            has_fast_path,
+            leaves_plainly,
+            is_plain: has_fast_path && leaves_plainly,
+            frees_servers_last: if is_ranked {
+                !picks_by_server(order)
+            } else {
+                preparation.has_fixed_needs && preparation.keys.is_empty()
+            },
+            has_preparation: !preparation.is_none(),
             is_simple,
             is_ranked,
-            wears_with_work: world.failures.follow_work_of(id),
+            wears_with_work,
             time: BoundFormula::of(id, "time", &spec.time, &world.kernel),
             queue,
             queue_length: TimeWeighted::default(),
@@ -201,11 +224,11 @@ fn capacity(spec: &ir::Station) -> Option<u32> {
 impl<'a> Behavior<'a> for Station<'a> {
     fn start(&mut self, _: &mut World<'a, '_>) {}
 
-    /// The main loop calls `on_event_fast` itself, so this is kept out of the general dispatch.
+    /// The main loop hands a station its events itself, so this is kept out of the general dispatch.
     #[inline(never)]
     fn on_event(&mut self, event: EventKey, world: &mut World<'a, '_>) -> Option<FollowUp> {
         // With moves pending, no load leaves at once.
-        self.on_event_fast(event, false, world);
+        self.on_any_event(event, false, world);
         None
     }
 
@@ -245,145 +268,8 @@ impl<'a> Behavior<'a> for Station<'a> {
 impl Station<'_> {
     #[inline(always)]
     fn enqueue(&mut self, load: LoadId, world: &mut World) {
-        self.queue.register(load, world);
-        self.queue.join(load, world);
+        self.queue.add(load, world);
         self.queue_length.raise(world.kernel.now);
-    }
-
-    /// Handles an event. If a finished load can leave at once, it gives that and its way, which
-    /// needs `no_pending_moves`.
-    #[inline(always)]
-    pub fn on_event_fast(
-        &mut self,
-        event: EventKey,
-        no_pending_moves: bool,
-        world: &mut World,
-    ) -> Option<(LoadId, Way)> {
-        if !self.has_fast_path {
-            return self.on_event_general(event, no_pending_moves, world);
-        }
-        let server = event.slot();
-        let load = self.servers[server as usize].load;
-        let is_first = no_pending_moves & self.finished.is_empty();
-        let Some(way) = world.direct_way(self.id, load, is_first) else {
-            self.end_work_fast(server, world);
-            world.emit(self.id, EventKind::Finish, Some(load));
-            self.finished.push_back((load, server));
-            world.wake_or_wait(self.id);
-            return None;
-        };
-        world.leave_direct(self.id, load);
-        match self.pop_next_fast(world) {
-            Some(next) => self.continue_work_fast(server, next, world),
-            None => {
-                self.activity.count(self.id, false, world);
-                self.become_idle_fast(server, world);
-            }
-        }
-        Some((load, way))
-    }
-
-    #[inline(always)]
-    fn pop_next_fast(&mut self, world: &World) -> Option<LoadId> {
-        let next = self.queue.pop_plain(&world.kernel.loads)?;
-        self.queue_length.lower(world.kernel.now);
-        self.wait
-            .record(world.kernel.now - world.kernel.loads[next].entered);
-        Some(next)
-    }
-
-    #[inline(never)]
-    fn on_event_general(
-        &mut self,
-        event: EventKey,
-        no_pending_moves: bool,
-        world: &mut World,
-    ) -> Option<(LoadId, Way)> {
-        match event.phase() {
-            Phase::WORK if !self.end_step(event.slot(), world) => {}
-            Phase::WORK if self.is_simple => {
-                return self.finish_single(event.slot(), no_pending_moves, world);
-            }
-            Phase::WORK => self.finish(event.slot(), world),
-            Phase::EXPIRE => self.close_overdue(world),
-            _ if event.slot() == Gatherer::OVERDUE_SLOT => self.note_overdue(world),
-            _ => {
-                let kernel = &mut world.kernel;
-                if self.cold.resume.fires(kernel.now, &mut kernel.events) {
-                    self.resume(world);
-                }
-            }
-        }
-        None
-    }
-
-    /// Makes ready the one load that a server has finished. If that can leave at once, it gives the
-    /// load and its way.
-    #[inline(always)]
-    fn finish_single(
-        &mut self,
-        server: u32,
-        no_pending_moves: bool,
-        world: &mut World,
-    ) -> Option<(LoadId, Way)> {
-        let load = self.servers[server as usize].load;
-        world.emit(self.id, EventKind::Finish, Some(load));
-        if self.wears_with_work {
-            world
-                .failures
-                .count_loads(self.id, server, 1, &mut world.kernel);
-        }
-        let is_first = no_pending_moves & self.finished.is_empty();
-        if let Some(way) = world.direct_way(self.id, load, is_first) {
-            world.leave_direct(self.id, load);
-            self.free_server(server, world);
-            return Some((load, way));
-        }
-        self.enter_state(server, ServerState::Finished, world);
-        self.finished.push_back((load, server));
-        world.wake_or_wait(self.id);
-        None
-    }
-
-    /// Makes ready what a server has finished: each load of its batch, after what that carries or
-    /// before its copies.
-    #[inline(never)]
-    fn finish(&mut self, server: u32, world: &mut World) {
-        self.enter_state(server, ServerState::Finished, world);
-        let first = self.servers[server as usize].load;
-        let others = self.take_batch(server);
-        let batch = || std::iter::once(first).chain(others.iter().copied());
-        for load in batch() {
-            world.emit(self.id, EventKind::Finish, Some(load));
-        }
-        let before = self.finished.len();
-        for load in batch() {
-            if matches!(self.cold.spec.role, Role::Separator { copies: None }) {
-                for inner in world.unpack(self.id, load) {
-                    self.finished.push_back((inner, server));
-                }
-            }
-            self.finished.push_back((load, server));
-            let copies = self.cold.copies.as_mut();
-            let copies = copies.map_or(1, |copies| copies.count(1, load, &mut world.kernel));
-            for _ in 1..copies {
-                if world.kernel.stop.is_some() {
-                    break;
-                }
-                let copy = copy_load(self.id, load, world);
-                world.kernel.count_creation_of(self.id, copy);
-                world.appear(self.id);
-                self.finished.push_back((copy, server));
-            }
-        }
-        self.servers[server as usize].held = (self.finished.len() - before) as u32;
-        world
-            .failures
-            .count_loads(self.id, server, others.len() as u64 + 1, &mut world.kernel);
-        for (load, _) in self.finished.range(before..) {
-            world.kernel.make_ready(self.id, *load);
-        }
-        world.wake(self.id);
     }
 
     #[inline(always)]

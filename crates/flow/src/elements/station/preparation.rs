@@ -1,8 +1,11 @@
 //! What must be in place before a server works: a setup (changeover), and resources.
 
-use diorama_formula::code::{Datum, Symbols};
-use diorama_ir::{self as ir, ElementId, Expr, LoadId, Order, Time};
+use std::borrow::Cow;
 
+use diorama_formula::code::{Datum, Symbols, Word};
+use diorama_ir::{self as ir, ElementId, Expr, Formula, LoadId, Order, Time};
+
+use super::server::{Server, Step};
 use crate::kernel::bound_formula::BoundFormula;
 use crate::kernel::evaluation::Subject;
 use crate::world::World;
@@ -23,6 +26,8 @@ pub(super) struct Preparation<'a> {
     /// The key of the load for which a server has just been chosen, so that it is evaluated once.
     pub known_key: Option<(LoadId, Datum)>,
     pub setups: u64,
+    /// Whether every job needs the same with the same priority, which its claim then remembers.
+    pub has_fixed_needs: bool,
 }
 
 /// Whether this is a `pick` that reads `previous`, and so differs from server to server.
@@ -34,6 +39,7 @@ pub fn picks_by_server(order: &Order) -> bool {
 impl<'a> Preparation<'a> {
     pub fn new(id: ElementId, spec: &'a ir::Station, world: &World) -> Preparation<'a> {
         let is_keyed = spec.setup.is_some() || picks_by_server(&spec.order);
+        let is_constant = |formula: &Formula| formula.constant().is_some();
         let symbols = world.kernel.symbols;
         let initial_key = spec.initial_key.clone();
         Preparation {
@@ -62,6 +68,9 @@ impl<'a> Preparation<'a> {
             ],
             known_key: None,
             setups: 0,
+            has_fixed_needs: spec.setup_needs.is_none()
+                && spec.needs.as_ref().is_some_and(is_constant)
+                && spec.priority.as_ref().is_none_or(is_constant),
         }
     }
 
@@ -71,8 +80,39 @@ impl<'a> Preparation<'a> {
     }
 
     /// Notes what a server is now set up for, and gives the time of the setup if it needs one.
-    #[inline(never)]
+    #[inline(always)]
     pub fn change_over(&mut self, server: u32, load: LoadId, world: &mut World) -> Option<Time> {
+        // Mostly both keys are atoms.
+        if let Some(key) = self.bare_key(load, world)
+            && let Some(Datum::Word(last)) = &mut self.keys[server as usize]
+            && let Some(setup) = &mut self.setup
+        {
+            let previous = Datum::Word(std::mem::replace(last, key));
+            if previous.word() == key {
+                return None;
+            }
+            self.setups += 1;
+            return Some(setup.time(Subject::after(&previous, load), &mut world.kernel));
+        }
+        self.change_over_to_any_key(server, load, world)
+    }
+
+    /// A load's key, if it is an atom that needs no evaluation.
+    #[inline(always)]
+    fn bare_key(&self, load: LoadId, world: &World) -> Option<Word> {
+        match &self.setup_key {
+            Some(field) => field.bare_atom(load, &world.kernel),
+            None => Some(Symbols::load_type(world.kernel.loads[load].load_type)),
+        }
+    }
+
+    #[inline(never)]
+    fn change_over_to_any_key(
+        &mut self,
+        server: u32,
+        load: LoadId,
+        world: &mut World,
+    ) -> Option<Time> {
         let key = self.key_of(load, world);
         let last = &mut self.keys[server as usize];
         let is_suited = last.as_ref().is_some_and(|last| last.is_same_key(&key));
@@ -85,10 +125,30 @@ impl<'a> Preparation<'a> {
         time
     }
 
+    /// Evaluates which resources the setup or the work needs. They stay the same through any pause.
+    #[inline(never)]
+    pub fn set_needs(&mut self, server: &Server, step: Step, world: &mut World) {
+        let of_setup = self.setup_needs.as_mut().filter(|_| step == Step::Setup);
+        let Some(field) = of_setup.or(self.needs.as_mut()) else {
+            return server.work.drop_needs(&mut world.allocator());
+        };
+        let needs = match field.formula.constant() {
+            Some(needs) => Cow::Borrowed(needs),
+            None => Cow::Owned(field.value(server.load, &mut world.kernel)),
+        };
+        let priority = self.priority.as_mut().map_or(0.0, |priority| {
+            priority.number(server.load, &mut world.kernel)
+        });
+        server
+            .work
+            .set_needs(&needs, priority, &mut world.allocator());
+    }
+
     pub fn needs_resources(&self) -> bool {
         self.needs.is_some() || self.setup_needs.is_some()
     }
 
+    #[inline(always)]
     pub fn unattended(&self, server: u32) -> Time {
         self.unattended
             .get(server as usize)
@@ -96,14 +156,19 @@ impl<'a> Preparation<'a> {
             .unwrap_or_default()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn key_of(&mut self, load: LoadId, world: &mut World) -> Datum {
-        match (self.known_key.take(), &mut self.setup_key) {
-            (Some((known, key)), _) if known == load => key,
-            (_, Some(field)) => field
+        if self.known_key.is_some()
+            && let Some((known, key)) = self.known_key.take()
+            && known == load
+        {
+            return key;
+        }
+        match &mut self.setup_key {
+            Some(field) => field
                 .datum(load, &mut world.kernel)
                 .into_key(world.kernel.symbols),
-            (_, None) => Datum::Word(Symbols::load_type(world.kernel.loads[load].load_type)),
+            None => Datum::Word(Symbols::load_type(world.kernel.loads[load].load_type)),
         }
     }
 
@@ -125,7 +190,9 @@ impl<'a> Preparation<'a> {
             own.is_some_and(|own| own.is_same_key(&key))
         };
         let suited = std::iter::once(first).chain(servers).find(is_suited);
-        self.known_key = Some((load, key));
+        if self.bare_key(load, world).is_none() {
+            self.known_key = Some((load, key));
+        }
         suited.or(Some(first))
     }
 

@@ -5,13 +5,13 @@ use diorama_ir::{LoadId, Time};
 
 use super::Station;
 use super::gatherer::Gatherer;
-use super::server::ServerState;
 use crate::kernel::bound_formula::sort_key;
 use crate::kernel::evaluation::Subject;
 use crate::kernel::link::LinkId;
 use crate::world::World;
 
 impl Station<'_> {
+    #[inline(always)]
     pub fn free_places(&self) -> u32 {
         self.cold
             .spec
@@ -20,19 +20,22 @@ impl Station<'_> {
             .saturating_sub(self.cold.queued)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn take_general(&mut self, load: LoadId, link: LinkId, world: &mut World) {
         if !self.is_simple || self.is_ranked && self.free_places() == 0 {
             return self.take_with_care(load, link, world);
         }
         world.enter(self.id, load);
-        if !self.is_ranked && !self.idle.is_empty() && self.queue.is_empty() {
-            self.queue_length.raise(world.kernel.now);
+        self.queue_length.raise(world.kernel.now);
+        let has_server = !self.idle.is_empty();
+        if has_server && !self.is_ranked && self.cold.queued == 0 {
             return self.assign(load, world);
         }
-        self.enqueue(load, world);
+        self.queue.add(load, world);
         self.cold.queued += 1;
-        if !self.idle.is_empty() {
+        if has_server && self.is_ranked {
+            world.choosers.defer(self.id, &mut world.kernel);
+        } else if has_server {
             self.serve_queue(world);
         }
     }
@@ -63,42 +66,48 @@ impl Station<'_> {
 
     /// Gives waiting loads to servers. A station that ranks them puts that off until all have come
     /// in.
-    #[inline]
-    pub(super) fn serve_queue(&mut self, world: &mut World) {
-        if !self.is_simple {
-            self.serve_gatherings(world);
-        } else if !self.is_ranked {
-            while !self.idle.is_empty() && self.choose_single(world) {}
-        } else if !self.idle.is_empty() && !self.queue.is_empty() {
-            world.choosers.defer(self.id, &mut world.kernel);
-        }
-        world.offer_room(self.id);
-    }
-
     #[inline(never)]
-    fn serve_gatherings(&mut self, world: &mut World) {
+    pub(super) fn serve_queue(&mut self, world: &mut World) {
         if !self.is_ranked {
             while self.choose(world) {}
         } else if self.can_choose(world.kernel.now) {
             world.choosers.defer(self.id, &mut world.kernel);
         }
         self.schedule_deadlines(world);
-    }
-
-    /// Lets a server whose loads have left go on with the next.
-    #[inline(always)]
-    pub(super) fn free_server(&mut self, server: u32, world: &mut World) {
-        self.enter_state(server, ServerState::Idle, world);
-        self.serve_queue(world);
+        world.offer_room(self.id);
     }
 
     /// Makes one choice that was put off, and says whether there was one to make.
-    pub fn choose_now(&mut self, world: &mut World) -> bool {
-        let has_chosen = self.choose(world);
-        if has_chosen {
-            self.serve_queue(world);
+    /// `is_last_choice` says that no other element has one.
+    #[inline(always)]
+    pub fn choose_now(&mut self, is_last_choice: bool, world: &mut World) -> bool {
+        if !self.is_simple || self.cold.picks_by_server {
+            let has_chosen = self.choose(world);
+            if has_chosen {
+                self.serve_queue(world);
+            }
+            return has_chosen;
         }
-        has_chosen
+        if self.idle.is_empty() {
+            return false;
+        }
+        let Some(load) = self.queue.take_best(world) else {
+            return false;
+        };
+        self.cold.queued -= 1;
+        let Some(server) = self.take_server(load, world) else {
+            return false;
+        };
+        if self.cold.queued > 0 && !self.idle.is_empty() {
+            world.choosers.defer(self.id, &mut world.kernel);
+        }
+        world.offer_room(self.id);
+        if is_last_choice && world.is_quiet() {
+            self.begin_last_apart(server, load, world);
+        } else {
+            self.begin_with(server, load, world);
+        }
+        true
     }
 
     pub fn can_choose(&self, now: Time) -> bool {
@@ -109,7 +118,7 @@ impl Station<'_> {
     }
 
     /// Gives one server its load or its batch, and says whether it could.
-    #[inline]
+    #[inline(never)]
     fn choose(&mut self, world: &mut World) -> bool {
         if self.cold.gatherer.is_some() {
             self.gather_from_queue(world)
@@ -132,19 +141,28 @@ impl Station<'_> {
     }
 
     /// Starts the best idle server on a load.
-    #[inline(never)]
+    #[inline(always)]
     fn assign(&mut self, load: LoadId, world: &mut World) {
-        let server = if self.cold.preparation.setup.is_some() && self.idle.has_several() {
-            let preparation = &mut self.cold.preparation;
-            let best = preparation.best_server(load, self.idle.iter(), world);
-            best.inspect(|server| self.idle.remove(*server))
+        if let Some(server) = self.take_server(load, world) {
+            self.begin_with(server, load, world);
+        }
+    }
+
+    /// Takes the idle server that is best for a load.
+    #[inline(always)]
+    fn take_server(&mut self, load: LoadId, world: &mut World) -> Option<u32> {
+        if self.has_preparation && self.idle.has_several() {
+            self.take_best_server(load, world)
         } else {
             self.idle.take_lowest()
-        };
-        if let Some(server) = server {
-            self.servers[server as usize].load = load;
-            self.begin(server, world);
         }
+    }
+
+    #[inline(never)]
+    fn take_best_server(&mut self, load: LoadId, world: &mut World) -> Option<u32> {
+        let preparation = &mut self.cold.preparation;
+        let best = preparation.best_server(load, self.idle.iter(), world);
+        best.inspect(|server| self.idle.remove(*server))
     }
 
     #[inline(never)]
@@ -152,8 +170,7 @@ impl Station<'_> {
         let Some((load, server)) = self.match_with_server(|_, _| true, world) else {
             return false;
         };
-        self.servers[server as usize].load = load;
-        self.begin(server, world);
+        self.begin_with(server, load, world);
         true
     }
 
@@ -245,22 +262,5 @@ impl Station<'_> {
     pub(super) fn take_from_queue(&mut self, load: LoadId, spot: u32, world: &mut World) {
         self.queue.remove(load, spot, world);
         self.cold.queued -= 1;
-    }
-
-    /// A load's wait ends when its setup or work first begins.
-    #[inline(always)]
-    pub(super) fn end_waits(&mut self, server: u32, world: &World) {
-        let mut end_wait = |load: LoadId| {
-            self.wait
-                .record(world.kernel.now - world.kernel.loads[load].entered);
-            self.queue_length.lower(world.kernel.now);
-        };
-        end_wait(self.servers[server as usize].load);
-        if !self.is_simple
-            && let Some(gatherer) = &mut self.cold.gatherer
-        {
-            gatherer.seal(server);
-            gatherer.batch(server).iter().copied().for_each(end_wait);
-        }
     }
 }

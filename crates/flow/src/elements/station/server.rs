@@ -1,4 +1,4 @@
-//! One server's job, step by step: setup, resources, work, and the pauses in between.
+//! A server, its states, and what stops it.
 
 use diorama_ir::{ElementId, EventKind, LoadId, Time};
 
@@ -29,6 +29,8 @@ const BLOCKED: usize = 3;
 const WAITING: usize = 4;
 const IN_SETUP: usize = 5;
 const WORKING: usize = 6;
+/// A bit for each of those in which it counts as active.
+const ACTIVE: u32 = 1 << DOWN | 1 << IN_SETUP | 1 << WORKING;
 
 /// One server of a station. The fast path touches nothing after the clock.
 #[repr(C)]
@@ -36,13 +38,13 @@ pub struct Server {
     pub(super) load: LoadId,
     pub(super) state: ServerState,
     /// Whether the setup or the work for its load has begun.
-    has_begun: bool,
+    pub(super) has_begun: bool,
     pub clock: StateClock<{ SHARES.len() }>,
     /// The finished loads that are still on it, where there can be several.
     pub(super) held: u32,
     pub(super) stops: Stops,
     /// The step that is due or runs.
-    work: Work,
+    pub(super) work: Work,
 }
 
 /// What a server is doing with its load.
@@ -83,7 +85,8 @@ impl Server {
         }
     }
 
-    fn may_run(&self) -> bool {
+    #[inline(always)]
+    pub(super) fn may_run(&self) -> bool {
         if self.has_begun {
             self.stops.may_go_on()
         } else {
@@ -93,15 +96,36 @@ impl Server {
 
     #[inline(always)]
     fn share(&self, state: ServerState) -> usize {
+        if !self.stops.is_available() {
+            std::hint::cold_path();
+            return if self.stops.off_shift.is_some() {
+                OFF_SHIFT
+            } else {
+                DOWN
+            };
+        }
         match state {
-            _ if self.stops.off_shift.is_some() => OFF_SHIFT,
-            _ if self.stops.is_down() => DOWN,
             ServerState::Idle | ServerState::Gathering => IDLE,
             ServerState::Finished => BLOCKED,
             ServerState::Due(_) => WAITING,
             ServerState::Running(Step::Setup) => IN_SETUP,
             ServerState::Running(_) => WORKING,
         }
+    }
+
+    /// Changes its state and its clock. If that makes it active or ends that, it says which.
+    #[inline(always)]
+    pub(super) fn switch(&mut self, state: ServerState, now: Time) -> Option<bool> {
+        self.state = state;
+        let share = self.share(state);
+        let before = self.clock.state();
+        if share == before {
+            return None;
+        }
+        self.clock.switch(now, share);
+        let is_active = ACTIVE >> share & 1 == 1;
+        let was_active = ACTIVE >> before & 1 == 1;
+        (is_active != was_active).then_some(is_active)
     }
 }
 
@@ -147,161 +171,15 @@ impl Station<'_> {
     /// failure clocks in line.
     #[inline(always)]
     pub(super) fn enter_state(&mut self, number: u32, state: ServerState, world: &mut World) {
-        let server = &mut self.servers[number as usize];
-        server.state = state;
-        let is_active = |share| matches!(share, DOWN | IN_SETUP | WORKING);
-        let was_active = is_active(server.clock.state());
-        let share = server.share(state);
-        server.clock.switch(world.kernel.now, share);
-        if state == ServerState::Idle && server.stops.is_available() {
+        self.job(number).enter(state, world);
+        if state != ServerState::Idle {
+            return;
+        }
+        if self.servers[number as usize].stops.is_available() {
             self.idle.insert(number);
-        } else if state == ServerState::Idle {
+        } else {
             self.idle.remove(number);
         }
-        if was_active != is_active(share) {
-            self.activity.count(self.id, !was_active, world);
-        }
-        if self.wears_with_work {
-            let is_busy = matches!(state, ServerState::Running(Step::Attended | Step::Alone));
-            world
-                .failures
-                .set_busy(self.id, number, is_busy, &mut world.kernel);
-        }
-    }
-
-    /// Starts a server on the load or batch that it has been given.
-    #[inline(always)]
-    pub(super) fn begin(&mut self, number: u32, world: &mut World) {
-        let server = &mut self.servers[number as usize];
-        let preparation = &mut self.cold.preparation;
-        server.has_begun = false;
-        let mut step = Step::Start;
-        if !preparation.keys.is_empty()
-            && let Some(time) = preparation.change_over(number, server.load, world)
-        {
-            server.work.set_duration(time);
-            step = Step::Setup;
-        }
-        if server.work.claim().is_some() {
-            self.set_needs(number, step, world);
-        }
-        self.begin_step(number, step, world);
-    }
-
-    /// Evaluates which resources the setup or the work needs. They stay the same through any pause.
-    #[inline(never)]
-    fn set_needs(&mut self, number: u32, step: Step, world: &mut World) {
-        let server = &self.servers[number as usize];
-        let preparation = &mut self.cold.preparation;
-        let of_setup = preparation
-            .setup_needs
-            .as_mut()
-            .filter(|_| step == Step::Setup);
-        let Some(field) = of_setup.or(preparation.needs.as_mut()) else {
-            return server.work.set_needs(None, 0.0, &mut world.allocator());
-        };
-        let evaluated;
-        let needs = match field.formula.constant() {
-            Some(needs) => needs,
-            None => {
-                evaluated = field.value(server.load, &mut world.kernel);
-                &evaluated
-            }
-        };
-        let priority = preparation.priority.as_mut().map_or(0.0, |priority| {
-            priority.number(server.load, &mut world.kernel)
-        });
-        server
-            .work
-            .set_needs(Some(needs), priority, &mut world.allocator());
-    }
-
-    /// Runs a step if the server may and has its resources, and else leaves it due.
-    #[inline(always)]
-    fn begin_step(&mut self, number: u32, step: Step, world: &mut World) {
-        if self.is_ready(number, world) {
-            self.run_step(number, step, world);
-        } else {
-            self.enter_state(number, ServerState::Due(step), world);
-        }
-    }
-
-    /// Runs the step that is due, if the server may and has its resources.
-    pub fn proceed(&mut self, number: u32, world: &mut World) {
-        if let ServerState::Due(step) = self.servers[number as usize].state
-            && self.is_ready(number, world)
-        {
-            self.run_step(number, step, world);
-        }
-    }
-
-    #[inline(always)]
-    fn is_ready(&self, number: u32, world: &mut World) -> bool {
-        let server = &self.servers[number as usize];
-        server.may_run() && server.work.acquire(&mut world.allocator())
-    }
-
-    #[inline(never)]
-    fn run_step(&mut self, number: u32, mut step: Step, world: &mut World) {
-        if !std::mem::replace(&mut self.servers[number as usize].has_begun, true) {
-            self.end_waits(number, world);
-        }
-        if step == Step::Start {
-            self.start_work(number, world);
-            step = Step::Attended;
-        }
-        self.servers[number as usize].work.run(&mut world.kernel);
-        self.enter_state(number, ServerState::Running(step), world);
-    }
-
-    #[inline(always)]
-    fn start_work(&mut self, number: u32, world: &mut World) {
-        let load = self.servers[number as usize].load;
-        world.emit(self.id, EventKind::Start, Some(load));
-        if !self.is_simple {
-            for &load in self.batch(number) {
-                world.emit(self.id, EventKind::Start, Some(load));
-            }
-        }
-        let time = self.time.time(load, &mut world.kernel);
-        let preparation = &mut self.cold.preparation;
-        let mut attended = time;
-        if let Some(field) = &mut preparation.attended {
-            attended = field.time(load, &mut world.kernel).min(time);
-            preparation.unattended[number as usize] = time - attended;
-        }
-        self.servers[number as usize].work.set_duration(attended);
-        if let Some(work) = self.cold.work_times.get_mut(number as usize) {
-            *work = time;
-        }
-    }
-
-    /// Goes on to the next step, if the time of this one is over. Says whether the job is finished.
-    #[inline(always)]
-    pub(super) fn end_step(&mut self, number: u32, world: &mut World) -> bool {
-        let server = &mut self.servers[number as usize];
-        if !server.work.ends(&mut world.kernel) {
-            return false;
-        }
-        let ServerState::Running(step) = server.state else {
-            return false;
-        };
-        let next = if step == Step::Setup {
-            if self.cold.preparation.setup_needs.is_some() {
-                self.set_needs(number, Step::Start, world);
-            }
-            Step::Start
-        } else {
-            server.work.set_needs(None, 0.0, &mut world.allocator());
-            let unattended = self.cold.preparation.unattended(number);
-            if step != Step::Attended || unattended == Time::ZERO {
-                return true;
-            }
-            server.work.set_duration(unattended);
-            Step::Alone
-        };
-        self.begin_step(number, next, world);
-        false
     }
 
     /// The nanoseconds that all servers have spent working, setting up or down.

@@ -1,6 +1,6 @@
 //! The servers of a station, as a slice.
 
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Index, IndexMut};
 
 use diorama_ir::ElementId;
 
@@ -34,6 +34,24 @@ impl Servers {
                 single: [server(0)],
             }
         }
+    }
+}
+
+impl Index<usize> for Servers {
+    type Output = Server;
+
+    #[inline(always)]
+    fn index(&self, number: usize) -> &Server {
+        debug_assert!(number < self.len());
+        self.several.get(number).unwrap_or(&self.single[0])
+    }
+}
+
+impl IndexMut<usize> for Servers {
+    #[inline(always)]
+    fn index_mut(&mut self, number: usize) -> &mut Server {
+        debug_assert!(number < self.len());
+        self.several.get_mut(number).unwrap_or(&mut self.single[0])
     }
 }
 

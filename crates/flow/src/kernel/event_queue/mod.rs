@@ -121,7 +121,7 @@ impl EventQueue {
     #[cold]
     fn spill(&mut self, key: u128) {
         let full = std::mem::take(&mut self.heap);
-        self.wheel.absorb(full.keys().iter().copied().chain([key]));
+        self.wheel.absorb(full.keys().chain([key]));
         self.is_long = true;
         self.feed();
         self.feed();
@@ -159,7 +159,7 @@ impl EventQueue {
         } else {
             (Deferred::Grant, Phase(Phase::GRANT.0 + 1))
         };
-        if self.is_any_due(now) && self.is_due_before(now, next_phase) {
+        if self.is_due_before(now, next_phase) {
             return None;
         }
         self.deferred &= !(step as usize);
@@ -175,10 +175,24 @@ impl EventQueue {
     /// The next event, which stays in the queue. With none, its time is past [`Time::NEVER`].
     #[inline(always)]
     pub fn next(&mut self) -> (Time, EventKey) {
-        // The second must be in the heap too, so that it shows once the first is taken.
-        if self.is_long && self.heap.top().iter().all(|key| *key >= self.fed) {
+        if self.is_long {
+            self.top_up();
+        }
+        self.first()
+    }
+
+    /// Keeps the second event of a long queue in the heap too, so that it shows once the first is
+    /// taken.
+    #[inline(always)]
+    pub fn top_up(&mut self) {
+        if !self.heap.first_is(|key| key < self.fed) {
             self.feed();
         }
+    }
+
+    /// [`EventQueue::next`] for a queue that is short, or has been topped up.
+    #[inline(always)]
+    pub fn first(&mut self) -> (Time, EventKey) {
         let key = self.heap.first();
         (time_of(key), EventKey(key as u64))
     }
@@ -201,20 +215,14 @@ impl EventQueue {
 
     #[inline(always)]
     pub fn is_any_due(&self, now: Time) -> bool {
-        self.heap
-            .top()
-            .iter()
-            .fold(false, |is_due, key| is_due | (time_of(*key) == now))
+        self.heap.first_is(|key| time_of(key) == now)
     }
 
     /// Whether something is due at `now` in a phase before this one.
     #[inline(always)]
     pub fn is_due_before(&self, now: Time, phase: Phase) -> bool {
         let limit = key(now, EventKey::new(phase, 0, 0));
-        self.heap
-            .top()
-            .iter()
-            .fold(false, |is_due, key| is_due | (*key < limit))
+        self.is_any_due(now) && self.heap.first_is(|key| key < limit)
     }
 }
 
@@ -258,6 +266,7 @@ impl Timer {
     }
 
     /// Sets it, unless it is already due sooner.
+    #[inline(always)]
     pub fn set_if_sooner(&mut self, due: Time, events: &mut EventQueue) {
         self.set(due.min(self.due), events);
     }

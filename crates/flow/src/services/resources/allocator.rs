@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use diorama_formula::Signal;
-use diorama_ir::{ElementId, ShiftEnd, Value};
+use diorama_ir::{ElementId, ShiftEnd, Time, Value};
 
-use super::claim::{ClaimId, ClaimState, Request, Requester, Want};
+use super::claim::{ClaimId, ClaimState, Requester, Want};
 use super::teams::TeamId;
 use super::{Queue, Resources};
 use crate::kernel::Kernel;
@@ -22,9 +22,21 @@ pub struct Allocator<'b, 'a, 'w> {
     pub roads: &'a Roads,
 }
 
-impl Allocator<'_, '_, '_> {
+impl<'a, 'w> Allocator<'_, 'a, 'w> {
+    /// A copy for a call that is not inlined. With it, the inlined paths keep this one in registers.
+    #[inline(always)]
+    pub(super) fn lend(&mut self) -> Allocator<'_, 'a, 'w> {
+        std::hint::cold_path();
+        Allocator {
+            resources: self.resources,
+            watchers: self.watchers,
+            kernel: self.kernel,
+            roads: self.roads,
+        }
+    }
+
     /// Follows a change to a pool's count, shift or busy units.
-    #[inline]
+    #[inline(never)]
     pub(super) fn note_units(&mut self, id: ElementId) {
         let pool = &mut self.resources.pools[id];
         let was_free = pool.free;
@@ -32,15 +44,22 @@ impl Allocator<'_, '_, '_> {
         let free = pool.free;
         self.note_requests(id);
         if free != was_free {
-            self.kernel.status[id.index()].free = free;
-            if self.kernel.occupancies[id.index()].is_observed() {
-                self.watchers.signal(Signal::Element(id), self.kernel);
-            }
+            self.publish_free(id, free);
+        }
+    }
+
+    /// Lets formulas read a new number of free units.
+    #[inline(always)]
+    pub(super) fn publish_free(&mut self, id: ElementId, free: u32) {
+        let status = &mut self.kernel.status[id.index()];
+        status.free = free;
+        if status.is_watched {
+            self.watchers.signal(Signal::Element(id), self.kernel);
         }
     }
 
     /// Follows any change to a pool, and defers a grant if one may now be possible.
-    #[inline(always)]
+    #[inline(never)]
     fn note_requests(&mut self, id: ElementId) {
         let Resources {
             pools,
@@ -50,10 +69,9 @@ impl Allocator<'_, '_, '_> {
         } = &mut *self.resources;
         let pool = &mut pools[id];
         pool.meter_shortage(teams, self.kernel.now);
-        if pool.free > 0 && !pool.requests.is_empty() && !pool.is_dirty {
-            pool.is_dirty = true;
-            dirty.push(Queue::Pool(id));
-            self.kernel.events.defer(Deferred::Grant);
+        pool.note_plainness();
+        if pool.free > 0 && !pool.requests.is_empty() {
+            pool.defer_grant(id, dirty, self.kernel);
         }
         if !pool.teams.is_empty() {
             self.tell_teams(id);
@@ -120,19 +138,29 @@ impl Allocator<'_, '_, '_> {
     }
 
     /// Gives back what the claim holds, and notes what it will ask for.
-    #[inline]
-    pub fn set_wants(&mut self, id: ClaimId, wants: Option<&Value>, priority: f64) {
+    pub fn set_wants(&mut self, id: ClaimId, wants: &Value, priority: f64) {
         self.release(id);
         let claim = &mut self.resources.claims[id];
-        claim.is_wanting = false;
-        let Some(wants) = wants else {
-            return;
-        };
-        claim.first_asked = None;
         claim.priority = sort_key(priority);
-        claim.is_wanting = true;
         if claim.only_pool.is_none() || claim.only_pool != wants.element() {
             self.replace_wants(id, wants);
+        }
+        self.renew_wants(id);
+    }
+
+    /// Has a claim that holds nothing want what it last did, for new work.
+    #[inline(always)]
+    pub fn renew_wants(&mut self, id: ClaimId) {
+        let claim = &mut self.resources.claims[id];
+        claim.first_asked = None;
+        claim.is_wanting = !claim.wants.is_empty();
+    }
+
+    /// Gives back what the claim holds. It then wants nothing.
+    #[inline(always)]
+    pub fn drop_wants(&mut self, id: ClaimId) {
+        if std::mem::replace(&mut self.resources.claims[id].is_wanting, false) {
+            self.release(id);
         }
     }
 
@@ -142,11 +170,11 @@ impl Allocator<'_, '_, '_> {
         wants.clear();
         self.flatten(value, &mut wants);
         let claim = &mut self.resources.claims[id];
-        claim.is_wanting = !wants.is_empty();
         claim.only_pool = match &wants[..] {
-            [only] => only.pool(),
+            [only] if claim.requester.serves.is_none() => only.pool(),
             _ => None,
         };
+        claim.has_had_only_pool = false;
         claim.queues.clear();
         claim.queues.extend(wants.iter().flat_map(Want::queues));
         claim.queues.sort_unstable();
@@ -187,7 +215,7 @@ impl Allocator<'_, '_, '_> {
 
     /// Whether the claim has all that it wants (seize). If not, it has asked, and its requester is
     /// told when it has.
-    #[inline]
+    #[inline(always)]
     pub fn acquire(&mut self, id: ClaimId) -> bool {
         let claim = &self.resources.claims[id];
         if !claim.is_wanting || claim.state == ClaimState::Held {
@@ -199,6 +227,28 @@ impl Allocator<'_, '_, '_> {
         false
     }
 
+    /// Gives a claim the unit that it is about to ask for, if that is free and nobody waits. The
+    /// caller knows that nothing else would come before the grant.
+    #[inline(always)]
+    pub fn take_at_once(&mut self, id: ClaimId) -> bool {
+        let claim = &mut self.resources.claims[id];
+        let Some(pool_id) = claim.usual_pool() else {
+            return false;
+        };
+        let pool = &mut self.resources.pools[pool_id];
+        if !(claim.is_wanting && pool.is_plain && pool.free > 0 && pool.requests.is_empty()) {
+            return false;
+        }
+        claim.first_asked = Some(self.kernel.now);
+        claim.state = ClaimState::Held;
+        pool.take_unit(self.kernel.now);
+        pool.wait.record(Time::ZERO);
+        let free = pool.free;
+        self.publish_free(pool_id, free);
+        true
+    }
+
+    #[inline(always)]
     fn ask(&mut self, id: ClaimId) {
         let now = self.kernel.now;
         let claim = &mut self.resources.claims[id];
@@ -206,19 +256,25 @@ impl Allocator<'_, '_, '_> {
         claim.asked = now;
         claim.state = ClaimState::Waiting;
         let request = claim.request(id);
-        match claim.only_pool {
-            Some(pool) if claim.requester.serves.is_none() => {
-                self.resources.pools[pool].requests.insert(request, ());
-                self.note_requests(pool);
+        if let Some(id) = claim.only_pool
+            && let pool = &mut self.resources.pools[id]
+            && pool.is_plain
+        {
+            pool.requests.insert(request, ());
+            match pool.free {
+                0 => pool.shortage.set_running(true, now),
+                _ => pool.defer_grant(id, &mut self.resources.dirty, self.kernel),
             }
-            _ => self.enter_queues(request),
+        } else {
+            self.lend().enter_queues(id);
         }
     }
 
     /// Puts a request into the queue of each pool and team that it can have a unit of.
     #[inline(never)]
-    fn enter_queues(&mut self, request: Request) {
-        let claim = &self.resources.claims[request.claim];
+    fn enter_queues(&mut self, id: ClaimId) {
+        let claim = &self.resources.claims[id];
+        let request = claim.request(id);
         if let Some(served) = claim.requester.serves {
             let waiting = self.resources.without_crew.entry(served).or_default();
             waiting.raise(self.kernel.now);
@@ -267,6 +323,25 @@ impl Allocator<'_, '_, '_> {
     /// Gives back the claim's units, or withdraws its request. It keeps its wants and their age.
     #[inline(always)]
     pub fn release(&mut self, id: ClaimId) {
+        let claim = &mut self.resources.claims[id];
+        if claim.state == ClaimState::Held
+            && let Some(id) = claim.only_pool
+            && let pool = &mut self.resources.pools[id]
+            && pool.is_plain
+        {
+            claim.state = ClaimState::Idle;
+            pool.give_back_unit(self.kernel.now);
+            if !pool.requests.is_empty() {
+                pool.defer_grant(id, &mut self.resources.dirty, self.kernel);
+            }
+            let free = pool.free;
+            return self.publish_free(id, free);
+        }
+        self.lend().release_any(id);
+    }
+
+    #[inline(never)]
+    fn release_any(&mut self, id: ClaimId) {
         match std::mem::replace(&mut self.resources.claims[id].state, ClaimState::Idle) {
             ClaimState::Idle => {}
             ClaimState::Waiting => self.withdraw(id),

@@ -66,8 +66,10 @@ pub(super) struct Claim {
     pub is_wanting: bool,
     /// The units that it needs, or last needed.
     pub wants: Vec<Want>,
-    /// Their pool, if they are just one unit of one.
+    /// Their pool, if they are just one unit of one, and the work is no repair.
     pub only_pool: Option<ElementId>,
+    /// Whether its last grant was of that pool.
+    pub has_had_only_pool: bool,
     /// The queues that a request for them waits in.
     pub queues: Vec<Queue>,
     pub priority: u64,
@@ -102,6 +104,7 @@ impl Claims {
             is_wanting: false,
             wants: Vec::new(),
             only_pool: None,
+            has_had_only_pool: false,
             queues: Vec::new(),
             priority: 0,
             state: ClaimState::Idle,
@@ -122,12 +125,14 @@ impl Claims {
 impl Index<ClaimId> for Claims {
     type Output = Claim;
 
+    #[inline(always)]
     fn index(&self, id: ClaimId) -> &Claim {
         &self.0[id.0 as usize]
     }
 }
 
 impl IndexMut<ClaimId> for Claims {
+    #[inline(always)]
     fn index_mut(&mut self, id: ClaimId) -> &mut Claim {
         &mut self.0[id.0 as usize]
     }
@@ -168,6 +173,16 @@ impl Want {
 }
 
 impl Claim {
+    /// The pool of its one unit, if that already counts it among its users.
+    #[inline(always)]
+    pub fn usual_pool(&self) -> Option<ElementId> {
+        if self.has_had_only_pool {
+            self.only_pool
+        } else {
+            None
+        }
+    }
+
     /// Its request, while it waits.
     #[inline(always)]
     pub fn request(&self, id: ClaimId) -> Request {

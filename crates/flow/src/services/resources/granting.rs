@@ -4,52 +4,67 @@
 use diorama_ir::{ElementId, Time};
 
 use super::allocator::Allocator;
-use super::claim::{ClaimId, ClaimState, Request, Requester};
+use super::claim::{ClaimId, ClaimState, Request};
 use super::{Queue, Resources};
 use crate::kernel::event_queue::Deferred;
 
 impl Allocator<'_, '_, '_> {
-    /// Grants the first request that can be met, and gives its requester if that need not wait for
-    /// a walk.
-    #[inline]
-    pub fn grant(&mut self) -> Option<Requester> {
-        match self.resources.dirty[..] {
-            [Queue::Pool(pool)] if let Some(claim) = self.resources.plain_request(pool) => {
-                Some(self.grant_one_unit(pool, claim))
-            }
-            _ => self.grant_by_matching(),
+    /// Grants the first request that can be met, and gives its claim if that need not wait for a
+    /// walk.
+    #[inline(always)]
+    pub fn grant(&mut self) -> Option<ClaimId> {
+        match self.grant_plainly() {
+            Some(claim) => Some(claim),
+            None => self.lend().grant_by_matching(),
         }
     }
 
-    /// The usual grant, which needs no matching.
+    /// The usual grant, which needs no matching: a unit of a plain pool, to a claim that has had
+    /// one before.
     #[inline(always)]
-    fn grant_one_unit(&mut self, id: ElementId, claim: ClaimId) -> Requester {
-        self.resources.dirty.clear();
-        let pool = &mut self.resources.pools[id];
-        pool.is_dirty = false;
-        pool.requests.pop_first();
-        pool.busy += 1;
-        let granted = &mut self.resources.claims[claim];
-        pool.wait.record(self.kernel.now - granted.asked);
-        granted.state = ClaimState::Held;
-        let requester = granted.requester;
-        if !matches!(granted.granted[..], [only] if only == id) {
-            self.resources.note_granted(claim, &[id]);
+    fn grant_plainly(&mut self) -> Option<ClaimId> {
+        let Resources {
+            pools,
+            claims,
+            dirty,
+            ..
+        } = &mut *self.resources;
+        let [Queue::Pool(id)] = dirty[..] else {
+            return None;
+        };
+        let pool = &mut pools[id];
+        let first = pool.requests.first()?.0.claim;
+        let claim = &mut claims[first];
+        if !(claim.has_had_only_pool && pool.is_plain && pool.free > 0) {
+            return None;
         }
-        self.note_units(id);
-        requester
+        let now = self.kernel.now;
+        pool.requests.drop_first();
+        pool.take_unit(now);
+        pool.wait.record(now - claim.asked);
+        claim.state = ClaimState::Held;
+        if !pool.requests.is_empty() && pool.free > 0 {
+            self.kernel.events.defer(Deferred::Grant);
+        } else {
+            dirty.clear();
+            pool.is_dirty = false;
+            pool.shortage.set_running(!pool.requests.is_empty(), now);
+        }
+        let free = pool.free;
+        self.publish_free(id, free);
+        Some(first)
     }
 
     #[inline(never)]
-    fn grant_by_matching(&mut self) -> Option<Requester> {
+    fn grant_by_matching(&mut self) -> Option<ClaimId> {
         let mut chosen = std::mem::take(&mut self.resources.chosen);
         let request = self.resources.first_to_grant(&mut chosen);
-        let requester = request.and_then(|request| self.grant_units(request.claim, &mut chosen));
+        let granted = request.and_then(|request| self.grant_units(request.claim, &mut chosen));
         self.resources.chosen = chosen;
-        requester
+        granted
     }
 
-    fn grant_units(&mut self, id: ClaimId, chosen: &mut Vec<ElementId>) -> Option<Requester> {
+    fn grant_units(&mut self, id: ClaimId, chosen: &mut Vec<ElementId>) -> Option<ClaimId> {
         self.resources.match_pools(id, chosen);
         self.kernel.events.defer(Deferred::Grant);
         self.withdraw(id);
@@ -63,7 +78,8 @@ impl Allocator<'_, '_, '_> {
             self.note_units(pool);
         }
         if walk == Time::ZERO {
-            return Some(self.complete_grant(id));
+            self.complete_grant(id);
+            return Some(id);
         }
         let claim = &mut self.resources.claims[id];
         claim.state = ClaimState::Walking;
@@ -74,7 +90,7 @@ impl Allocator<'_, '_, '_> {
     }
 
     /// Ends a claim's wait, which counts once in each pool that it has units of.
-    pub(super) fn complete_grant(&mut self, id: ClaimId) -> Requester {
+    pub(super) fn complete_grant(&mut self, id: ClaimId) {
         let Resources { pools, claims, .. } = &mut *self.resources;
         let claim = &mut claims[id];
         claim.state = ClaimState::Held;
@@ -83,26 +99,14 @@ impl Allocator<'_, '_, '_> {
                 pools[*pool].wait.record(self.kernel.now - claim.asked);
             }
         }
-        claim.requester
     }
 }
 
 impl Resources<'_> {
-    /// The first claim that waits for a pool, if it wants just one unit, and can have that at once.
-    #[inline(always)]
-    fn plain_request(&self, id: ElementId) -> Option<ClaimId> {
-        let pool = &self.pools[id];
-        let (request, ()) = pool.requests.first()?;
-        let claim = &self.claims[request.claim];
-        // No keeper has a better priority than the first request.
-        let is_plain = claim.only_pool.is_some() && claim.requester.serves.is_none();
-        (is_plain && pool.free > 0 && pool.walk.is_none()).then_some(request.claim)
-    }
-
     /// Notes the pools that a claim has been granted, in the claim and in those.
-    #[inline(never)]
     fn note_granted(&mut self, id: ClaimId, pools: &[ElementId]) {
         let claim = &mut self.claims[id];
+        claim.has_had_only_pool = claim.only_pool.is_some();
         if claim.granted == pools {
             return;
         }

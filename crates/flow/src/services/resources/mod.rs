@@ -61,6 +61,11 @@ impl<'a> Resources<'a> {
         self.claims.add(requester)
     }
 
+    #[inline(always)]
+    pub fn requester(&self, claim: ClaimId) -> Requester {
+        self.claims[claim].requester
+    }
+
     /// Says at which node a claim's work is, for an element that has no `at`.
     pub fn set_node(&mut self, claim: ClaimId, node: u32) {
         self.claims[claim].node = Some(node);

@@ -5,8 +5,11 @@ use std::ops::{Index, IndexMut};
 
 use diorama_ir::{ElementId, ShiftEnd, Time, Walk};
 
+use super::Queue;
 use super::claim::{ClaimId, Requests};
 use super::teams::{TeamId, Teams};
+use crate::kernel::Kernel;
+use crate::kernel::event_queue::Deferred;
 use crate::kernel::stats::{Durations, TimeWeighted};
 
 /// One resource.
@@ -24,6 +27,9 @@ pub struct Pool<'a> {
     /// they need.
     pub(super) keepers: Requests,
     pub(super) is_dirty: bool,
+    /// Whether single units come and go with no more ado: it is on shift and not over its count, and
+    /// has no teams, keepers or walkers.
+    pub(super) is_plain: bool,
     /// The units on shift, and those of them that are busy.
     pub present: TimeWeighted,
     pub used: TimeWeighted,
@@ -83,12 +89,63 @@ impl Shortage {
         self.offset.wrapping_add(self.meter.reading(teams, now))
     }
 
+    /// Starts or stops the shortage of a pool that is in no team.
+    #[inline(always)]
+    pub fn set_running(&mut self, is_running: bool, now: Time) {
+        if is_running && self.meter == Meter::Stopped {
+            self.offset = self.offset.wrapping_sub(now.0);
+            self.meter = Meter::Running;
+        } else if !is_running && self.meter == Meter::Running {
+            self.offset = self.offset.wrapping_add(now.0);
+            self.meter = Meter::Stopped;
+        }
+    }
+
     pub fn restart(&mut self, teams: &Teams, now: Time) {
         self.offset = self.meter.reading(teams, now).wrapping_neg();
     }
 }
 
 impl Pool<'_> {
+    pub(super) fn note_plainness(&mut self) {
+        self.is_plain = self.off_shift.is_none()
+            && self.busy <= self.count
+            && self.teams.is_empty()
+            && self.keepers.is_empty()
+            && self.walk.is_none();
+    }
+
+    /// Makes a free unit of a plain pool busy.
+    #[inline(always)]
+    pub(super) fn take_unit(&mut self, now: Time) {
+        self.busy += 1;
+        self.free -= 1;
+        self.used.raise(now);
+    }
+
+    /// Frees a unit of a plain pool.
+    #[inline(always)]
+    pub(super) fn give_back_unit(&mut self, now: Time) {
+        self.busy -= 1;
+        self.free += 1;
+        self.used.lower(now);
+        self.shortage.set_running(false, now);
+    }
+
+    /// Has its requests looked at, late in this instant.
+    #[inline(always)]
+    pub(super) fn defer_grant(
+        &mut self,
+        id: ElementId,
+        dirty: &mut Vec<Queue>,
+        kernel: &mut Kernel,
+    ) {
+        if !std::mem::replace(&mut self.is_dirty, true) {
+            dirty.push(Queue::Pool(id));
+            kernel.events.defer(Deferred::Grant);
+        }
+    }
+
     /// Brings the free units and the statistics into line with the count, the shift and the busy
     /// units.
     #[inline(always)]

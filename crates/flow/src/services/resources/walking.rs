@@ -66,6 +66,9 @@ impl Allocator<'_, '_, '_> {
         let has_arrived = self.resources.claims[id]
             .walking
             .fires(self.kernel.now, &mut self.kernel.events);
-        has_arrived.then(|| self.complete_grant(id))
+        has_arrived.then(|| {
+            self.complete_grant(id);
+            self.resources.requester(id)
+        })
     }
 }
