@@ -143,7 +143,19 @@ impl<'m> World<'m> {
         !self.is_halted(id) && (comes_back || !self.is_jammed(id)) && is_clear
     }
 
+    /// Whether loads leave it, or join it, part of the way along.
+    pub(super) fn is_sorter(&self, id: ElementId) -> bool {
+        self.model.routes.iter().any(|route| {
+            route.from == id && route.leaves_at.is_some()
+                || route.to == id && route.joins_at.is_some()
+        })
+    }
+
     pub(super) fn board(&mut self, route: &Route, load: LoadId) {
+        // Its one draw among weights holds for all the diverts.
+        if self.is_sorter(route.to) {
+            self.draw_for_route(route.to, load);
+        }
         let mut tail = self.boarding_tail(route, load);
         // A load that comes straight back stays a pitch behind the place that it has left.
         if let Some(own) = self

@@ -54,6 +54,12 @@ impl<'m> World<'m> {
 
     pub(super) fn make_ready(&mut self, id: ElementId, load: LoadId) {
         self.load_mut(load).ready = Some(self.now);
+        if !self.is_sorter(id) {
+            self.draw_for_route(id, load);
+        }
+    }
+
+    pub(super) fn draw_for_route(&mut self, id: ElementId, load: LoadId) {
         if self
             .model
             .routes

@@ -117,4 +117,11 @@ models! {
         source items { arrivals: [15, 16] s }; combiner pack { max_wait: 2 s, shift: day }
         boxes -> pack; items -> pack { count: 3 }; pack -> out
         expect total.packed == 2 and total.elapsed == 20 s");
+
+    // The key of load 3 divides by zero, and is first looked at when the box comes.
+    a_match_that_fails_inside_a_buffer_stops_the_run: stops(
+        "source items { limit: 3 }; source boxes { arrivals: [5] s }
+        buffer wall; combiner pack { match: 10 / (load.id - 3) }
+        boxes -> pack -> out; items -> wall -> pack",
+        "at 5 s", "zero");
 }

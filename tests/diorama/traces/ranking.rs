@@ -90,4 +90,13 @@ models! {
         "AISLE; vehicle agv { home: a, speed: 1 m/s, capacity: 2 }; source parts { every: 1 s, limit: 4 }
         buffer rack { pick: load.age }; parts -> rack; rack -> out { by: agv, from: a, to: b }",
         "out.enter: 1@10 4@30 3@30 2@50");
+
+    // Each box leaves the stub with its tail over the eye, so it is in the store when the rule runs.
+    a_pick_sees_what_a_rule_has_changed_in_the_queue: runs(
+        "load Box { length: 1 m, with: { rank: 0 } }; source parts { every: 3 s, limit: 2, load: Box }
+        belt line { length: 2 m, speed: 1 m/s }; sensor eye { belt: line, distance: 2 m }
+        belt stub { length: 0.5 m, speed: 1 m/s, entry: \"inline\" }; on eye.uncover { load.rank = -load.id }
+        buffer store { pick: load.rank }; gate late { when: now >= 9 s }
+        parts -> line -> stub -> store -> late -> out",
+        "out.enter: 2@9 1@9");
 }

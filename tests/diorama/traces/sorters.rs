@@ -111,4 +111,34 @@ models! {
         belt loop { length: 10 m, speed: 1 m/s, closed: true }; sensor eye { belt: loop, distance: 8 m }
         on eye.cover { load.laps = load.laps + 1 }; parts -> loop; loop -> out { distance: 4 m, when: load.laps == 2 }",
         "out.enter: 1@23");
+
+    // Its tail passes the scanner as its head is at 4 m.
+    a_scanner_can_send_a_load_elsewhere_as_it_is_uncovered: runs(
+        "load Parcel { length: 1 m, with: { chute: 7 } }; source parts { limit: 1, load: Parcel }
+        belt loop { length: 10 m, speed: 1 m/s, closed: true }; sensor scanner { belt: loop, distance: 3 m }
+        on scanner.uncover { load.chute = 5 }; parts -> loop
+        for i in 2..9 { loop -> out { distance: i * 1 m, when: load.chute == i } }",
+        "out.enter: 1@4");
+
+    a_scanner_that_is_uncovered_can_open_the_chute_that_the_head_is_at: runs(
+        "load Parcel { length: 1 m, with: { chute: 7 } }; source parts { limit: 1, load: Parcel }
+        belt loop { length: 10 m, speed: 1 m/s, closed: true }; sensor scanner { belt: loop, distance: 3 m }
+        on scanner.uncover { load.chute = 4 }; parts -> loop
+        for i in 2..9 { loop -> out { distance: i * 1 m, when: load.chute == i } }",
+        "out.enter: 1@3");
+
+    // The plan moves on at 2.5 s, when the head is at 3.5 m.
+    a_var_can_send_a_load_elsewhere_while_it_rides: runs(
+        "load Parcel { length: 1 m, with: { chute: 7 } }; source parts { limit: 1, load: Parcel }
+        belt loop { length: 10 m, speed: 1 m/s, closed: true }; parts -> loop
+        var offset = 0; on at(2.5 s) { offset = 2 }
+        for i in 2..9 { loop -> out { distance: i * 1 m, when: load.chute - offset == i } }",
+        "out.enter: 1@4");
+
+    // Its head starts at 1 m, and the last chute is at 8 m.
+    a_load_whose_key_has_no_chute_stops_the_run_at_the_last: stops(
+        "load Parcel { length: 1 m, with: { chute: 6 + load.id * 3 } }; source parts { limit: 1, load: Parcel }
+        belt loop { length: 10 m, speed: 1 m/s, closed: true }; parts -> loop
+        for i in 2..9 { loop -> out { distance: i * 1 m, when: load.chute == i } }",
+        "at 7 s", "no route out of `loop` is open to Parcel 1");
 }

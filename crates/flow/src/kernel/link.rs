@@ -3,7 +3,7 @@
 use diorama_ir::ElementId;
 
 /// The index of a link in the plan. The model's routes come first, in written order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct LinkId(pub u32);
 
 impl LinkId {

@@ -6,6 +6,7 @@ use diorama_formula::sampler;
 use diorama_ir::{self as ir, Dispatch, ElementId, Kind, Length, Role};
 use indexmap::IndexSet;
 
+use super::roulette::Roulette;
 use super::steering::{Steering, TreeTargets};
 use super::switch::Switch;
 use super::{Leg, Link, Plan};
@@ -31,6 +32,8 @@ pub struct Exits {
     pub shortcuts: Vec<Shortcut>,
     /// What narrows `all` down to the routes that may be open to a load.
     pub switch: Option<Switch>,
+    /// The draw among `all`, if it is a sorter whose weights alone decide.
+    pub roulette: Option<Roulette>,
     /// How its loads find their routes, if it has no shortcuts and yet seldom needs a search.
     pub steering: Option<Steering>,
     /// Whether its moves pass no gate, call no vehicle and leave the router nothing to note.
@@ -127,6 +130,9 @@ impl<'a> Plan<'a> {
                 && !exits.is_weighted
                 && exits.diverts.is_empty();
             exits.shortcuts = self.shortcuts(element, exits).unwrap_or_default();
+            if !exits.diverts.is_empty() {
+                exits.roulette = Roulette::new(&exits.all, &self.links);
+            }
             if exits.shortcuts.is_empty() && !exits.is_weighted {
                 exits.switch = Switch::new(&exits.all, &self.links, compiler);
                 let tree_for = |targets| trees.insert_full(targets).0 as u32;

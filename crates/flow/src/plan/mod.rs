@@ -4,6 +4,7 @@ pub mod exits;
 pub mod listeners;
 mod programs;
 pub mod roads;
+mod roulette;
 pub mod steady;
 pub mod steering;
 mod stretches;
@@ -205,11 +206,6 @@ impl<'a> Plan<'a> {
 
     pub(crate) fn is_gate(&self, id: ElementId) -> bool {
         matches!(self.element(id).kind, Kind::Gate(_))
-    }
-
-    /// Whether it is a station whose servers take several loads at a time.
-    pub(crate) fn gathers(&self, id: ElementId) -> bool {
-        matches!(&self.element(id).kind, Kind::Station(station) if station.gathers())
     }
 
     /// Whether a vehicle brings loads to it.

@@ -1,13 +1,11 @@
-//! Which formulas keep their value for a load while it waits or rides, so that loads can be indexed
-//! by it.
+//! Which formulas keep their value for a load while it waits, so that a queue can be indexed by it.
 
 use diorama_ir::{AttributeId, Event, EventKind, Expr, Model, Property, Statement};
 
-/// Whether the formula's value for a load can change only at an event of the element that the load
-/// is in, or as it reaches a sensor.
+/// Whether the formula gives the same for a load however long that waits in a queue.
 ///
-/// A rule changes only the load of its event. Of those events, just `uncover` can come at any point
-/// of a belt, or after the load has left it.
+/// A rule changes only the load of its event. Of those events, just `uncover` can come while the
+/// load is in a queue, since its tail may have hung over an earlier belt.
 pub fn is_steady(formula: &Expr, model: &Model) -> bool {
     let is_set_on_uncover = |attribute| {
         model.rules.iter().any(|rule| {
@@ -15,13 +13,11 @@ pub fn is_steady(formula: &Expr, model: &Model) -> bool {
         })
     };
     !formula.any(&|node| match node {
-        Expr::Draw { .. } => true,
-        Expr::OfLoad { property, .. } => match property {
-            Property::Age => true,
-            Property::Attribute(attribute) => is_set_on_uncover(*attribute),
-            _ => false,
-        },
-        _ => node.reads_run(),
+        Expr::OfLoad {
+            property: Property::Attribute(attribute),
+            ..
+        } => is_set_on_uncover(*attribute),
+        _ => node.varies_for_a_load(),
     })
 }
 

@@ -55,7 +55,7 @@ impl Simulation<'_, '_> {
             if let Some(found) = self.try_offer(buffer, offer) {
                 return Some(found);
             }
-            index.pass_over(load, &mut self.world.kernel);
+            index.pass_over(load, &self.world.kernel);
         }
         None
     }

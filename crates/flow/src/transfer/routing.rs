@@ -6,6 +6,7 @@ use diorama_ir::{Dispatch, ElementId, LoadId};
 
 use super::backlog::{Backlog, backlog_of};
 use super::offer::{Exit, Offer};
+use super::router::RouteCandidate;
 use crate::elements::Element;
 use crate::kernel::link::LinkId;
 use crate::plan::{Leg, Link};
@@ -120,6 +121,16 @@ impl Simulation<'_, '_> {
             _ => &exits.ordinary,
         };
         let is_passing = matches!(exit, Exit::Passing(_));
+        if is_passing && let Some(roulette) = &exits.roulette {
+            let load = &mut world.kernel.loads[load];
+            load.choice = roulette.route_for(load.route_draw);
+            router.candidates.push(RouteCandidate {
+                link: load.choice,
+                is_open: here.binary_search(&load.choice).is_ok(),
+                may_change: false,
+            });
+            return false;
+        }
         let is_weighted = here
             .first()
             .is_some_and(|link| plan.link(*link).route.weight.is_some());

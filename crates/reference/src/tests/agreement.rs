@@ -219,6 +219,11 @@ fn on_matches_among_many_loads() {
 }
 
 #[test]
+fn on_sorters_with_many_chutes() {
+    compare_wide(wide::sorter).falls_short_in_at_most(10);
+}
+
+#[test]
 fn a_deadlock_that_ends_after_the_run_is_refuted() {
     let model = model_of(
         "source parts { limit: 2 }; station a { time: 2 s }; station b { time: 3 s }; sink out

@@ -62,7 +62,6 @@ impl Receiver for Belt<'_> {
             Cargo::Lane(lane) => lane.push(rider),
             Cargo::Track(track) => {
                 world.kernel.make_ready(self.id, load);
-                track.board(rider, belt);
                 // An eye that is under the load as it is set down sees it at once.
                 let tail = belt.position + rider.coordinate;
                 let lap = if self.spec.closed { self.length } else { 0 };
@@ -82,6 +81,7 @@ impl Receiver for Belt<'_> {
                         );
                     }
                 }
+                track.board(rider, belt, self.itineraries.of(load, &world.kernel));
             }
         }
         self.refresh(world);

@@ -39,7 +39,7 @@ pub struct Joints {
     interlocked: Vec<ElementId>,
     told_jammed: bool,
     /// The belt that took the last load that left, while it sends news.
-    next: Option<ElementId>,
+    pub(super) next: Option<ElementId>,
     /// That load's tail, and the time at which it was there.
     leader: Option<(Line, Time)>,
     /// Whether the next belt is jammed, and this one stops with it.

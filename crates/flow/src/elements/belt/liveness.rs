@@ -100,21 +100,18 @@ impl<'a> Belt<'a> {
         let exits = &world.plan.exits[self.id.index()];
         match &self.cargo {
             Cargo::Track(track) if self.spec.closed => {
-                let ways_out = (0..exits.diverts.len() as u32)
-                    .map(Some)
-                    .chain([None])
-                    .map(Exit::Passing);
-                let offers = |rider: &Rider| {
-                    ways_out
-                        .clone()
-                        .map(|exit| Offer {
-                            load: rider.load,
-                            spot: 0,
-                            exit,
-                        })
-                        .collect::<Vec<_>>()
-                };
-                Some(track.riders().iter().flat_map(offers).collect())
+                let all: Vec<_> = (0..exits.diverts.len() as u32).collect();
+                let mut offers = Vec::new();
+                for &Rider { load, .. } in track.riders() {
+                    let diverts = self.itineraries.of(load, &world.kernel).unwrap_or(&all);
+                    let ways_out = diverts.iter().copied().map(Some).chain([None]);
+                    offers.extend(ways_out.map(|divert| Offer {
+                        load,
+                        spot: 0,
+                        exit: Exit::Passing(divert),
+                    }));
+                }
+                Some(offers)
             }
             _ if self.end == End::Clear || !self.is_powered() => None,
             _ => Some(

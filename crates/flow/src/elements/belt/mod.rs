@@ -3,9 +3,11 @@
 
 mod drive;
 mod handover;
+mod itinerary;
 pub mod joint;
 mod lane;
 mod liveness;
+mod marks;
 mod observe;
 mod photo_eye;
 mod timing;
@@ -16,8 +18,10 @@ use diorama_formula::fault;
 use diorama_ir::{self as ir, ElementId, LoadId, Time, Value};
 
 use self::drive::{Bounds, Drive, FAR, FineLength, Line, fine_length, fine_rate};
+use self::itinerary::Itineraries;
 use self::joint::Joints;
 use self::lane::Lane;
+use self::marks::Marks;
 use self::photo_eye::PhotoEye;
 use self::timing::Timers;
 use self::track::Track;
@@ -46,6 +50,7 @@ pub struct Belt<'a> {
     length: FineLength,
     drive: Drive,
     cargo: Cargo,
+    itineraries: Itineraries<'a>,
     /// The coordinate of the tail that left last, which counts as moving on with the belt.
     departed_tail: FineLength,
     end: End,
@@ -131,11 +136,9 @@ impl<'a> Declared<'a> for Belt<'a> {
             .iter()
             .any(|link| plan.link(*link).route.joins_at.is_some());
         let cargo = if spec.closed || has_inductions || !diverts.is_empty() {
-            Cargo::Track(Track::new(
-                length,
-                spec.closed,
-                diverts.iter().map(|(distance, _)| fine_length(*distance)),
-            ))
+            let distances = diverts.iter().map(|(distance, _)| fine_length(*distance));
+            let marks = Marks::new(length, distances.collect(), spec.inline);
+            Cargo::Track(Track::new(spec.closed.then_some(length), marks))
         } else {
             Cargo::Lane(Lane::default())
         };
@@ -156,6 +159,7 @@ impl<'a> Declared<'a> for Belt<'a> {
             length,
             drive: Drive::default(),
             cargo,
+            itineraries: Itineraries::new(id, spec.closed, plan),
             departed_tail: FAR,
             end: End::Clear,
             joints: Joints::new(id, spec, world),
@@ -209,7 +213,9 @@ impl<'a> Belt<'a> {
     pub fn add_eye(&mut self, id: ElementId, spec: &'a ir::Sensor) {
         let eye = PhotoEye::new(id, spec, Timers::FIRST_EYE + self.eyes.len() as u32);
         if let Cargo::Track(track) = &mut self.cargo {
-            track.add_eye(self.eyes.len(), eye.distance);
+            track
+                .marks
+                .add_eye(self.eyes.len(), eye.distance, self.spec.closed);
         }
         self.eyes.push(eye);
     }

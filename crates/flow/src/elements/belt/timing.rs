@@ -166,25 +166,26 @@ impl Belt<'_> {
                 }
             }
             Cargo::Track(track) => {
-                let has_end_route = !world.plan.exits[self.id.index()].ordinary.is_empty();
-                let Some((rider, mark)) =
-                    track.take_next_arrival(self.drive.odometer(world.kernel.now), has_end_route)
-                else {
+                let Some(arrival) = track.take_next_arrival() else {
                     return;
                 };
-                for eye in &track.marks[mark].eyes {
-                    self.eyes[*eye].cover(
-                        rider.load,
-                        CoverPosition::Coordinate(rider.coordinate),
-                        world,
-                    );
+                let load = arrival.rider.load;
+                let mark = &track.marks.all[arrival.mark];
+                let position = CoverPosition::Coordinate(track.coordinate_on_lap(&arrival));
+                for eye in &mark.eyes {
+                    self.eyes[*eye].cover(load, position, world);
                 }
-                if mark + 1 == track.marks.len() && !self.spec.closed {
-                    self.end = End::Offering(rider.load);
+                let is_end = track.marks.is_end(arrival.mark);
+                if is_end && !self.spec.closed {
+                    self.end = End::Offering(load);
                 }
-                if track.marks[mark].divert.is_some() || mark + 1 == track.marks.len() {
-                    world.kernel.loads[rider.load].ready = world.kernel.now;
+                if mark.divert.is_some() || is_end {
+                    world.kernel.loads[load].ready = world.kernel.now;
                 }
+                let itinerary = self.itineraries.of(load, &world.kernel);
+                let odometer = self.drive.odometer(world.kernel.now);
+                let has_end_route = !world.plan.exits[self.id.index()].ordinary.is_empty();
+                track.go_on(arrival, itinerary, odometer, has_end_route);
             }
         }
         world.wake(self.id);
@@ -206,7 +207,14 @@ impl Belt<'_> {
                 }
             }
             (Phase::PASS, _) if eye.tail.fires(world.kernel.now, &mut world.kernel.events) => {
-                eye.uncover(world)
+                eye.uncover(world);
+                // A rule may have opened a route to the load, whose head may be at a way out.
+                if world.plan.listeners.hears(eye.id) {
+                    world.wake(self.id);
+                    if let Some(next) = self.joints.next {
+                        world.wake(next);
+                    }
+                }
             }
             (Phase::EXPIRE, _) => return eye.end_delay(world),
             _ => return,

@@ -1,11 +1,13 @@
 //! The loads on a sorter or a loop. It is rigid, so each keeps its coordinate, but they come and go
 //! anywhere.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use diorama_ir::LoadId;
 
 use super::drive::{Bounds, FineLength, Line};
+use super::marks::Marks;
 use super::{Limits, Rider};
 
 /// The loads of a sorter or a loop, and when each will reach its next mark.
@@ -13,10 +15,9 @@ pub struct Track {
     /// The length of a loop. On one, coordinates are kept from 0 up to this.
     lap: Option<FineLength>,
     /// The loads by rising coordinate, so the front is last.
-    riders: VecDeque<Rider>,
-    /// The marks by rising distance. The last is the end.
-    pub marks: Vec<Mark>,
-    /// For each load, the odometer reading at which its head reaches its next mark.
+    riders: BTreeMap<Place, Rider>,
+    pub marks: Marks,
+    /// For each load, the odometer reading at which its head reaches its next stop, and that mark.
     arrivals: BTreeMap<MarkArrival, (Rider, usize)>,
     boarded: u64,
     /// The loads whose heads were at a way out when the odometer read `offered_at`.
@@ -27,12 +28,15 @@ pub struct Track {
 /// The odometer reading, and the order of getting on.
 type MarkArrival = (FineLength, u64);
 
-/// A point along a track at which something happens: an eye, a divert or the end.
-pub struct Mark {
-    pub distance: FineLength,
-    pub eyes: Vec<usize>,
-    /// Its number among the belt's diverts.
-    pub divert: Option<u32>,
+/// A coordinate, and the order of getting on. Of two loads at one point, the later is behind.
+type Place = (FineLength, Reverse<u64>);
+
+/// A load whose head has reached a mark.
+#[derive(Clone, Copy)]
+pub struct Arrival {
+    pub rider: Rider,
+    pub mark: usize,
+    at: MarkArrival,
 }
 
 /// A load whose head is at a way out.
@@ -45,24 +49,10 @@ pub struct Passing {
 }
 
 impl Track {
-    pub fn new(
-        length: FineLength,
-        is_closed: bool,
-        diverts: impl Iterator<Item = FineLength>,
-    ) -> Track {
-        let mark = |distance, divert| Mark {
-            distance,
-            eyes: Vec::new(),
-            divert,
-        };
-        let marks = diverts
-            .zip(0..)
-            .map(|(distance, divert)| mark(distance, Some(divert)));
-
-        let marks = marks.chain([mark(length, None)]).collect();
+    pub fn new(lap: Option<FineLength>, marks: Marks) -> Track {
         Track {
-            lap: is_closed.then_some(length),
-            riders: VecDeque::new(),
+            lap,
+            riders: BTreeMap::new(),
             marks,
             arrivals: BTreeMap::new(),
             boarded: 0,
@@ -71,31 +61,15 @@ impl Track {
         }
     }
 
-    pub fn add_eye(&mut self, eye: usize, distance: FineLength) {
-        let index = self
-            .marks
-            .partition_point(|mark| mark.distance < distance)
-            .min(self.marks.len() - 1);
-        if self.marks[index].distance > distance {
-            self.marks.insert(
-                index,
-                Mark {
-                    distance,
-                    eyes: Vec::new(),
-                    divert: None,
-                },
-            );
-        }
-        self.marks[index].eyes.push(eye);
-    }
-
-    pub fn riders(&self) -> &VecDeque<Rider> {
-        &self.riders
+    /// The loads by rising coordinate.
+    pub fn riders(&self) -> impl ExactSizeIterator<Item = &Rider> {
+        self.riders.values()
     }
 
     /// The load that is nearest to the end. A loop has none.
     pub fn front(&self) -> Option<&Rider> {
-        self.riders.back().filter(|_| self.lap.is_none())
+        let (_, front) = self.riders.last_key_value()?;
+        self.lap.is_none().then_some(front)
     }
 
     fn wrapped(&self, coordinate: FineLength) -> FineLength {
@@ -107,14 +81,12 @@ impl Track {
     pub fn obstacle(&self, tail: FineLength, ahead: &Limits) -> Bounds {
         let belt = ahead.belt;
         let coordinate = self.wrapped(tail - belt.position - belt.slack);
-        let index = self
-            .riders
-            .partition_point(|rider| rider.coordinate < coordinate);
-        let mut next = self.riders.get(index);
-        let mut last = self.riders.get(index.wrapping_sub(1));
+        let place = (coordinate, Reverse(u64::MAX));
+        let mut next = self.riders.range(place..).next();
+        let mut last = self.riders.range(..place).next_back();
         if self.lap.is_some() {
-            next = next.or(self.riders.front());
-            last = last.or(self.riders.back());
+            next = next.or_else(|| self.riders.first_key_value());
+            last = last.or_else(|| self.riders.last_key_value());
         }
         let at = |offset: FineLength| {
             Bounds::of(Line {
@@ -123,11 +95,11 @@ impl Track {
             })
         };
         match (
-            last.map(|last| (last.pitch, self.wrapped(coordinate - last.coordinate))),
+            last.map(|(_, last)| (last.pitch, self.wrapped(coordinate - last.coordinate))),
             next,
         ) {
             (Some((pitch, behind)), _) if behind + 2 * belt.slack < pitch => at(-behind),
-            (_, Some(next)) => at(self.wrapped(next.coordinate - coordinate)),
+            (_, Some((_, next))) => at(self.wrapped(next.coordinate - coordinate)),
             (_, None) => ahead.departed(),
         }
     }
@@ -137,43 +109,38 @@ impl Track {
         let Some(lap) = self.lap else {
             return false;
         };
-        let Some(first) = self.riders.front() else {
+        let Some(first) = self.riders().next() else {
             return false;
         };
         let nexts = self
-            .riders
-            .iter()
+            .riders()
             .skip(1)
             .map(|rider| rider.coordinate)
             .chain([first.coordinate + lap]);
-        self.riders
-            .iter()
+        self.riders()
             .zip(nexts)
             .all(|(rider, next)| next - rider.coordinate + 2 * slack < rider.pitch + pitch)
     }
 
-    pub fn board(&mut self, rider: Rider, belt: Line) {
+    /// Sets a load down. Its `itinerary` is the diverts that may take it, or with `None` all.
+    pub fn board(&mut self, rider: Rider, belt: Line, itinerary: Option<&[u32]>) {
         let head = belt.position + rider.coordinate + rider.length;
         let head = if self.lap.is_some_and(|lap| head - belt.slack > lap) {
             self.wrapped(head)
         } else {
             head
         };
-        let mark = self
-            .marks
-            .partition_point(|mark| mark.distance < head - belt.slack)
-            .min(self.marks.len() - 1);
+        let next = self.marks.first_from(head - belt.slack);
+        let mark = self.marks.next_stop(next, head, rider.length, itinerary);
         let rider = Rider {
             coordinate: self.wrapped(rider.coordinate),
             ..rider
         };
         self.boarded += 1;
-        let due = belt.position + self.marks[mark].distance - head;
+        let due = belt.position + self.marks.all[mark].distance - head;
         self.arrivals.insert((due, self.boarded), (rider, mark));
-        let index = self
-            .riders
-            .partition_point(|other| other.coordinate < rider.coordinate);
-        self.riders.insert(index, rider);
+        self.riders
+            .insert((rider.coordinate, Reverse(self.boarded)), rider);
     }
 
     /// The odometer reading at which a load next reaches a mark.
@@ -181,40 +148,52 @@ impl Track {
         self.arrivals.first_key_value().map(|((due, _), _)| *due)
     }
 
-    /// Takes the next arrival at a mark, and notes that load's next. Gives the load, with its
-    /// coordinate on this lap, and the mark.
-    pub fn take_next_arrival(
+    /// Takes the next arrival at a mark. The load must then [go on](Track::go_on).
+    pub fn take_next_arrival(&mut self) -> Option<Arrival> {
+        let (at, (rider, mark)) = self.arrivals.pop_first()?;
+        Some(Arrival { rider, mark, at })
+    }
+
+    /// The coordinate that an arriving load has on this lap.
+    pub fn coordinate_on_lap(&self, arrival: &Arrival) -> FineLength {
+        let (due, _) = arrival.at;
+        self.marks.all[arrival.mark].distance - arrival.rider.length - due
+    }
+
+    /// Notes the next stop of a load that has arrived, and offers it if it is at a way out. At the
+    /// end of an open sorter it does neither.
+    pub fn go_on(
         &mut self,
+        arrival: Arrival,
+        itinerary: Option<&[u32]>,
         odometer: FineLength,
         has_end_route: bool,
-    ) -> Option<(Rider, usize)> {
-        let ((due, ticket), (rider, mark)) = self.arrivals.pop_first()?;
-        let distance = self.marks[mark].distance;
-        let is_last = mark + 1 == self.marks.len();
-        if !is_last || self.lap.is_some() {
-            let following = if is_last { 0 } else { mark + 1 };
-            let next = (
-                due + self.marks[following].distance - if is_last { 0 } else { distance },
-                ticket,
-            );
-            self.arrivals.insert(next, (rider, following));
-            let divert = self.marks[mark].divert;
-            self.forget_offers_unless_at(odometer);
-            if divert.is_some() || is_last && has_end_route {
-                self.offers.push(Passing {
-                    rider,
-                    divert,
-                    next,
-                });
-            }
+    ) {
+        let Arrival { rider, mark, at } = arrival;
+        let (due, ticket) = at;
+        let is_end = self.marks.is_end(mark);
+        if is_end && self.lap.is_none() {
+            return;
         }
-        Some((
-            Rider {
-                coordinate: distance - rider.length - due,
-                ..rider
-            },
-            mark,
-        ))
+        let (following, head) = if is_end {
+            (0, 0)
+        } else {
+            (mark + 1, self.marks.all[mark].distance)
+        };
+        let stop = self
+            .marks
+            .next_stop(following, head, rider.length, itinerary);
+        let next = (due + self.marks.all[stop].distance - head, ticket);
+        self.arrivals.insert(next, (rider, stop));
+        let divert = self.marks.all[mark].divert;
+        self.forget_offers_unless_at(odometer);
+        if divert.is_some() || is_end && has_end_route {
+            self.offers.push(Passing {
+                rider,
+                divert,
+                next,
+            });
+        }
     }
 
     fn forget_offers_unless_at(&mut self, odometer: FineLength) {
@@ -235,7 +214,7 @@ impl Track {
             .iter()
             .rposition(|offer| offer.rider.load == load)
         else {
-            self.riders.pop_back();
+            self.riders.pop_last();
             return;
         };
         let Passing { rider, next, .. } = self.offers[index];
@@ -244,13 +223,7 @@ impl Track {
             // It has gone on to a mark that is less than a tick further.
             self.arrivals.retain(|_, (other, _)| other.load != load);
         }
-        let from = self
-            .riders
-            .partition_point(|other| other.coordinate < rider.coordinate);
-        let index = self
-            .riders
-            .range(from..)
-            .position(|other| other.load == load);
-        self.riders.remove(from + index.unwrap_or_default());
+        let (_, ticket) = next;
+        self.riders.remove(&(rider.coordinate, Reverse(ticket)));
     }
 }

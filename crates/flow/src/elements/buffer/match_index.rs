@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 use std::hash::BuildHasher;
 use std::ops::Bound::{self, Excluded, Included};
-use std::sync::Arc;
 
+use diorama_formula::code::Code;
 use diorama_formula::random::Stream;
 use diorama_ir::{ElementId, Formula, Kind, LoadId, Role, Value};
 use foldhash::HashMap;
@@ -24,7 +24,7 @@ use crate::plan::steady::is_steady;
 pub struct MatchIndex<'a> {
     /// The links into combiners with `match`, each with its place in `formulas`.
     links: Vec<(LinkId, usize)>,
-    formulas: Vec<&'a Formula>,
+    formulas: Vec<(&'a Formula, Code)>,
     unfiled: SortedLoads,
     /// The other loads, once for each formula: by the hash of their key, and then by their turn.
     filed: BTreeMap<(KeyHash, Key), LoadId>,
@@ -70,7 +70,7 @@ impl<'a> MatchIndex<'a> {
                 let Some(formula) = match_field(&plan.element(route.to).kind) else {
                     continue;
                 };
-                let is_same = |other: &&Formula| Arc::ptr_eq(&other.node, &formula.node);
+                let is_same = |other: &&Formula| other.node.is_same(&formula.node);
                 let place = formulas.iter().position(is_same).unwrap_or(formulas.len());
                 if place == formulas.len() {
                     formulas.push(formula);
@@ -81,9 +81,10 @@ impl<'a> MatchIndex<'a> {
         let are_steady = formulas
             .iter()
             .all(|formula| is_steady(&formula.node, plan.model));
+        let with_code = |formula: &'a Formula| (formula, plan.programs.of(&formula.node));
         (are_steady && !formulas.is_empty()).then(|| MatchIndex {
             links,
-            formulas,
+            formulas: formulas.into_iter().map(with_code).collect(),
             unfiled: SortedLoads::default(),
             filed: BTreeMap::new(),
             hashes: HashMap::default(),
@@ -150,7 +151,7 @@ impl<'a> MatchIndex<'a> {
     }
 
     /// Passes over the proposal, which cannot leave now.
-    pub fn pass_over(&mut self, load: LoadId, kernel: &mut Kernel) {
+    pub fn pass_over(&mut self, load: LoadId, kernel: &Kernel) {
         if self.proposes_unfiled() {
             self.file(load, kernel);
         } else if let Some(Reverse((turn, hash))) = self.heads.pop() {
@@ -158,13 +159,17 @@ impl<'a> MatchIndex<'a> {
         }
     }
 
-    fn file(&mut self, load: LoadId, kernel: &mut Kernel) {
+    fn file(&mut self, load: LoadId, kernel: &Kernel) {
         let turn = kernel.loads.details(load).turn;
         self.unfiled.remove(turn);
-        for (place, formula) in self.formulas.iter().enumerate() {
-            let hash = kernel
-                .interpret(formula, load.into(), &mut Stream::unused())
-                .map_or(FAULTY, |value| hash_of(place, &value.as_key()));
+        for (place, (formula, code)) in self.formulas.iter().enumerate() {
+            let word = kernel.run_pure(code, load);
+            let key = if word.is_scalar() {
+                Ok(kernel.symbols.value(word).into_owned())
+            } else {
+                kernel.interpret(formula, load.into(), &mut Stream::unused())
+            };
+            let hash = key.map_or(FAULTY, |key| hash_of(place, &key.as_key()));
             self.filed.insert((hash, turn), load);
             self.hashes.insert((load, place), hash);
         }

@@ -222,8 +222,7 @@ impl<'a> Declared<'a> for Buffer<'a> {
         let is_irregular = dwell.is_some() || patience.is_some() || world.plan.is_ranked_buffer(id);
         let is_searched = world.plan.exits[id.index()].is_searched;
         let queue = Queue::new(id, &spec.order, is_irregular || is_searched, world);
-        // A `pick` ranks the loads anew for each search.
-        let match_index = if is_searched && !queue.has_pick() {
+        let match_index = if is_searched && queue.goes_by_turn() {
             MatchIndex::new(id, world.plan).map(Box::new)
         } else {
             None

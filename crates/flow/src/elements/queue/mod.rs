@@ -10,6 +10,7 @@ use self::sorted_loads::{Key, SortedLoads};
 use crate::kernel::Kernel;
 use crate::kernel::bound_formula::{BoundFormula, sort_key};
 use crate::kernel::loads::Loads;
+use crate::plan::steady::is_steady;
 use crate::world::World;
 
 /// A queue with its discipline: FIFO, LIFO, a rank given on entry, or a `pick` that is evaluated at
@@ -35,8 +36,7 @@ struct Discipline<'a> {
 /// load's at the next choice, which stops the run.
 const FAILED_PICK: u64 = 0;
 
-/// Whether this is a `pick` that gives the same for a load however long it waits. No rule can change
-/// the attributes of a load that is in a queue.
+/// Whether this is a `pick` that reads only the load, and so may serve as its rank.
 pub fn is_steady_pick(order: &Order) -> bool {
     matches!(order, Order::Pick(pick) if pick.node.depends_on_load_alone())
 }
@@ -64,7 +64,8 @@ impl<'a> Queue<'a> {
             ),
             Order::Fifo | Order::Lifo => (None, None),
         };
-        let is_pick_steady = is_steady_pick(order) && !world.plan.gathers(id);
+        let is_pick_steady =
+            matches!(order, Order::Pick(pick) if is_steady(&pick.node, world.plan.model));
         let is_sorted = is_irregular || on_entry.is_some() || is_pick_steady;
         let sorted = is_sorted.then(|| Sorted {
             loads: SortedLoads::default(),
@@ -87,6 +88,15 @@ impl<'a> Queue<'a> {
     #[inline(always)]
     fn sorted(&self) -> Option<&Sorted<'a>> {
         self.discipline.as_ref()?.sorted.as_ref()
+    }
+
+    /// Whether the loads go in the order in which they stand, with no `pick` to evaluate.
+    pub fn goes_by_turn(&self) -> bool {
+        let first = self.sorted().and_then(|sorted| sorted.loads.first());
+        let first_rank = first.map_or(u64::MAX, |((rank, _), _)| rank);
+        self.discipline
+            .as_ref()
+            .is_none_or(|discipline| discipline.is_ranked_ahead(first_rank))
     }
 
     pub fn has_pick(&self) -> bool {
@@ -248,7 +258,9 @@ impl<'a> Queue<'a> {
         mut fits: impl FnMut(LoadId, &mut C, &mut World) -> bool,
         mut score: impl FnMut(&mut BoundFormula<'a>, LoadId, &mut C, &mut World) -> u64,
     ) -> Option<(LoadId, u32)> {
+        let goes_by_turn = self.goes_by_turn();
         let (sorted, mut pick) = match self.discipline.as_deref_mut() {
+            Some(Discipline { sorted, .. }) if goes_by_turn => (sorted.as_ref(), None),
             Some(Discipline { sorted, pick, .. }) => (sorted.as_ref(), pick.as_mut()),
             None => (None, None),
         };

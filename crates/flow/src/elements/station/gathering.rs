@@ -279,7 +279,7 @@ impl Station<'_> {
     /// Takes the best load of the full batches out of the queue, and the best idle server for it.
     fn take_first_of_full(&mut self, world: &mut World) -> Option<(LoadId, u32)> {
         let now = world.kernel.now;
-        if self.queue.has_pick() {
+        if !self.queue.goes_by_turn() {
             let fits = |gatherer: &Gatherer, load| gatherer.queued.is_in_full(load, now);
             return self.match_with_server(fits, world);
         }
@@ -309,7 +309,7 @@ impl Station<'_> {
         let gatherer = self.cold.gatherer.as_ref()?;
         let filling = Some(&gatherer.filling[index]).filter(|filling| filling.lacking[0] > 0)?;
         let first = gatherer.queued.best_of(&filling.key)?;
-        if self.queue.has_pick() {
+        if !self.queue.goes_by_turn() {
             let matches = |gatherer: &Gatherer, load| {
                 gatherer.queued.key_of(load) == Some(&gatherer.filling[index].key)
             };

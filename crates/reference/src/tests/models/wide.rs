@@ -136,3 +136,90 @@ pub fn put_wall(dice: &mut Dice) -> String {
     }
     text
 }
+
+/// An open or closed sorter with eight chutes, most of which take the loads of one `key`. A sensor
+/// may change that on the way.
+pub fn sorter(dice: &mut Dice) -> String {
+    let is_closed = dice.once_in(2, Topic::Line);
+    let is_inline = dice.once_in(3, Topic::Line) && !is_closed;
+    let fields = [
+        "length: 12 m, speed: 1 m/s, accumulating: false".into(),
+        format!("closed: {is_closed}"),
+        if is_inline { "entry: \"inline\"" } else { "" }.into(),
+        dice.maybe(3, Topic::Line, &["gap: 0.5 m"]),
+        dice.maybe(5, Topic::Stops, &SHIFTS[..2]),
+    ];
+    let mut text = item("belt sorter".into(), &fields) + &attachments("sorter", "belt", dice);
+    text += "on every(4 s) { tokens = tokens + 1 }\n";
+    let mut eyes = ["0 m", "0.5 m", "4 m", "6.5 m", "11.5 m"].map(|at| ("sorter", at));
+    if is_inline {
+        text += "belt feeder { length: 3 m, speed: 1 m/s }\nparts -> feeder -> sorter\n";
+        eyes[..2].fill(("feeder", "3 m"));
+    } else {
+        let induction = dice.maybe(3, Topic::Line, &["distance: 3.5 m"]);
+        text += &item("parts -> sorter".into(), &[induction]);
+    }
+    if dice.below(3) > 0 {
+        let (belt, distance) = dice.pick(&eyes);
+        let event = dice.pick(&["cover", "uncover"]);
+        text += &format!(
+            "sensor scanner {{ belt: {belt}, distance: {distance} }}\n\
+             on scanner.{event} {{ load.key = mod(load.key + 3, 8) }}\n"
+        );
+    }
+    text + &chutes(is_closed, dice)
+}
+
+fn chutes(is_closed: bool, dice: &mut Dice) -> String {
+    let is_weighted = dice.once_in(6, Topic::Line);
+    let key_test = dice.pick(&[
+        "load.key == KEY",
+        "load.key == KEY",
+        r#"["0", "1", "2", "3", "4", "5", "6", "7"][load.key] == "KEY""#,
+        "mod(load.key + tokens, 8) == KEY",
+    ]);
+    // The first place for a chute, in half metres. On an open sorter, loads are wholly on it by then.
+    let nearest = if is_closed { 1 } else { 3 };
+    let mut text = String::new();
+    for key in 0..8 {
+        let mut when = key_test.replace("KEY", &key.to_string());
+        when += &dice.maybe(
+            4,
+            Topic::Line,
+            &[
+                " and mod(tokens, 3) > 0",
+                " or load.key == 0",
+                " or load.size == 3",
+            ],
+        );
+        let choice = if is_weighted {
+            format!("weight: {}", 1 + dice.below(3))
+        } else {
+            format!("when: {when}")
+        };
+        text += &format!(
+            "station chute{key} {{ time: {} s }}\n\
+             sorter -> chute{key} {{ distance: {} m, {choice} }}\n\
+             chute{key} -> out\n",
+            dice.pick(&[1, 9]),
+            (nearest + dice.below(24 - nearest)) as f64 / 2.0
+        );
+    }
+    let rest = if is_weighted {
+        "weight: 1"
+    } else {
+        "otherwise: true"
+    };
+    text += &dice.maybe(
+        2,
+        Topic::Line,
+        &[&format!(
+            "sink hospital\nsorter -> hospital {{ distance: 8 m, {rest} }}\n"
+        )],
+    );
+    if !is_closed {
+        let end = if is_weighted { rest } else { "" };
+        text += &item("sorter -> out".into(), &[end.into()]);
+    }
+    text
+}
