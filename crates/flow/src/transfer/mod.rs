@@ -24,6 +24,7 @@ use crate::elements::Element;
 use crate::elements::fleet::Pickup;
 use crate::elements::protocol::Reservation;
 use crate::kernel::link::{LinkId, Way};
+use crate::plan::steering::Steering;
 use crate::plan::{Leg, Plan};
 use crate::simulation::Simulation;
 use crate::world::World;
@@ -95,14 +96,15 @@ fn may_improve(sender: ElementId, precedence: Precedence, world: &World) -> bool
     if world.kernel.occupancies[sender.index()].only_way.is_some() {
         return false;
     }
-    let links = &world.plan.exits[sender.index()].all;
-    let is_interleaved = || {
-        links
-            .windows(2)
-            .any(|pair| pair[1] <= precedence.route && pair[1].0 > pair[0].0 + 1)
-    };
     precedence.ranks > 0
-        || world.plan.element(sender).dispatch == Dispatch::Shortest && is_interleaved()
+        || world.plan.element(sender).dispatch == Dispatch::Shortest
+            && is_interleaved(&world.plan.exits[sender.index()].all, precedence.route)
+}
+
+/// Whether a route of another sender is written among these, up to the chosen one.
+fn is_interleaved(links: &[LinkId], chosen: LinkId) -> bool {
+    let count = links.partition_point(|link| *link <= chosen);
+    matches!(&links[..count], [first, .., last] if last.index() - first.index() >= count)
 }
 
 impl Simulation<'_, '_> {
@@ -193,8 +195,17 @@ impl Simulation<'_, '_> {
 
     #[inline(never)]
     pub(crate) fn find_ranked_move(&mut self, sender: ElementId) -> Option<(Move, Precedence)> {
-        self.find_move(sender)
-            .map(|found| (found, self.precedence_of(found)))
+        let found = self.find_move(sender)?;
+        let precedence = self.precedence_of(found);
+        // Steering passes over full targets without waiting for them, as a search does. But room in
+        // one of those could bring this move forward.
+        let exits = &self.world.plan.exits[sender.index()];
+        if !matches!(exits.steering, None | Some(Steering::RoundRobin))
+            && (precedence.ranks > 0 || is_interleaved(&exits.all, precedence.route))
+        {
+            self.search_move(sender);
+        }
+        Some((found, precedence))
     }
 
     fn precedence_of(&self, found: Move) -> Precedence {

@@ -121,3 +121,15 @@ fn what_one_vehicle_going_home_makes_possible_comes_before_the_next_goes() {
         &["yard.enter 4@21", "yard.enter 5@21"],
     );
 }
+
+/// While load 1 is in `press`, load 2 can take only the last route. Load 1 leaves first, by the route written first.
+/// Load 2 then has the second route, and so goes before load 3.
+#[test]
+fn a_place_that_is_freed_brings_forward_a_move_that_had_passed_it_over() {
+    goes(
+        "source a { arrivals: [0, 0] s }; source b { arrivals: [0] s }; sink out; sink rest; run { duration: 9 s }
+        station press { time: if load.id == 1 { 0 s } else { 5 s } }
+        press -> out; a -> press; b -> press; a -> rest",
+        &["press.enter 1@0", "press.enter 2@0", "press.enter 3@5"],
+    );
+}
