@@ -312,7 +312,12 @@ impl Traits {
 /// The code that has the interpreter evaluate a part.
 fn interpreted(expr: &Arc<Expr>) -> Node {
     let expr = expr.clone();
+    let reads_previous = expr.any(&|node| matches!(node, Expr::Previous));
     let code = Code::try_call(move |frame| {
+        // A key that has no word would pass for a missing one.
+        if reads_previous && !frame.previous.is_known() {
+            return None;
+        }
         let previous = frame.symbols.value(frame.previous);
         let bindings = crate::Bindings {
             load: frame.load,

@@ -17,6 +17,8 @@ mod memos;
 mod reading;
 mod symbols;
 mod tables;
+#[cfg(test)]
+mod tests;
 mod word;
 
 use std::cell::{Cell, RefCell};
