@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use diorama_base::diagnostic::{Code, Diagnostic};
-use diorama_engine::{TraceEvent, TraceRow};
-use diorama_ir::{Model, Time};
+use diorama_engine::{Observers, Outcome, Plan, TraceEvent, TraceRow, simulate};
+use diorama_ir::{Model, Time, Value};
 use proptest::prelude::*;
 
 use super::census::{Census, Mark, Verdict};
 use super::models::wide::{self, wide_models};
-use super::models::{Dice, Scope, Topic, sketches};
+use super::models::{Dice, Scope, Topic, fans, shops, sketches};
 use super::{ALL_TOPICS, EVERYTHING, Run, histories, is_close, model_of, result, traced};
 use crate::usage::Usage::{self, *};
 use crate::{TICK, World};
@@ -72,8 +72,8 @@ fn compare(scope: Scope) -> Census {
     Census::take(sketches(scope), |sketch| agree(&sketch.text()))
 }
 
-fn compare_wide(write: fn(&mut Dice) -> String) -> Census {
-    Census::take(wide_models(write), |text| agree(&text))
+fn compare_wide(write: fn(&mut Dice) -> String, seconds: u32) -> Census {
+    Census::take(wide_models(write, seconds), |text| agree(&text))
 }
 
 #[test]
@@ -201,26 +201,57 @@ fn on_all_rules_at_once() {
 
 #[test]
 fn on_vehicles_at_many_nodes() {
-    compare_wide(wide::car_park).falls_short_in_at_most(5);
+    compare_wide(wide::car_park, 40).falls_short_in_at_most(5);
 }
 
 #[test]
 fn on_batches_of_many_keys() {
-    let census = compare_wide(wide::oven);
+    let census = compare_wide(wide::oven, 40);
     census.falls_short_in_at_most(5);
     census.uses(10, &[PartBatchCloses, OpenBatchGivesWay]);
 }
 
 #[test]
 fn on_matches_among_many_loads() {
-    let census = compare_wide(wide::put_wall);
+    let census = compare_wide(wide::put_wall, 40);
     census.falls_short_in_at_most(5);
     census.uses(2, &[MatchFromInsideBuffer]);
 }
 
 #[test]
 fn on_sorters_with_many_chutes() {
-    compare_wide(wide::sorter).falls_short_in_at_most(10);
+    compare_wide(wide::sorter, 40).falls_short_in_at_most(10);
+}
+
+#[test]
+fn on_route_switches() {
+    compare_wide(fans::switch, 20).falls_short_in_at_most(5);
+}
+
+#[test]
+fn on_dispatch_to_many_targets() {
+    let census = compare_wide(fans::dispatcher, 20);
+    census.falls_short_in_at_most(5);
+    census.uses(OFTEN, FORKS);
+}
+
+#[test]
+fn on_merges_of_many_inlets() {
+    compare_wide(fans::merge, 20).falls_short_in_at_most(5);
+}
+
+#[test]
+fn on_teams_of_resources() {
+    let census = compare_wide(shops::teams, 20);
+    census.falls_short_in_at_most(5);
+    census.uses(OFTEN, RESOURCES);
+}
+
+#[test]
+fn on_flow_shops() {
+    let census = compare_wide(shops::flow_shop, 20);
+    census.falls_short_in_at_most(5);
+    census.uses(10, &[StationChoosesAmongSeveral, FullQueueChooses]);
 }
 
 #[test]
@@ -245,6 +276,11 @@ pub fn agree(text: &str) -> Verdict {
         outcome,
         stopped,
     } = traced(&model);
+    // A trace has every element observed, so a run without one takes other paths.
+    let untraced = simulate(&Plan::new(&model), 0, Observers::default());
+    let [with_trace, without_trace] =
+        [&outcome, &untraced].map(|outcome| outcome.as_ref().map(figures));
+    prop_assert_eq!(with_trace, without_trace);
     let stop = if outcome.is_ok() {
         Time::NEVER
     } else {
@@ -279,6 +315,13 @@ pub fn agree(text: &str) -> Verdict {
         }
     }
     Ok(marks)
+}
+
+fn figures(outcome: &Outcome) -> (&Value, [&[Value]; 3]) {
+    (
+        &outcome.total,
+        [&outcome.results, &outcome.live, &outcome.vars],
+    )
 }
 
 /// The reference runs on from where the engine stopped, until long after the end of the run. No load may leave an

@@ -3,8 +3,10 @@
 
 mod dice;
 mod elements;
+pub mod fans;
 mod fleet;
 mod routes;
+pub mod shops;
 pub mod wide;
 
 use std::fmt;

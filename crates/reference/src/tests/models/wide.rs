@@ -13,8 +13,8 @@ const SCOPE: Scope = Scope {
 };
 
 /// The texts of models in which `write` leads loads from the source `parts` to the sink `out`. Each
-/// load has a `size`, and a `key` from 0 to 7.
-pub fn wide_models(write: fn(&mut Dice) -> String) -> impl Strategy<Value = String> {
+/// load has a `size`, and a `key` from 0 to 7. They run for so many `seconds`.
+pub fn wide_models(write: fn(&mut Dice) -> String, seconds: u32) -> impl Strategy<Value = String> {
     prop::collection::vec(any::<u8>(), 200).prop_map(move |rolls| {
         let mut dice = Dice {
             rolls: rolls.iter(),
@@ -27,7 +27,7 @@ pub fn wide_models(write: fn(&mut Dice) -> String) -> impl Strategy<Value = Stri
         ]);
         let text = format!(
             "load A {{ length: 1 m, with: {{ size: uniform_int(1, 3), key: uniform_int(0, 7) }} }}\n\
-             source parts {{ {timing}, load: A }}\n{}sink out\nrun {{ duration: 40 s }}\n",
+             source parts {{ {timing}, load: A }}\n{}sink out\nrun {{ duration: {seconds} s }}\n",
             write(&mut dice)
         );
         surroundings(&text) + &text
