@@ -165,8 +165,8 @@ pub fn weighted(weights: impl Iterator<Item = f64> + Clone, share: f64) -> Optio
 /// A distribution of numbers, with its parameters converted to the form in which it is drawn.
 #[derive(Clone, Copy, Debug)]
 pub enum Sampler {
-    Constant(f64),
     Exponential { mean: f64 },
+    Constant(f64),
     Uniform { min: f64, width: f64 },
     Whole { min: f64, count: u64 },
     Normal { mean: f64, sd: f64 },

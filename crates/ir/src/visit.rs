@@ -125,7 +125,7 @@ impl Expr {
     }
 
     /// Whether it is the same expression, perhaps written elsewhere. It says no to separate copies
-    /// of those that draw or bind a local.
+    /// of the rarer nodes.
     pub fn is_same(&self, other: &Expr) -> bool {
         if std::ptr::eq(self, other) {
             return true;
@@ -136,7 +136,19 @@ impl Expr {
                 a.to_bits() == b.to_bits()
             }
             (Expr::Constant(a), Expr::Constant(b)) => a == b,
-            (Expr::Load, Expr::Load) | (Expr::If { .. }, Expr::If { .. }) => true,
+            (Expr::Load, Expr::Load)
+            | (Expr::Now, Expr::Now)
+            | (Expr::Previous, Expr::Previous)
+            | (Expr::If { .. }, Expr::If { .. }) => true,
+            (Expr::Var(VarRef::One(a)), Expr::Var(VarRef::One(b))) => a == b,
+            (
+                Expr::Draw {
+                    distribution: a, ..
+                },
+                Expr::Draw {
+                    distribution: b, ..
+                },
+            ) => a == b,
             (Expr::OfLoad { property: a, .. }, Expr::OfLoad { property: b, .. }) => a == b,
             (Expr::Operate { operator: a, .. }, Expr::Operate { operator: b, .. }) => a == b,
             (Expr::Call { function: a, .. }, Expr::Call { function: b, .. }) => a == b,

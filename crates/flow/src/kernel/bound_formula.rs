@@ -75,25 +75,30 @@ impl<'a> BoundFormula<'a> {
         {
             return kernel.loads.attributes.of(load)[slot].get();
         }
-        self.worked_out(subject.load, subject.previous, kernel)
+        self.worked_out(subject, kernel)
     }
 
-    /// It takes the subject in parts, so that those come in registers.
-    #[inline(never)]
-    fn worked_out(
-        &mut self,
-        load: Option<LoadId>,
-        previous: Option<&Datum>,
-        kernel: &Kernel,
-    ) -> Word {
-        match &self.method {
-            Method::Code(code) => kernel.run(code, Subject { load, previous }, &mut self.stream),
-            Method::Sampler(_) => self.sampled(),
+    #[inline(always)]
+    fn worked_out(&mut self, subject: Subject, kernel: &Kernel) -> Word {
+        let Method::Code(code) = &self.method else {
+            return self.sampled();
+        };
+        match (subject.load, subject.previous) {
+            (Some(load), None) => run_for_load(code, load, &mut self.stream, kernel),
+            (load, previous) => run_for_any(code, load, previous, &mut self.stream, kernel),
         }
     }
 
     #[inline(never)]
     fn sampled(&mut self) -> Word {
+        let Method::Sampler(Sampler::Uniform { min, width }) = self.method else {
+            return self.sampled_anyhow();
+        };
+        Word::of_number(replace(&mut self.drawn, min + width * self.stream.unit()))
+    }
+
+    #[inline(never)]
+    fn sampled_anyhow(&mut self) -> Word {
         let Method::Sampler(sampler) = &self.method else {
             return Word::UNKNOWN;
         };
@@ -142,11 +147,8 @@ impl<'a> BoundFormula<'a> {
         if let Method::Sampler(Sampler::Constant(number)) = self.method {
             return number;
         }
-        if let Method::Sampler(Sampler::Uniform { min, width }) = self.method {
-            return replace(&mut self.drawn, min + width * self.stream.unit());
-        }
         let subject = subject.into();
-        let word = self.worked_out(subject.load, subject.previous, kernel);
+        let word = self.worked_out(subject, kernel);
         match word.number() {
             Some(number) => number,
             None => self.unusual_number(word, subject.load, subject.previous, kernel),
@@ -197,7 +199,7 @@ impl<'a> BoundFormula<'a> {
 
     /// The first of these loads that has the lowest [`sort_key`], with its spot. `None` if
     /// code cannot tell; the stream is then as it was.
-    #[inline]
+    #[inline(always)]
     pub fn lowest(
         &mut self,
         loads: impl Iterator<Item = (LoadId, u32)>,
@@ -276,6 +278,23 @@ impl<'a> BoundFormula<'a> {
     pub fn refuse(&self, message: &str, kernel: &mut Kernel) {
         kernel.halt(fault(self.formula.span, message));
     }
+}
+
+#[inline(never)]
+fn run_for_load(code: &Code, load: LoadId, stream: &mut Stream, kernel: &Kernel) -> Word {
+    kernel.run(code, load.into(), stream)
+}
+
+/// It takes the subject in parts, so that those come in registers.
+#[inline(never)]
+fn run_for_any(
+    code: &Code,
+    load: Option<LoadId>,
+    previous: Option<&Datum>,
+    stream: &mut Stream,
+    kernel: &Kernel,
+) -> Word {
+    kernel.run(code, Subject { load, previous }, stream)
 }
 
 /// A number as a key that sorts as numbers do. Those that a model counts as equal nearly always

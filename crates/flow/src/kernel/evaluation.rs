@@ -92,7 +92,7 @@ impl Kernel<'_, '_> {
     /// The same for a formula whose code has given this word, which is no number or atom.
     #[cold]
     #[inline(never)]
-    pub(super) fn settle(
+    pub fn settle(
         &mut self,
         word: Word,
         formula: &Formula,

@@ -49,11 +49,6 @@ impl<K: Copy + Ord, V: Copy> SortedMap<K, V> {
     #[inline(never)]
     fn insert_within(&mut self, key: K, value: V) {
         match self.place_in_short_array(key) {
-            // It takes the place of a dead entry.
-            Some(place) if place == self.head && place > 0 => {
-                self.head -= 1;
-                self.array[self.head] = (key, value);
-            }
             Some(place) => self.array.insert(place, (key, value)),
             None => self.insert_into_tree(key, value),
         }
@@ -159,6 +154,29 @@ impl<K: Copy + Ord, V: Copy> SortedMap<K, V> {
     }
 }
 
+impl<V: Copy> SortedMap<(u64, u64), V> {
+    /// Adds an entry whose key has a greater second part than any other, so that only the first
+    /// parts need comparing.
+    #[inline(always)]
+    pub fn insert_newest(&mut self, key: (u64, u64), value: V) {
+        match self.array.last() {
+            Some((last, _)) if last.0 > key.0 => self.insert_newest_within(key, value),
+            None if !self.tree.is_empty() => self.insert_into_tree(key, value),
+            _ => self.array.push((key, value)),
+        }
+    }
+
+    #[inline(never)]
+    fn insert_newest_within(&mut self, key: (u64, u64), value: V) {
+        let live = &self.array[self.head..];
+        if live.len() > MAX_SHIFTED {
+            return self.insert_into_tree(key, value);
+        }
+        let place = self.head + live.partition_point(|(other, _)| other.0 <= key.0);
+        self.array.insert(place, (key, value));
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use diorama_formula::random::Stream;
@@ -193,5 +211,19 @@ mod tests {
             );
             assert!(step % 50 != 0 || map.iter().eq(expected.values()));
         }
+    }
+
+    #[test]
+    fn the_newest_of_equal_ranks_comes_last() {
+        let mut stream = Stream::new(1, 0, &["ranks"]);
+        let mut map = SortedMap::default();
+        let mut expected = Vec::new();
+        for arrival in 0..2 * MAX_SHIFTED as u64 {
+            let key = (stream.below(20), arrival);
+            map.insert_newest(key, ());
+            expected.push(key);
+        }
+        expected.sort();
+        assert!(map.keys().eq(&expected));
     }
 }

@@ -141,7 +141,7 @@ impl<'a> Plan<'a> {
             exits.moves_plainly = !exits.shortcuts.is_empty()
                 || matches!(
                     exits.steering,
-                    Some(Steering::Branches { .. } | Steering::Tree(_))
+                    Some(Steering::Branches { .. } | Steering::Switched(_) | Steering::Tree(_))
                 );
         }
         let mut searched: Vec<_> = self

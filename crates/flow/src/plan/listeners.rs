@@ -1,7 +1,9 @@
 //! Who listens to which event of the model: rules, tallies, and sources that an event fires.
 
 use diorama_base::source::Span;
-use diorama_ir::{self as ir, ElementId, Event, EventKind, Formula, Kind, Model, Time, Timing};
+use diorama_ir::{
+    self as ir, ElementId, Event, EventKind, Expr, Formula, Kind, Model, Statement, Time, Timing,
+};
 
 /// The listeners of a model. Rules come first, then tallies and sources, each as written.
 pub struct Listeners<'a> {
@@ -18,6 +20,30 @@ pub enum Listener<'a> {
     Rule(&'a ir::Rule),
     Tally(ElementId, &'a ir::Tally),
     Source(ElementId, &'a Option<Formula>),
+}
+
+impl Listener<'_> {
+    /// Whether it is the same rule for another element of a family, and draws nothing. One reaction
+    /// then serves both, and stays in the cache.
+    fn is_copy_of(self, other: Listener) -> bool {
+        let (Listener::Rule(own), Listener::Rule(other)) = (self, other) else {
+            return false;
+        };
+        let is_same = |pair: (&Statement, &Statement)| match pair {
+            (Statement::SetAttribute(a, own), Statement::SetAttribute(b, other)) => {
+                let draws = |node: &Expr| matches!(node, Expr::Draw { .. });
+                a == b
+                    && own.span == other.span
+                    && own.node.is_same(&other.node)
+                    && !own.node.any(&draws)
+            }
+            _ => false,
+        };
+        matches!(own.event, Event::Of(..))
+            && own.span == other.span
+            && own.body.len() == other.body.len()
+            && own.body.iter().zip(&other.body).all(is_same)
+    }
 }
 
 impl<'a> Listeners<'a> {
@@ -48,20 +74,28 @@ impl<'a> Listeners<'a> {
                     }
                     None
                 });
-        for (event, listener) in rules.chain(elements) {
-            listeners.subscribe(event);
+        // The rule that stands for the copies which follow it.
+        let mut original = 0;
+        for ((event, listener), number) in rules.chain(elements).zip(0..) {
+            if !listeners
+                .all
+                .get(original as usize)
+                .is_some_and(|first| listener.is_copy_of(*first))
+            {
+                original = number;
+            }
+            listeners.subscribe(event, original);
             listeners.all.push(listener);
         }
         listeners
     }
 
-    fn subscribe(&mut self, event: &'a Event) {
-        let listener = self.all.len() as u32;
+    fn subscribe(&mut self, event: &'a Event, listener: u32) {
         match event {
             Event::Of(element, kind) => self.of_elements[element.index()].push((*kind, listener)),
             Event::Any(events) => {
                 for event in events.iter() {
-                    self.subscribe(event);
+                    self.subscribe(event, listener);
                 }
             }
             _ => self.others.push((event, listener)),

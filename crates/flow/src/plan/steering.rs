@@ -1,7 +1,7 @@
 //! The senders whose loads need no search for a route, since the load itself and the room in the
 //! targets decide.
 
-use diorama_formula::code::{Code, Compiler};
+use diorama_formula::code::{Code, Compiler, KeyMap};
 use diorama_ir::{Dispatch, ElementId, Kind};
 
 use super::exits::Exits;
@@ -19,6 +19,8 @@ pub enum Steering {
         cases: Vec<Vec<Branch>>,
         is_shortest: bool,
     },
+    /// Each case of its switch has at most one route, which needs no test.
+    Switched(KeyMap<1, Option<Way>>),
     /// It has many routes and no conditions, and asks the target tree of this number.
     Tree(u32),
     /// It has no conditions, and takes its routes in turn.
@@ -74,7 +76,7 @@ impl<'a> Plan<'a> {
             let targets = links().map(|link| link.to).collect();
             return Some(Steering::Tree(tree_for((targets, is_shortest))));
         }
-        let cases = match &exits.switch {
+        let cases: Vec<_> = match &exits.switch {
             Some(switch) => {
                 let cases = switch.cases.iter();
                 let cases = cases.map(|arms| self.branches(arms.iter().copied(), compiler));
@@ -88,6 +90,13 @@ impl<'a> Plan<'a> {
                 vec![self.branches(arms, compiler)?]
             }
         };
+        let is_decided = |case: &Vec<Branch>| matches!(case[..], [] | [Branch { test: None, .. }]);
+        if let Some(switch) = &exits.switch
+            && cases.iter().all(is_decided)
+        {
+            let ways = switch.map(|case| cases[case].first().map(|only| only.way));
+            return Some(Steering::Switched(ways));
+        }
         Some(Steering::Branches { cases, is_shortest })
     }
 

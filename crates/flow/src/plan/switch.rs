@@ -106,10 +106,20 @@ impl Switch {
         })
     }
 
+    /// The map from the subject's values to what `convert` makes of their cases.
+    pub fn map<T>(&self, convert: impl Fn(usize) -> T) -> KeyMap<1, T> {
+        self.case_of.map(|case| convert(case as usize))
+    }
+
+    #[inline(always)]
+    pub fn subject_of(&self, load: LoadId, kernel: &Kernel) -> Word {
+        kernel.run_pure(&self.subject, load)
+    }
+
     /// The case of a load. With none, as for a blank, each condition must be evaluated.
     #[inline(always)]
     pub fn case(&self, load: LoadId, kernel: &Kernel) -> Option<usize> {
-        let case = self.case_of.get([kernel.run_pure(&self.subject, load)])?;
+        let case = self.case_of.get([self.subject_of(load, kernel)])?;
         Some(case as usize)
     }
 }

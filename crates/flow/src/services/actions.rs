@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
-use diorama_formula::code::{Code, Word};
+use diorama_formula::code::{Code, Datum, Word};
 use diorama_formula::random::Stream;
 use diorama_formula::{Signal, chosen_var};
-use diorama_ir::{Expr, Formula, Function, ListFunction, LoadId, Statement, Value, VarId, VarRef};
+use diorama_ir::{
+    AttributeId, Expr, Formula, Function, ListFunction, LoadId, Statement, Value, VarId, VarRef,
+};
 
 use super::watchers::Watchers;
 use crate::kernel::Kernel;
@@ -21,6 +23,7 @@ pub struct Action<'a> {
 /// What an action has besides its formula.
 enum Parts<'a> {
     None,
+    Attribute(AttributeId),
     /// What an `if` does when its condition fails, and when it holds.
     Branches([Vec<Action<'a>>; 2]),
     /// A list changes in one place, which needs no copy of it.
@@ -57,9 +60,8 @@ pub fn member_assignment(statement: &Statement) -> Option<MemberAssignment<'_>> 
 pub fn bind_statements<'a>(statements: &'a [Statement], kernel: &Kernel) -> Vec<Action<'a>> {
     let bind = |statement: &'a Statement| {
         let (formula, mut parts) = match statement {
-            Statement::Let(_, formula)
-            | Statement::SetVar(_, formula)
-            | Statement::SetAttribute(_, formula) => (formula, Parts::None),
+            Statement::Let(_, formula) | Statement::SetVar(_, formula) => (formula, Parts::None),
+            Statement::SetAttribute(attribute, formula) => (formula, Parts::Attribute(*attribute)),
             Statement::If {
                 condition,
                 then,
@@ -86,7 +88,7 @@ pub fn bind_statements<'a>(statements: &'a [Statement], kernel: &Kernel) -> Vec<
     statements.iter().map(bind).collect()
 }
 
-/// Runs the actions of a rule, for the load of its event. The commonest is inlined.
+/// Runs the actions of a rule, for the load of its event.
 #[inline(always)]
 pub fn execute(
     actions: &[Action],
@@ -96,13 +98,32 @@ pub fn execute(
     kernel: &mut Kernel,
 ) {
     for action in actions {
-        if let (Statement::SetAttribute(attribute, _), Some(load)) = (action.statement, load) {
-            let datum = kernel.eval(action.formula, &action.code, load.into(), stream);
-            kernel.loads.attributes.set(load, *attribute, datum);
-        } else {
-            execute_any(action, load, stream, watchers, kernel);
+        match (&action.parts, load) {
+            (Parts::Attribute(attribute), Some(load)) => {
+                set_attribute(action, *attribute, load, stream, kernel)
+            }
+            _ => execute_any(action, load, stream, watchers, kernel),
         }
     }
+}
+
+#[inline(never)]
+fn set_attribute(
+    action: &Action,
+    attribute: AttributeId,
+    load: LoadId,
+    stream: &mut Stream,
+    kernel: &mut Kernel,
+) {
+    let word = kernel.run(&action.code, load.into(), stream);
+    if word.is_scalar() {
+        return kernel
+            .loads
+            .attributes
+            .set(load, attribute, Datum::Word(word));
+    }
+    let datum = kernel.settle(word, action.formula, load.into(), stream);
+    kernel.loads.attributes.set(load, attribute, datum);
 }
 
 #[inline(never)]

@@ -20,9 +20,10 @@ use diorama_ir::{Dispatch, ElementId, EventKind, LoadId, Time};
 
 use self::lines::Lines;
 use self::offer::{Exit, Offer};
+use self::steering::with_room;
 use crate::elements::Element;
 use crate::elements::fleet::Pickup;
-use crate::elements::protocol::Reservation;
+use crate::elements::protocol::{Reservation, Sender};
 use crate::kernel::link::{LinkId, Way};
 use crate::plan::steering::Steering;
 use crate::plan::{Leg, Plan};
@@ -107,6 +108,15 @@ fn is_interleaved(links: &[LinkId], chosen: LinkId) -> bool {
     matches!(&links[..count], [first, .., last] if last.index() - first.index() >= count)
 }
 
+/// Lets the first load that a sender offers go by this way.
+#[inline(always)]
+fn let_go<'a>(sender: &mut impl Sender<'a>, way: Way, world: &mut World<'a, '_>) -> Option<LoadId> {
+    let offer = sender.offer(0, world)?;
+    let spot = sender.withdraw(offer, world);
+    sender.release(offer.load, spot, way.link, world);
+    Some(offer.load)
+}
+
 impl Simulation<'_, '_> {
     /// Makes at most one move.
     #[inline(always)]
@@ -119,7 +129,25 @@ impl Simulation<'_, '_> {
             _ => return self.move_contested_load(),
         };
         self.world.wakeups.awake.clear();
-        self.world.kernel.occupancies[sender.index()].is_awake = false;
+        let world = &mut self.world;
+        let occupancy = &mut world.kernel.occupancies[sender.index()];
+        occupancy.is_awake = false;
+        // Mostly a station or a source has waited for its only target, which now has room.
+        let Some(way) = occupancy.only_way.and_then(|way| with_room(way, world)) else {
+            return self.move_from(sender);
+        };
+        let load = match &mut self.elements[sender.index()] {
+            Element::Station(station) => let_go(station, way, world),
+            Element::Source(source) => let_go(source, way, world),
+            _ => return self.move_from(sender),
+        };
+        if let Some(load) = load {
+            self.elements[way.to.index()].take_fast(load, way.link, world);
+        }
+    }
+
+    #[inline(never)]
+    fn move_from(&mut self, sender: ElementId) {
         if let Some(found) = self.find_move(sender) {
             self.make_move(sender, found);
         }

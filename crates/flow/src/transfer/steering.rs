@@ -25,7 +25,9 @@ impl Simulation<'_, '_> {
         let offer = self.elements[sender.index()].first_offer_fast(&mut self.world)?;
         let world = &mut self.world;
         let way = match steering {
-            Steering::Branches { .. } => unsearched_way(sender, offer.load, world),
+            Steering::Branches { .. } | Steering::Switched(_) => {
+                unsearched_way(sender, offer.load, world)
+            }
             Steering::Tree(tree) => match world.best_target(*tree) {
                 Best::Target(place) => with_room(world.plan.way(exits.all[place]), world),
                 Best::AllFull => {
@@ -50,6 +52,9 @@ impl Simulation<'_, '_> {
 #[inline(always)]
 pub fn unsearched_way(sender: ElementId, load: LoadId, world: &World) -> Option<Way> {
     let exits = &world.plan.exits[sender.index()];
+    if let (Some(Steering::Switched(ways)), Some(switch)) = (&exits.steering, &exits.switch) {
+        return with_room(ways.get([switch.subject_of(load, &world.kernel)])??, world);
+    }
     let Some(Steering::Branches { cases, is_shortest }) = &exits.steering else {
         return with_room(exits.way_for(world.kernel.loads[load].route_draw)?, world);
     };

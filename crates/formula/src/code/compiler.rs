@@ -12,6 +12,8 @@ use super::symbols::Interner;
 use super::tables::RowMap;
 use super::{Code, Programs, Word, address, arithmetic};
 
+/// How many of the last formulas a new one is compared with.
+const MAX_COMPARED: usize = 12;
 /// The most atoms that a model gets for texts which no formula names.
 const MAX_SPARE_ATOMS: usize = 10_000;
 
@@ -21,6 +23,8 @@ pub struct Compiler<'m> {
     pub(super) interner: Interner,
     /// The formulas that have been added, and have code.
     roots: HashMap<usize, Code>,
+    /// Those of them that differ, in their order.
+    recent: Vec<(&'m Expr, Code)>,
     /// Each node that has been compiled, since formulas share their `let`s.
     nodes: HashMap<usize, Option<Node>>,
     /// The locals that code has bound, and keeps as words.
@@ -58,6 +62,7 @@ impl<'m> Compiler<'m> {
             model,
             interner: Interner::new(model),
             roots: HashMap::default(),
+            recent: Vec::new(),
             nodes: HashMap::default(),
             word_locals: HashSet::default(),
             memos: Vec::new(),
@@ -72,6 +77,12 @@ impl<'m> Compiler<'m> {
         if let Some(code) = self.roots.get(&address(formula)) {
             return Some(code.clone());
         }
+        // A loop gives each of its elements a copy of a formula. One code for all stays in the cache.
+        let mut recent = self.recent.iter().rev().take(MAX_COMPARED);
+        if let Some((_, code)) = recent.find(|(other, _)| other.is_same(formula)) {
+            self.roots.insert(address(formula), code.clone());
+            return Some(code.clone());
+        }
         let node = self.node(formula)?;
         let notes_reads = node.traits.notes_reads;
         let mut code = self.with_memos_filled(node);
@@ -83,6 +94,7 @@ impl<'m> Compiler<'m> {
             });
         }
         self.roots.insert(address(formula), code.clone());
+        self.recent.push((formula, code.clone()));
         Some(code)
     }
 
@@ -217,7 +229,7 @@ impl<'m> Compiler<'m> {
                 ..
             } => self.draw(*distribution, parameters, traits),
             Expr::Now => Some(Code::leaf(Leaf::Now(Now))),
-            Expr::Previous => Some(Code::call(|frame| frame.previous)),
+            Expr::Previous => Some(Code::leaf(Leaf::Previous)),
             Expr::OfLoad { load, property, .. } => self.of_load(load, *property),
             Expr::Var(VarRef::One(var)) => Some(self.var(*var, traits)),
             Expr::Live { element, state } => Some(self.live(element, *state, traits)),

@@ -38,7 +38,6 @@ fn ordinal(key: Word) -> Option<u64> {
     let shifted = key.float() + SHIFT;
     let is_whole = shifted - SHIFT == key.float();
     if !is_whole || shifted.to_bits() >> 52 != SHIFT.to_bits() >> 52 {
-        std::hint::cold_path();
         return None;
     }
     Some(shifted.to_bits())
@@ -95,17 +94,55 @@ impl<const N: usize, T: Copy> KeyMap<N, T> {
     /// What these keys map to. `None` if one is not exact, and so may nearly equal an entry's.
     #[inline(always)]
     pub fn get(&self, keys: [Word; N]) -> Option<T> {
+        if let Entries::Array { axes, places } = &self.entries
+            && let Some(place) = exact_place(axes, keys)
+            && let Some(value) = places.get(place)
+        {
+            return Some(*value);
+        }
+        self.get_outside_array(keys)
+    }
+
+    #[inline(never)]
+    fn get_outside_array(&self, keys: [Word; N]) -> Option<T> {
         let ordinals = ordinals(keys)?;
         Some(match &self.entries {
-            Entries::Array { axes, places } => {
-                place(axes, ordinals).map_or(self.otherwise, |place| places[place])
-            }
-            Entries::Hashed(map) => hashed(map, ordinals).unwrap_or(self.otherwise),
+            Entries::Array { .. } => self.otherwise,
+            Entries::Hashed(map) => map.get(&ordinals).copied().unwrap_or(self.otherwise),
         })
+    }
+
+    /// The map from the same keys to what `convert` makes of the values.
+    pub fn map<U>(&self, convert: impl Fn(T) -> U) -> KeyMap<N, U> {
+        let entries = match &self.entries {
+            Entries::Array { axes, places } => Entries::Array {
+                axes: *axes,
+                places: places.iter().copied().map(&convert).collect(),
+            },
+            Entries::Hashed(map) => {
+                let converted = map.iter().map(|(keys, value)| (*keys, convert(*value)));
+                Entries::Hashed(converted.collect())
+            }
+        };
+        let otherwise = convert(self.otherwise);
+        KeyMap { otherwise, entries }
     }
 }
 
-#[inline(never)]
-fn hashed<const N: usize, T: Copy>(map: &HashMap<[u64; N], T>, ordinals: [u64; N]) -> Option<T> {
-    map.get(&ordinals).copied()
+/// The place of keys in an array. An axis holds only atoms or only numbers, so a key that falls on
+/// it is of that kind.
+#[inline(always)]
+fn exact_place<const N: usize>(axes: &[Axis; N], keys: [Word; N]) -> Option<usize> {
+    let mut ordinals = [0; N];
+    for (index, key) in keys.into_iter().enumerate() {
+        ordinals[index] = key.bits();
+        if axes[index].first < Word::FALSE.bits() {
+            let shifted = key.float() + SHIFT;
+            if shifted - SHIFT != key.float() {
+                return None;
+            }
+            ordinals[index] = shifted.to_bits();
+        }
+    }
+    place(axes, ordinals)
 }

@@ -89,6 +89,7 @@ impl Code {
             Leaf::Constant(word) => Code::call(move |_| word),
             Leaf::Slot(slot) => Code::call(move |frame| slot.get(frame)),
             Leaf::Field(field) => Code::call(move |frame| field.get(frame)),
+            Leaf::Previous => Code::call(|frame| frame.previous),
             Leaf::Now(now) => Code::call(move |frame| now.get(frame)),
             Leaf::Until(until) => Code::call(move |frame| until.get(frame)),
         };

@@ -1,6 +1,6 @@
 //! Operands that a closure reads without a call. A closure is compiled once for each kind.
 
-use super::symbols::FieldId;
+use super::symbols::Column;
 use super::{Code, Frame, Word};
 
 /// How a closure gets one of its inputs.
@@ -35,13 +35,12 @@ impl Operand for Slot {
 
 /// A field of the record in a slot.
 #[derive(Clone, Copy)]
-pub(super) struct SlotField(pub Slot, pub FieldId);
+pub(super) struct SlotField(pub Slot, pub Column);
 
 impl Operand for SlotField {
     #[inline(always)]
     fn get(&self, frame: &mut Frame) -> Word {
-        let field = frame.symbols.field(self.0.get(frame), self.1);
-        field.unwrap_or(Word::UNKNOWN)
+        frame.symbols.field(self.0.get(frame), self.1)
     }
 }
 
@@ -66,6 +65,17 @@ impl Operand for Until {
     }
 }
 
+/// The usual key of a lookup: what a slot holds or, with none, `previous`.
+impl Operand for Option<Slot> {
+    #[inline(always)]
+    fn get(&self, frame: &mut Frame) -> Word {
+        match self {
+            Some(slot) => slot.get(frame),
+            None => frame.previous,
+        }
+    }
+}
+
 /// Any other code is called.
 impl Operand for Code {
     #[inline(always)]
@@ -80,6 +90,7 @@ pub(super) enum Leaf {
     Constant(Word),
     Slot(Slot),
     Field(SlotField),
+    Previous,
     Now(Now),
     Until(Until),
 }

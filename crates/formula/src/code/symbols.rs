@@ -31,9 +31,15 @@ pub struct Symbols {
     name_count: usize,
 }
 
-/// The number of a field's name.
+/// A field that a formula reads, and where it lies in the records that it is most likely read of.
 #[derive(Clone, Copy)]
-pub(super) struct FieldId(u32);
+pub(super) struct Column {
+    /// The number of its name.
+    name: u16,
+    usual_shape: u16,
+    /// Its cell in a record of that shape, or 0 if there is none.
+    usual_position: u16,
+}
 
 impl Symbols {
     /// The word of a number or of an interned atom, and else [`Word::UNKNOWN`].
@@ -74,11 +80,19 @@ impl Symbols {
     }
 
     #[inline(always)]
-    pub(super) fn field(&self, record: Word, field: FieldId) -> Option<Word> {
-        let (shape, offset) = record.as_record()?;
-        let row = usize::from(shape) * self.name_count;
-        let position = *self.positions.get(row + field.0 as usize)?;
-        self.cells.get(offset as usize + position as usize).copied()
+    pub(super) fn field(&self, record: Word, column: Column) -> Word {
+        let Some((shape, offset)) = record.as_record() else {
+            std::hint::cold_path();
+            return Word::UNKNOWN;
+        };
+        let position = if shape == column.usual_shape && column.usual_position != 0 {
+            u32::from(column.usual_position)
+        } else {
+            let entry = usize::from(shape) * self.name_count + usize::from(column.name);
+            self.positions.get(entry).copied().unwrap_or(ABSENT)
+        };
+        let cell = self.cells.get(offset as usize + position as usize);
+        cell.copied().unwrap_or(Word::UNKNOWN)
     }
 
     #[inline]
@@ -184,8 +198,16 @@ impl Interner {
         self.last_shape.try_into().ok()
     }
 
-    pub fn field_id(&mut self, name: &Arc<str>) -> FieldId {
-        FieldId(self.names.insert_full(name.clone()).0 as u32)
+    /// The column of a field, which is mostly read of records like this one.
+    pub fn column(&mut self, name: &Arc<str>, like: Word) -> Option<Column> {
+        let usual_shape = like.as_record().map_or(0, |(shape, _)| shape);
+        let names = self.shapes.get_index(usual_shape.into());
+        let place = names.and_then(|names| names.iter().position(|own| own == name));
+        Some(Column {
+            name: self.names.insert_full(name.clone()).0.try_into().ok()?,
+            usual_shape,
+            usual_position: place.map_or(0, |place| (place + 1).try_into().unwrap_or(0)),
+        })
     }
 
     pub fn finish(mut self) -> Symbols {

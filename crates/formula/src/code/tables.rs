@@ -28,11 +28,16 @@ impl<'m> Compiler<'m> {
         traits: &mut Traits,
     ) -> Option<Code> {
         let record = self.compound(of, traits)?;
-        let field = self.interner.field_id(name);
+        let first_row = match &**of {
+            Expr::Lookup { index, .. } => index.rows.values().next(),
+            _ => None,
+        };
+        let like = first_row.map_or(Word::UNKNOWN, |row| self.intern(row));
+        let field = self.interner.column(name, like)?;
         if let Some(Leaf::Slot(slot)) = record.leaf {
             return Some(Code::leaf(Leaf::Field(SlotField(slot, field))));
         }
-        Some(Code::try_call(move |frame| {
+        Some(Code::call(move |frame| {
             frame.symbols.field(record.run(frame), field)
         }))
     }
@@ -118,7 +123,8 @@ fn search<const N: usize>(
     default: Option<Code>,
 ) -> Option<Code> {
     let slot_of = |key: &Code| match key.leaf {
-        Some(Leaf::Slot(slot)) => Some(slot),
+        Some(Leaf::Slot(slot)) => Some(Some(slot)),
+        Some(Leaf::Previous) => Some(None),
         _ => None,
     };
     let default = default.unwrap_or_default();

@@ -11,12 +11,12 @@ use crate::elements::protocol::{
     Behavior, Declared, FollowUp, Profile, Receiver, Reservation, Selectivity, Sender,
 };
 use crate::elements::queue::Queue;
+use crate::elements::queue::sorted_loads::{Key, SortedLoads};
 use crate::elements::stops::Interruption;
 use crate::kernel::bound_formula::BoundFormula;
 use crate::kernel::event_queue::{EventKey, Phase, Timer};
 use crate::kernel::link::{LinkId, Way};
 use crate::kernel::memory::SORTED_BYTES;
-use crate::kernel::sorted_map::SortedMap;
 use crate::observe::deadlock::precondition::is_shut_by_capacity;
 use crate::observe::snapshot::LoadPosition;
 use crate::plan::Link;
@@ -47,37 +47,26 @@ pub struct Buffer<'a> {
 struct Deadlines<'a> {
     field: BoundFormula<'a>,
     /// The loads by time, and then by arrival.
-    loads: SortedMap<Deadline, LoadId>,
+    loads: SortedLoads,
     timer: Timer,
 }
 
-/// A time and then the order of arrival, as one number. It is packed, so that an entry is small.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-#[repr(C, packed(4))]
-struct Deadline(u128);
-
-impl Deadline {
-    #[inline(always)]
-    fn of(load: LoadId, time: Time, world: &World) -> Deadline {
-        let (_, arrival) = world.kernel.loads.details(load).turn;
-        Deadline(u128::from(time.0) << 64 | u128::from(arrival))
-    }
-
-    #[inline(always)]
-    fn time(self) -> Time {
-        Time((self.0 >> 64) as u64)
-    }
+/// The key of a load that is due at this time.
+#[inline(always)]
+fn key_of(load: LoadId, time: Time, world: &World) -> Key {
+    (time.0, world.kernel.loads.details(load).turn.1)
 }
 
 impl Deadlines<'_> {
+    /// Adds the load that has arrived last.
     #[inline(always)]
     fn add(&mut self, load: LoadId, time: Time, world: &mut World) {
-        self.loads.insert(Deadline::of(load, time, world), load);
+        self.loads.insert_newest(key_of(load, time, world), load);
         self.timer.set_if_sooner(time, &mut world.kernel.events);
     }
 
     fn remove(&mut self, load: LoadId, time: Time, world: &World) {
-        self.loads.remove(Deadline::of(load, time, world));
+        self.loads.remove(key_of(load, time, world));
     }
 
     /// Takes the first load whose time has come, and sets the timer for the next.
@@ -87,12 +76,12 @@ impl Deadlines<'_> {
             return None;
         }
         let (first, load) = self.loads.first()?;
-        let is_due = first.time() <= world.kernel.now;
+        let is_due = first.0 <= world.kernel.now.0;
         if is_due {
             self.loads.drop_first();
         }
         if let Some((next, _)) = self.loads.first() {
-            self.timer.set(next.time(), &mut world.kernel.events);
+            self.timer.set(Time(next.0), &mut world.kernel.events);
         }
         is_due.then_some(load)
     }
@@ -185,7 +174,7 @@ impl Buffer<'_> {
         let has_deadline = |one: &Deadlines| {
             one.loads
                 .first()
-                .is_some_and(|(key, _)| key.time() < Time::NEVER)
+                .is_some_and(|(key, _)| key.0 < Time::NEVER.0)
         };
         self.dwell.iter().chain(&self.patience).any(has_deadline)
     }
@@ -212,7 +201,7 @@ impl<'a> Declared<'a> for Buffer<'a> {
             let field = BoundFormula::optional(id, name, formula, &world.kernel)?;
             Some(Deadlines {
                 field,
-                loads: SortedMap::default(),
+                loads: SortedLoads::default(),
                 timer: Timer::new(phase, id.0, 0),
             })
         };

@@ -7,7 +7,6 @@ use diorama_ir::{ElementId, LoadId, Order};
 
 use self::chain::Chain;
 use self::sorted_loads::{Key, SortedLoads};
-use crate::kernel::Kernel;
 use crate::kernel::bound_formula::{BoundFormula, sort_key};
 use crate::kernel::loads::Loads;
 use crate::plan::steady::is_steady;
@@ -220,9 +219,7 @@ impl<'a> Queue<'a> {
         if discipline.pick.is_none() {
             return self.chain.pop(&world.kernel.loads);
         }
-        let (load, spot) = self.lowest_pick(world)?;
-        self.remove(load, spot, world);
-        Some(load)
+        self.take_lowest_pick(world)
     }
 
     /// Evaluates `pick` for every load.
@@ -231,12 +228,33 @@ impl<'a> Queue<'a> {
         let Discipline { sorted, pick, .. } = self.discipline.as_deref_mut()?;
         let kernel = &world.kernel;
         let by_code = match sorted {
-            Some(sorted) => lowest_of_sorted(pick.as_mut()?, sorted, kernel),
+            Some(sorted) => pick
+                .as_mut()?
+                .lowest(sorted.loads.iter().map(|load| (*load, 0)), kernel),
             None => pick
                 .as_mut()?
                 .lowest(self.chain.iter(&kernel.loads), kernel),
         };
         by_code.or_else(|| self.lowest_interpreted_pick(world))
+    }
+
+    /// The same for a load that then leaves the queue, with the usual case spelled out.
+    #[inline(never)]
+    fn take_lowest_pick(&mut self, world: &mut World) -> Option<LoadId> {
+        let kernel = &mut world.kernel;
+        if let Some(Discipline {
+            sorted: None,
+            pick: Some(pick),
+            ..
+        }) = self.discipline.as_deref_mut()
+            && let Some((load, ahead)) = pick.lowest(self.chain.iter(&kernel.loads), kernel)
+        {
+            self.chain.remove(load, LoadId(ahead), &mut kernel.loads);
+            return Some(load);
+        }
+        let (load, spot) = self.lowest_pick(world)?;
+        self.remove(load, spot, world);
+        Some(load)
     }
 
     #[inline(never)]
@@ -300,15 +318,6 @@ impl<'a> Queue<'a> {
     }
 }
 
-#[inline(never)]
-fn lowest_of_sorted(
-    pick: &mut BoundFormula,
-    sorted: &Sorted,
-    kernel: &Kernel,
-) -> Option<(LoadId, u32)> {
-    pick.lowest(sorted.loads.iter().map(|load| (*load, 0)), kernel)
-}
-
 /// Gives one load after another, each with the one before it as its spot. It borrows no loads in
 /// between.
 fn walk(mut chain: Chain, sorted: Option<&Sorted>) -> impl FnMut(&Loads) -> Option<(LoadId, u32)> {
@@ -354,7 +363,7 @@ impl Discipline<'_> {
         if let Some(turn) = self.register(load, world)
             && let Some(sorted) = &mut self.sorted
         {
-            sorted.loads.insert(turn, load);
+            sorted.loads.insert_newest(turn, load);
         }
     }
 }

@@ -95,7 +95,7 @@ impl<'a> Sender<'a> for Station<'a> {
         let withdrawn = if offer.spot == 0 {
             self.finished.pop_front()
         } else {
-            self.withdraw_later(offer)
+            self.withdraw_later(offer.spot)
         };
         if !self.finished.is_empty() {
             world.wake(self.id);
@@ -145,8 +145,8 @@ impl Station<'_> {
     }
 
     #[inline(never)]
-    fn withdraw_later(&mut self, offer: Offer) -> Option<(LoadId, u32)> {
-        self.finished.remove(offer.spot as usize)
+    fn withdraw_later(&mut self, spot: u32) -> Option<(LoadId, u32)> {
+        self.finished.remove(spot as usize)
     }
 
     #[inline(never)]

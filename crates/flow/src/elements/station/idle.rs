@@ -78,7 +78,7 @@ impl IdleServers {
     }
 
     #[inline]
-    pub fn iter(&self) -> impl Iterator<Item = u32> {
+    pub fn iter(&self) -> impl Iterator<Item = u32> + Clone {
         let mut low = self.low;
         let mut last = 63;
         std::iter::from_fn(move || {

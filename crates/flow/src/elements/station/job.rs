@@ -256,11 +256,14 @@ impl Job<'_, '_> {
             *work = time;
         }
         let preparation = &mut self.cold.preparation;
-        let Some(field) = &mut preparation.attended else {
+        let (Some(unattended), Some(field)) = (
+            preparation.unattended.get_mut(self.number as usize),
+            &mut preparation.attended,
+        ) else {
             return time;
         };
         let attended = field.time(load, &mut world.kernel).min(time);
-        preparation.unattended[self.number as usize] = time - attended;
+        *unattended = time - attended;
         attended
     }
 }

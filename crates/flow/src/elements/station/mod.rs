@@ -23,7 +23,7 @@ use diorama_ir::{self as ir, ElementId, LoadId, Order, Role, Time, Value};
 use self::gatherer::Gatherer;
 use self::idle::IdleServers;
 use self::preparation::{Preparation, picks_by_server};
-use self::server::Step;
+use self::server::{ServerState, Step};
 use self::servers::Servers;
 use crate::elements::protocol::{Behavior, Declared, FollowUp, Profile, Selectivity};
 use crate::elements::queue::{Queue, is_steady_pick};
@@ -75,22 +75,25 @@ pub struct Station<'a> {
     cold: Box<ColdFields<'a>>,
 }
 
-/// What the fast path does not need.
+/// What the fast path does not need. Each job touches the first cache line.
+#[repr(C, align(64))]
 struct ColdFields<'a> {
-    spec: &'a ir::Station,
-    /// Whether its capacity says which loads it takes only while no server is stopped.
-    has_room_unless_stopped: bool,
-    /// Whether `pick` reads `previous`, and so differs from server to server.
-    picks_by_server: bool,
     /// The loads in the queue.
     queued: u32,
+    /// The most that there may be.
+    places: u32,
+    /// Whether `pick` reads `previous`, and so differs from server to server.
+    picks_by_server: bool,
+    /// Whether its capacity says which loads it takes only while no server is stopped.
+    has_room_unless_stopped: bool,
+    /// For each server, if a scene reads `progress`: all the time that its work takes.
+    work_times: Box<[Time]>,
     preparation: Preparation<'a>,
+    spec: &'a ir::Station,
     gatherer: Option<Gatherer<'a>>,
     copies: Option<BoundFormula<'a>>,
     /// The places kept for loads on vehicles, by incoming route.
     reserved: Vec<u32>,
-    /// For each server, if a scene reads `progress`: all the time that its work takes.
-    work_times: Vec<Time>,
     /// The timer for going on once everything has switched in this instant.
     resume: Timer,
     /// How many servers are down.
@@ -203,11 +206,12 @@ impl<'a> Declared<'a> for Station<'a> {
                 has_room_unless_stopped: has_capacity && may_lose_room,
                 picks_by_server: picks_by_server(order),
                 queued: 0,
+                places: spec.queue.unwrap_or(u32::MAX),
                 preparation,
                 gatherer,
                 copies: BoundFormula::optional(id, "copies", copies, &world.kernel),
                 reserved: vec![0; world.plan.inlets[id.index()].len()],
-                work_times: vec![Time::ZERO; timed_servers as usize],
+                work_times: vec![Time::ZERO; timed_servers as usize].into(),
                 resume: Timer::new(Phase::RESUME, id.0, 0),
                 down: 0,
                 stopped: 0,
@@ -282,7 +286,9 @@ impl Station<'_> {
     #[inline(never)]
     fn resume(&mut self, world: &mut World) {
         for server in 0..self.servers.len() as u32 {
-            self.proceed(server, world);
+            if matches!(self.servers[server as usize].state, ServerState::Due(_)) {
+                self.proceed(server, world);
+            }
         }
         self.serve_queue(world);
     }

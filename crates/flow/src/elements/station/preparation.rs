@@ -10,24 +10,25 @@ use crate::kernel::bound_formula::BoundFormula;
 use crate::kernel::evaluation::Subject;
 use crate::world::World;
 
-/// What must be in place before work: a setup, and resources.
+/// What must be in place before work: a setup, and resources. What every job looks at comes first.
+#[repr(C)]
 pub(super) struct Preparation<'a> {
+    /// For each server, if there is an `attended`: the time of the work that follows the attended
+    /// part.
+    pub unattended: Box<[Time]>,
+    /// For each server, if a setup or a `pick` asks: what it was last set up for.
+    pub keys: Box<[Option<Datum>]>,
+    /// Whether every job needs the same with the same priority, which its claim then remembers.
+    pub has_fixed_needs: bool,
+    pub setups: u64,
     pub setup: Option<BoundFormula<'a>>,
     pub setup_key: Option<BoundFormula<'a>>,
     pub needs: Option<BoundFormula<'a>>,
     pub setup_needs: Option<BoundFormula<'a>>,
     pub attended: Option<BoundFormula<'a>>,
     pub priority: Option<BoundFormula<'a>>,
-    /// For each server, if a setup or a `pick` asks: what it was last set up for.
-    pub keys: Vec<Option<Datum>>,
-    /// For each server, if there is an `attended`: the time of the work that follows the attended
-    /// part.
-    pub unattended: Vec<Time>,
     /// The key of the load for which a server has just been chosen, so that it is evaluated once.
     pub known_key: Option<(LoadId, Datum)>,
-    pub setups: u64,
-    /// Whether every job needs the same with the same priority, which its claim then remembers.
-    pub has_fixed_needs: bool,
 }
 
 /// Whether this is a `pick` that reads `previous`, and so differs from server to server.
@@ -57,7 +58,8 @@ impl<'a> Preparation<'a> {
             keys: vec![
                 initial_key.map(|key| Datum::new(key, symbols).into_key(symbols));
                 if is_keyed { spec.servers as usize } else { 0 }
-            ],
+            ]
+            .into(),
             unattended: vec![
                 Time::ZERO;
                 if spec.attended.is_some() {
@@ -65,7 +67,8 @@ impl<'a> Preparation<'a> {
                 } else {
                     0
                 }
-            ],
+            ]
+            .into(),
             known_key: None,
             setups: 0,
             has_fixed_needs: spec.setup_needs.is_none()
@@ -173,16 +176,23 @@ impl<'a> Preparation<'a> {
     }
 
     /// The first of these servers that is set up for the load, or else the first.
+    #[inline(always)]
     pub fn best_server(
         &mut self,
         load: LoadId,
-        servers: impl Iterator<Item = u32>,
+        mut servers: impl Iterator<Item = u32> + Clone,
         world: &mut World,
     ) -> Option<u32> {
-        let mut servers = servers.peekable();
         let first = servers.next()?;
-        if self.setup.is_none() || servers.peek().is_none() {
+        if self.setup.is_none() || servers.clone().next().is_none() {
             return Some(first);
+        }
+        if let Some(key) = self.bare_key(load, world) {
+            let is_suited = |server: &u32| matches!(self.keys[*server as usize], Some(Datum::Word(own)) if own == key);
+            return std::iter::once(first)
+                .chain(servers)
+                .find(is_suited)
+                .or(Some(first));
         }
         let key = self.key_of(load, world);
         let is_suited = |server: &u32| {
@@ -190,9 +200,7 @@ impl<'a> Preparation<'a> {
             own.is_some_and(|own| own.is_same_key(&key))
         };
         let suited = std::iter::once(first).chain(servers).find(is_suited);
-        if self.bare_key(load, world).is_none() {
-            self.known_key = Some((load, key));
-        }
+        self.known_key = Some((load, key));
         suited.or(Some(first))
     }
 

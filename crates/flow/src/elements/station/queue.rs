@@ -13,11 +13,7 @@ use crate::world::World;
 impl Station<'_> {
     #[inline(always)]
     pub fn free_places(&self) -> u32 {
-        self.cold
-            .spec
-            .queue
-            .unwrap_or(u32::MAX)
-            .saturating_sub(self.cold.queued)
+        self.cold.places.saturating_sub(self.cold.queued)
     }
 
     #[inline(always)]
