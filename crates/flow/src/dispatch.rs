@@ -54,25 +54,38 @@ impl Simulation<'_, '_> {
     /// this instant, so a finished load may be able to leave at once.
     #[inline(never)]
     pub(crate) fn dispatch_to_station(&mut self, event: EventKey, is_only_step: bool) {
-        let sender = event.owner() as usize;
-        let Element::Station(station) = &mut self.elements[sender] else {
-            return;
-        };
-        let Some(departure) = station.on_any_event(event, is_only_step, &mut self.world) else {
-            return;
-        };
-        self.hand_over(departure.load, departure.way);
-        if departure.is_server_taken
-            && let Element::Station(station) = &mut self.elements[sender]
+        if let Element::Station(station) = &mut self.elements[event.owner() as usize]
+            && let Some(load) = station.on_any_event(event, &mut self.world)
         {
-            station.free_server_last(event.slot(), &mut self.world);
+            self.pass_on(event, load, is_only_step);
         }
     }
 
+    /// Lets the load that a server has finished at this event leave, or else wait.
+    #[inline(never)]
+    fn pass_on(&mut self, event: EventKey, load: LoadId, is_only_step: bool) {
+        let (sender, server) = (event.owner() as usize, event.slot());
+        let Element::Station(station) = &mut self.elements[sender] else {
+            return;
+        };
+        let Some(departure) = station.depart(server, load, is_only_step, &mut self.world) else {
+            return;
+        };
+        self.hand_over(load, departure.way, !departure.is_server_taken);
+        if departure.is_server_taken
+            && let Element::Station(station) = &mut self.elements[sender]
+        {
+            station.free_server_last(server, &mut self.world);
+        }
+    }
+
+    /// Puts a load into its target. `is_last` says that this ends the only step of the instant.
     #[inline(always)]
-    fn hand_over(&mut self, load: LoadId, way: Way) {
+    fn hand_over(&mut self, load: LoadId, way: Way, is_last: bool) {
         match &mut self.elements[way.to.index()] {
-            Element::Station(station) => station.take_apart(load, way.link, &mut self.world),
+            Element::Station(station) => {
+                station.take_apart(load, way.link, is_last, &mut self.world)
+            }
             Element::Buffer(buffer) => buffer.take(load, way.link, &mut self.world),
             Element::Sink(sink) => sink.take(load, way.link, &mut self.world),
             target => target.take(load, way.link, &mut self.world),
@@ -85,7 +98,7 @@ impl Simulation<'_, '_> {
         match self.elements.get_mut(event.owner() as usize) {
             Some(Element::Buffer(buffer)) if event.phase() == Phase::WORK => {
                 if let Some((load, way)) = buffer.end_dwell(is_only_step, &mut self.world) {
-                    self.hand_over(load, way);
+                    self.hand_over(load, way, true);
                 }
             }
             _ => self.dispatch_rare_event(event),

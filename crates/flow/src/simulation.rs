@@ -214,7 +214,7 @@ impl<'a, 'w> Simulation<'a, 'w> {
                 }
             };
             if let Some((load, way)) = passing {
-                self.elements[way.to.index()].take_fast(load, way.link, &mut self.world);
+                self.elements[way.to.index()].take_fast(load, way.link, true, &mut self.world);
             }
         }
     }

@@ -20,7 +20,7 @@ use crate::services::rules::Rules;
 use crate::services::triggers::{Triggers, fire_source};
 use crate::services::watchers::Watchers;
 use crate::transfer::choosing::Choosers;
-use crate::transfer::steering::{unsearched_way, with_room};
+use crate::transfer::steering::{steered_way, unsearched_way, with_room};
 use crate::transfer::target_tree::TargetTrees;
 use crate::transfer::wakeups::Wakeups;
 
@@ -229,6 +229,20 @@ impl<'a, 'w> World<'a, 'w> {
 
     #[inline(never)]
     fn notify(&mut self, element: ElementId, kind: EventKind, load: Option<LoadId>) {
+        // In a model with routings, most events that are heard only advance the load's step.
+        if self.kernel.observers.trace.is_none()
+            && !matches!(kind, EventKind::Enter | EventKind::Leave)
+            && let [(heard, listener)] = self.plan.listeners.of_elements[element.index()][..]
+            && heard == kind
+            && self.rules.count_up(listener, load, &mut self.kernel)
+        {
+            return;
+        }
+        self.notify_all(element, kind, load);
+    }
+
+    #[inline(never)]
+    fn notify_all(&mut self, element: ElementId, kind: EventKind, load: Option<LoadId>) {
         if self.kernel.observers.trace.is_some() {
             self.kernel.trace(element, kind.into(), load);
         }
@@ -296,8 +310,10 @@ impl<'a, 'w> World<'a, 'w> {
         if only_way.is_some() || !is_unhindered {
             return None;
         }
-        let way = self.plan.exits[sender.index()].way_for(kernel.loads[load].route_draw)?;
-        let way = with_room(way, self)?;
+        let way = match self.plan.exits[sender.index()].way_for(kernel.loads[load].route_draw) {
+            Some(way) => with_room(way, self)?,
+            None => steered_way(sender, load, self)?,
+        };
         self.kernel.count_move(way.link);
         Some(way)
     }

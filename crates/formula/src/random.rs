@@ -37,7 +37,6 @@ impl Stream {
     }
 
     /// A placeholder, for evaluating a formula that draws nothing.
-    #[inline(always)]
     pub fn unused() -> Stream {
         Stream(Xoshiro256PlusPlus::from_seed([1; 32]))
     }

@@ -256,10 +256,11 @@ impl<'a> Element<'a> {
         }
     }
 
+    /// `is_last` says that this ends the only step of the instant.
     #[inline(always)]
-    pub fn take_fast(&mut self, load: LoadId, link: LinkId, world: &mut World) {
+    pub fn take_fast(&mut self, load: LoadId, link: LinkId, is_last: bool, world: &mut World) {
         if let Element::Station(station) = self {
-            station.take(load, link, world);
+            station.take_inline(load, link, is_last, world);
         } else if let Element::Sink(sink) = self {
             sink.take(load, link, world);
         } else {

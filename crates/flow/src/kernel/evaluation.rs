@@ -48,10 +48,14 @@ impl Kernel<'_, '_> {
             symbols: self.symbols,
             now: self.now,
             load: subject.load,
-            slots: subject
-                .load
-                .map_or(&[], |load| self.loads.attributes.of(load)),
-            previous: subject.previous.map_or(Word::UNKNOWN, Datum::word),
+            slots: match subject.load {
+                Some(load) => self.loads.attributes.of(load),
+                None => &[],
+            },
+            previous: match subject.previous {
+                Some(previous) => previous.word(),
+                None => Word::UNKNOWN,
+            },
             stream,
         }
     }
@@ -59,7 +63,7 @@ impl Kernel<'_, '_> {
     /// Runs code that draws nothing.
     #[inline(always)]
     pub fn run_pure(&self, code: &Code, load: LoadId) -> Word {
-        code.run(&mut self.frame(load.into(), &mut Stream::unused()))
+        code.run(&mut self.frame(load.into(), &mut self.spare_stream.clone()))
     }
 
     /// Runs code. If it gives up, the stream is as it was.

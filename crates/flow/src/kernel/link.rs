@@ -21,3 +21,11 @@ pub struct Way {
     pub link: LinkId,
     pub to: ElementId,
 }
+
+impl Way {
+    /// Stands for no way, where an `Option` would be larger.
+    pub const NONE: Way = Way {
+        link: LinkId::NONE,
+        to: ElementId(u32::MAX),
+    };
+}

@@ -59,6 +59,8 @@ pub struct Kernel<'a, 'w> {
     pub symbols: &'a Symbols,
     /// Code borrows it while it reads the rest of the kernel.
     pub interpreter: RefCell<Interpreter>,
+    /// What code that draws nothing is given for a stream.
+    spare_stream: Stream,
     /// How often each formula has given a negative time.
     pub negative_times: IndexMap<Span, u64>,
     pub observers: Observers<'w>,
@@ -91,6 +93,7 @@ impl<'a, 'w> Kernel<'a, 'w> {
             programs,
             symbols: &programs.symbols,
             interpreter: Interpreter::new(model).into(),
+            spare_stream: Stream::unused(),
             negative_times: IndexMap::new(),
             observers,
             move_counts: None,

@@ -20,7 +20,7 @@ pub enum Steering {
         is_shortest: bool,
     },
     /// Each case of its switch has at most one route, which needs no test.
-    Switched(KeyMap<1, Option<Way>>),
+    Switched(KeyMap<1, Way>),
     /// It has many routes and no conditions, and asks the target tree of this number.
     Tree(u32),
     /// It has no conditions, and takes its routes in turn.
@@ -94,7 +94,7 @@ impl<'a> Plan<'a> {
         if let Some(switch) = &exits.switch
             && cases.iter().all(is_decided)
         {
-            let ways = switch.map(|case| cases[case].first().map(|only| only.way));
+            let ways = switch.map(|case| cases[case].first().map_or(Way::NONE, |only| only.way));
             return Some(Steering::Switched(ways));
         }
         Some(Steering::Branches { cases, is_shortest })

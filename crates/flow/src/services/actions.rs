@@ -24,6 +24,12 @@ pub struct Action<'a> {
 enum Parts<'a> {
     None,
     Attribute(AttributeId),
+    /// An attribute gets what a slot holds plus a constant, as a counter of steps does.
+    Sum {
+        attribute: AttributeId,
+        slot: usize,
+        by: f64,
+    },
     /// What an `if` does when its condition fails, and when it holds.
     Branches([Vec<Action<'a>>; 2]),
     /// A list changes in one place, which needs no copy of it.
@@ -78,14 +84,46 @@ pub fn bind_statements<'a>(statements: &'a [Statement], kernel: &Kernel) -> Vec<
                 value: kernel.programs.of(member.value),
             };
         }
+        let code = kernel.programs.of(&formula.node);
+        if let (Parts::Attribute(attribute), Some((slot, by))) = (&parts, code.sum()) {
+            let attribute = *attribute;
+            parts = Parts::Sum {
+                attribute,
+                slot,
+                by,
+            };
+        }
         Action {
             statement,
             formula,
-            code: kernel.programs.of(&formula.node),
+            code,
             parts,
         }
     };
     statements.iter().map(bind).collect()
+}
+
+impl Action<'_> {
+    /// Runs it if it only adds a constant to a number, and says whether it has.
+    #[inline(always)]
+    pub fn add_to_attribute(&self, load: Option<LoadId>, kernel: &mut Kernel) -> bool {
+        let attributes = &mut kernel.loads.attributes;
+        if let (
+            Parts::Sum {
+                attribute,
+                slot,
+                by,
+            },
+            Some(load),
+        ) = (&self.parts, load)
+            && let sum = attributes.of(load)[*slot].get().plus(*by)
+            && sum != Word::UNKNOWN
+        {
+            attributes.set(load, *attribute, Datum::Word(sum));
+            return true;
+        }
+        false
+    }
 }
 
 /// Runs the actions of a rule, for the load of its event.
@@ -98,8 +136,11 @@ pub fn execute(
     kernel: &mut Kernel,
 ) {
     for action in actions {
+        if action.add_to_attribute(load, kernel) {
+            continue;
+        }
         match (&action.parts, load) {
-            (Parts::Attribute(attribute), Some(load)) => {
+            (Parts::Attribute(attribute) | Parts::Sum { attribute, .. }, Some(load)) => {
                 set_attribute(action, *attribute, load, stream, kernel)
             }
             _ => execute_any(action, load, stream, watchers, kernel),

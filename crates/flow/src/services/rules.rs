@@ -105,6 +105,17 @@ impl<'a> Rules<'a> {
         listener
     }
 
+    /// Runs a rule that only counts an attribute up, and says whether it has.
+    #[inline(always)]
+    pub fn count_up(&self, listener: u32, load: Option<LoadId>, kernel: &mut Kernel) -> bool {
+        match &self.reactions[listener as usize] {
+            Reaction::Rule(actions, _) if let [only] = &actions[..] => {
+                only.add_to_attribute(load, kernel)
+            }
+            _ => false,
+        }
+    }
+
     /// Runs a rule or records a tally. For a source whose `when` holds, it gives that source, which
     /// is then to fire.
     #[inline(always)]

@@ -142,7 +142,7 @@ impl Simulation<'_, '_> {
             _ => return self.move_from(sender),
         };
         if let Some(load) = load {
-            self.elements[way.to.index()].take_fast(load, way.link, world);
+            self.elements[way.to.index()].take_fast(load, way.link, true, world);
         }
     }
 
@@ -322,7 +322,7 @@ impl Simulation<'_, '_> {
         let element = &mut self.elements[sender.index()];
         let spot = element.withdraw_fast(offer, &mut self.world);
         element.release_fast(offer.load, spot, link, &mut self.world);
-        self.elements[to.index()].take_fast(offer.load, link, &mut self.world);
+        self.elements[to.index()].take_fast(offer.load, link, false, &mut self.world);
     }
 
     #[inline(never)]
@@ -354,7 +354,12 @@ impl Simulation<'_, '_> {
     /// Takes a load that has left its sender through the gates on its way, and into its target.
     fn arrive(&mut self, load: LoadId, link: LinkId) {
         self.pass_gates(load, link);
-        self.elements[self.world.plan.link(link).to.index()].take_fast(load, link, &mut self.world);
+        self.elements[self.world.plan.link(link).to.index()].take_fast(
+            load,
+            link,
+            false,
+            &mut self.world,
+        );
     }
 
     fn pass_gates(&mut self, load: LoadId, last: LinkId) {

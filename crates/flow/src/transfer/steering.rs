@@ -26,7 +26,7 @@ impl Simulation<'_, '_> {
         let world = &mut self.world;
         let way = match steering {
             Steering::Branches { .. } | Steering::Switched(_) => {
-                unsearched_way(sender, offer.load, world)
+                steered_way(sender, offer.load, world)
             }
             Steering::Tree(tree) => match world.best_target(*tree) {
                 Best::Target(place) => with_room(world.plan.way(exits.all[place]), world),
@@ -53,7 +53,9 @@ impl Simulation<'_, '_> {
 pub fn unsearched_way(sender: ElementId, load: LoadId, world: &World) -> Option<Way> {
     let exits = &world.plan.exits[sender.index()];
     if let (Some(Steering::Switched(ways)), Some(switch)) = (&exits.steering, &exits.switch) {
-        return with_room(ways.get([switch.subject_of(load, &world.kernel)])??, world);
+        let way = ways.get([switch.subject_of(load, &world.kernel)])?;
+        let has_room = world.kernel.occupancies.get(way.to.index())?.has_room();
+        return if has_room { Some(way) } else { None };
     }
     let Some(Steering::Branches { cases, is_shortest }) = &exits.steering else {
         return with_room(exits.way_for(world.kernel.loads[load].route_draw)?, world);
@@ -71,6 +73,12 @@ pub fn unsearched_way(sender: ElementId, load: LoadId, world: &World) -> Option<
         return None;
     }
     with_room(only.way, world)
+}
+
+/// The same, for a caller that seldom needs it.
+#[inline(never)]
+pub fn steered_way(sender: ElementId, load: LoadId, world: &World) -> Option<Way> {
+    unsearched_way(sender, load, world)
 }
 
 #[inline(always)]

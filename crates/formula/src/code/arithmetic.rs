@@ -17,6 +17,11 @@ pub(super) fn operation(operator: Operator, left: Code, right: Code) -> Code {
         };
     }
     match operator {
+        Operator::Add
+            if let (Some(Leaf::Slot(slot)), Some(Leaf::Constant(by))) = (left.leaf, right.leaf) =>
+        {
+            Code::leaf(Leaf::Sum(slot, by.float()))
+        }
         Operator::Add => calculation(left, right, |a, b| a + b),
         Operator::Subtract
             if let (Some(Leaf::Slot(time)), Some(Leaf::Now(_))) = (left.leaf, right.leaf) =>

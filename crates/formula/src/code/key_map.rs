@@ -100,15 +100,15 @@ impl<const N: usize, T: Copy> KeyMap<N, T> {
         {
             return Some(*value);
         }
-        self.get_outside_array(keys)
+        self.get_outside_array(keys).copied()
     }
 
     #[inline(never)]
-    fn get_outside_array(&self, keys: [Word; N]) -> Option<T> {
+    fn get_outside_array(&self, keys: [Word; N]) -> Option<&T> {
         let ordinals = ordinals(keys)?;
         Some(match &self.entries {
-            Entries::Array { .. } => self.otherwise,
-            Entries::Hashed(map) => map.get(&ordinals).copied().unwrap_or(self.otherwise),
+            Entries::Array { .. } => &self.otherwise,
+            Entries::Hashed(map) => map.get(&ordinals).unwrap_or(&self.otherwise),
         })
     }
 

@@ -91,6 +91,7 @@ impl Code {
             Leaf::Field(field) => Code::call(move |frame| field.get(frame)),
             Leaf::Previous => Code::call(|frame| frame.previous),
             Leaf::Now(now) => Code::call(move |frame| now.get(frame)),
+            Leaf::Sum(slot, by) => Code::call(move |frame| slot.get(frame).plus(by)),
             Leaf::Until(until) => Code::call(move |frame| until.get(frame)),
         };
         let leaf = Some(leaf);
@@ -102,6 +103,14 @@ impl Code {
     pub fn slot(&self) -> Option<usize> {
         match self.leaf {
             Some(Leaf::Slot(slot)) => Some(slot.0 as usize),
+            _ => None,
+        }
+    }
+
+    /// The slot of the load and the constant, if it only adds those.
+    pub fn sum(&self) -> Option<(usize, f64)> {
+        match self.leaf {
+            Some(Leaf::Sum(slot, by)) => Some((slot.0 as usize, by)),
             _ => None,
         }
     }

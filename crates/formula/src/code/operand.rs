@@ -93,6 +93,8 @@ pub(super) enum Leaf {
     Previous,
     Now(Now),
     Until(Until),
+    /// A slot plus a constant, such as `load.step + 1`.
+    Sum(Slot, f64),
 }
 
 /// Evaluates `$body` with `$name` as the best [`Operand`] for this code, of the listed kinds.

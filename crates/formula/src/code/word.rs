@@ -98,6 +98,11 @@ impl Word {
         Some(self.float()).filter(|number| !number.is_nan())
     }
 
+    #[inline(always)]
+    pub fn plus(self, number: f64) -> Word {
+        Word::of_number(self.float() + number)
+    }
+
     /// Its number, if that is whole and not negative.
     #[inline(always)]
     pub fn as_index(self) -> Option<usize> {

@@ -124,7 +124,26 @@ impl<'a> Queue<'a> {
         }
     }
 
-    /// The same for a queue that is first in, first out.
+    /// Evaluates the rank of a load that leaves an empty queue as it comes, since that may draw or
+    /// fail.
+    #[inline(always)]
+    pub fn pass_through(&mut self, load: LoadId, world: &mut World) {
+        let rank = match self.discipline.as_deref_mut() {
+            Some(Discipline {
+                pick: Some(pick), ..
+            }) => pick,
+            Some(Discipline {
+                sorted: Some(Sorted {
+                    order: Some(order), ..
+                }),
+                ..
+            }) => order,
+            _ => return,
+        };
+        rank.rank(load, &mut world.kernel);
+    }
+
+    /// [`Queue::add`] for a queue that is first in, first out.
     #[inline(always)]
     pub fn add_plain(&mut self, load: LoadId, loads: &mut Loads) {
         self.chain.push_back(load, loads);

@@ -14,9 +14,8 @@ use crate::kernel::link::Way;
 use crate::services::load_factory::copy_load;
 use crate::world::World;
 
-/// A load that has left its station at once.
+/// How a load has left its station at once.
 pub struct Departure {
-    pub load: LoadId,
     pub way: Way,
     /// Whether its server is still to be [freed](Station::free_server_last), once it has arrived.
     pub is_server_taken: bool,
@@ -78,28 +77,35 @@ impl Station<'_> {
         Some(next)
     }
 
-    /// The same as [`Station::on_plain_event`], for any event of any station.
+    /// Handles any event of any station. If a server has finished a single load, it gives that, which
+    /// must then [depart](Station::depart).
     #[inline(always)]
-    pub fn on_any_event(
-        &mut self,
-        event: EventKey,
-        is_only_step: bool,
-        world: &mut World,
-    ) -> Option<Departure> {
+    pub fn on_any_event(&mut self, event: EventKey, world: &mut World) -> Option<LoadId> {
         if event.phase() != Phase::WORK {
             self.on_rare_event(event, world);
             return None;
         }
         let server = event.slot();
-        let load = if self.has_fast_path {
-            self.servers[server as usize].load
-        } else {
-            self.end_step(server, world)?
-        };
+        if self.has_fast_path {
+            return Some(self.servers[server as usize].load);
+        }
+        let load = self.end_step(server, world)?;
         if !self.is_simple {
             self.finish(server, world);
             return None;
         }
+        Some(load)
+    }
+
+    /// Lets a finished load leave if it can at once, which needs `is_only_step`, and else offers it.
+    #[inline(always)]
+    pub fn depart(
+        &mut self,
+        server: u32,
+        load: LoadId,
+        is_only_step: bool,
+        world: &mut World,
+    ) -> Option<Departure> {
         let is_first = is_only_step && self.finished.is_empty();
         let way = if self.leaves_plainly {
             self.leave_plainly(load, is_first, world)
@@ -117,13 +123,12 @@ impl Station<'_> {
             self.free_server(server, world);
         }
         Some(Departure {
-            load,
             way,
             is_server_taken,
         })
     }
 
-    /// Lets a finished load leave if it can at once, where no rule listens and shortcuts lead on.
+    /// Lets a finished load leave if it can at once, where no rule listens and no search is needed.
     #[inline(always)]
     fn leave_plainly(&self, load: LoadId, is_first: bool, world: &mut World) -> Option<Way> {
         let Some(way) = world.direct_way(self.id, load, is_first) else {

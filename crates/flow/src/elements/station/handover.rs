@@ -40,20 +40,7 @@ impl Receiver for Station<'_> {
 
     #[inline(always)]
     fn take(&mut self, load: LoadId, link: LinkId, world: &mut World) {
-        if !self.has_fast_path {
-            return self.take_general_apart(load, link, world);
-        }
-        world.enter(self.id, load);
-        match self.idle.take_lowest() {
-            Some(server) => {
-                self.wait.record(Time::ZERO);
-                self.start_work_fast(server, load, world);
-            }
-            None => {
-                self.queue.add_plain(load, &mut world.kernel.loads);
-                self.queue_length.raise(world.kernel.now);
-            }
-        }
+        self.take_inline(load, link, false, world);
     }
 
     fn is_full(&self, world: &World) -> bool {
@@ -125,23 +112,44 @@ impl<'a> Sender<'a> for Station<'a> {
 }
 
 impl Station<'_> {
-    /// [`Receiver::take`], for a caller that has no use for the fast path inlined.
+    /// [`Receiver::take`] with the fast path inlined. `is_last` says that this ends the only step of
+    /// the instant.
     #[inline(always)]
-    pub fn take_apart(&mut self, load: LoadId, link: LinkId, world: &mut World) {
-        #[inline(never)]
-        fn take(station: &mut Station, load: LoadId, link: LinkId, world: &mut World) {
-            station.take(load, link, world);
+    pub fn take_inline(&mut self, load: LoadId, link: LinkId, is_last: bool, world: &mut World) {
+        if !self.has_fast_path {
+            return self.take_general_apart(load, link, is_last, world);
         }
+        world.enter(self.id, load);
+        match self.idle.take_lowest() {
+            Some(server) => {
+                self.wait.record(Time::ZERO);
+                self.start_work_fast(server, load, world);
+            }
+            None => {
+                self.queue.add_plain(load, &mut world.kernel.loads);
+                self.queue_length.raise(world.kernel.now);
+            }
+        }
+    }
+
+    /// The same with the general path inlined.
+    #[inline(always)]
+    pub fn take_apart(&mut self, load: LoadId, link: LinkId, is_last: bool, world: &mut World) {
         if self.has_fast_path {
-            take(self, load, link, world);
+            self.take_fast_apart(load, link, world);
         } else {
-            self.take_general(load, link, world);
+            self.take_general(load, link, is_last, world);
         }
     }
 
     #[inline(never)]
-    fn take_general_apart(&mut self, load: LoadId, link: LinkId, world: &mut World) {
-        self.take_general(load, link, world);
+    fn take_fast_apart(&mut self, load: LoadId, link: LinkId, world: &mut World) {
+        self.take_inline(load, link, false, world);
+    }
+
+    #[inline(never)]
+    fn take_general_apart(&mut self, load: LoadId, link: LinkId, is_last: bool, world: &mut World) {
+        self.take_general(load, link, is_last, world);
     }
 
     #[inline(never)]

@@ -48,7 +48,7 @@ pub struct Station<'a> {
     /// Whether each server simply works on one load after another, as they come, and is never
     /// stopped.
     has_fast_path: bool,
-    /// Whether its loads leave by shortcuts, and no rule or breakdown follows them.
+    /// Whether its loads leave by shortcuts or steering, and no rule or breakdown follows them.
     leaves_plainly: bool,
     /// Whether both of those hold.
     is_plain: bool,
@@ -176,9 +176,9 @@ impl<'a> Declared<'a> for Station<'a> {
         // The fast path keeps no record of when it began.
         let has_fast_path =
             is_simple && !can_stop && preparation.is_none() && !is_ranked && !reads_progress;
-        let has_shortcuts = !world.plan.exits[id.index()].shortcuts.is_empty();
+        let needs_no_search = world.plan.exits[id.index()].moves_plainly;
         let wears_with_work = world.failures.follow_work_of(id);
-        let leaves_plainly = has_shortcuts && !wears_with_work && !world.plan.listeners.hears(id);
+        let leaves_plainly = needs_no_search && !wears_with_work && !world.plan.listeners.hears(id);
         Station {
             id,
             activity: ActiveUnits::inactive(spec.servers),
@@ -232,7 +232,9 @@ impl<'a> Behavior<'a> for Station<'a> {
     #[inline(never)]
     fn on_event(&mut self, event: EventKey, world: &mut World<'a, '_>) -> Option<FollowUp> {
         // With moves pending, no load leaves at once.
-        self.on_any_event(event, false, world);
+        if let Some(load) = self.on_any_event(event, world) {
+            self.depart(event.slot(), load, false, world);
+        }
         None
     }
 

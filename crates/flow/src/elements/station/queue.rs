@@ -17,15 +17,26 @@ impl Station<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn take_general(&mut self, load: LoadId, link: LinkId, world: &mut World) {
+    pub(super) fn take_general(
+        &mut self,
+        load: LoadId,
+        link: LinkId,
+        is_last: bool,
+        world: &mut World,
+    ) {
         if !self.is_simple || self.is_ranked && self.free_places() == 0 {
             return self.take_with_care(load, link, world);
         }
         world.enter(self.id, load);
         self.queue_length.raise(world.kernel.now);
         let has_server = !self.idle.is_empty();
-        if has_server && !self.is_ranked && self.cold.queued == 0 {
-            return self.assign(load, world);
+        if has_server && self.cold.queued == 0 {
+            if is_last && !self.cold.picks_by_server && world.is_quiet() {
+                return self.serve_last(load, world);
+            }
+            if !self.is_ranked {
+                return self.assign(load, world);
+            }
         }
         self.queue.add(load, world);
         self.cold.queued += 1;
@@ -33,6 +44,16 @@ impl Station<'_> {
             world.choosers.defer(self.id, &mut world.kernel);
         } else if has_server {
             self.serve_queue(world);
+        }
+    }
+
+    /// Starts a server on a load that has found the queue empty, when nothing else is left in this
+    /// instant. Its choice and its grant would come next.
+    #[inline(never)]
+    fn serve_last(&mut self, load: LoadId, world: &mut World) {
+        self.queue.pass_through(load, world);
+        if let Some(server) = self.take_server(load, world) {
+            self.begin_last(server, load, world);
         }
     }
 

@@ -1,12 +1,12 @@
 //! What is due when: the event queue, and timers that can be moved or stopped.
 
-mod heap;
+mod front;
 pub mod owner;
 pub mod wheel;
 
 use diorama_ir::Time;
 
-use self::heap::Heap;
+use self::front::Front;
 use self::wheel::Wheel;
 
 /// A step within one instant. Events come in the order of their phases. Loads move between `RESUME`
@@ -75,15 +75,15 @@ fn time_of(key: u128) -> Time {
     Time((key >> 64) as u64)
 }
 
-/// The future event list, by time and then by key. The first events are in a small binary heap.
-/// Where they outgrow that, a timing wheel keeps the rest and feeds the heap, so the cost of an
+/// The future event list, by time and then by key. The first events are in a small sorted array, the front.
+/// Where they outgrow that, a timing wheel keeps the rest and feeds the front, so the cost of an
 /// event does not grow with their number.
 #[derive(Default)]
 pub struct EventQueue {
-    heap: Heap,
+    front: Front,
     wheel: Wheel,
     is_long: bool,
-    /// The last key from the wheel. The heap always has one that is no later.
+    /// The last key from the wheel. The front always has one that is no later.
     fed: u128,
     /// A bit for each [`Deferred`] step that is due now.
     deferred: usize,
@@ -112,22 +112,22 @@ impl EventQueue {
 
     #[inline(always)]
     fn push(&mut self, key: u128) {
-        if !self.heap.push(key) {
+        if !self.front.push(key) {
             self.spill(key);
         }
     }
 
-    /// Moves all keys of the full heap, and this one, into the wheel.
+    /// Moves all keys of the full front, and this one, into the wheel.
     #[cold]
     fn spill(&mut self, key: u128) {
-        let full = std::mem::take(&mut self.heap);
+        let full = std::mem::take(&mut self.front);
         self.wheel.absorb(full.keys().chain([key]));
         self.is_long = true;
         self.feed();
         self.feed();
     }
 
-    /// Moves the wheel's first key into the heap.
+    /// Moves the wheel's first key into the front.
     #[inline(never)]
     fn feed(&mut self) {
         match self.wheel.pop() {
@@ -181,26 +181,26 @@ impl EventQueue {
         self.first()
     }
 
-    /// Keeps the second event of a long queue in the heap too, so that it shows once the first is
+    /// Keeps the second event of a long queue in the front too, so that it shows once the first is
     /// taken.
     #[inline(always)]
     pub fn top_up(&mut self) {
-        if !self.heap.first_is(|key| key < self.fed) {
+        if self.front.first() >= self.fed {
             self.feed();
         }
     }
 
     /// [`EventQueue::next`] for a queue that is short, or has been topped up.
     #[inline(always)]
-    pub fn first(&mut self) -> (Time, EventKey) {
-        let key = self.heap.first();
+    pub fn first(&self) -> (Time, EventKey) {
+        let key = self.front.first();
         (time_of(key), EventKey(key as u64))
     }
 
     /// Takes out the event that [`EventQueue::next`] has just given.
     #[inline(always)]
     pub fn take(&mut self) {
-        self.heap.take_first();
+        self.front.take_first();
     }
 
     /// An event of a long queue that comes about so many after the next, for fewer than
@@ -215,14 +215,14 @@ impl EventQueue {
 
     #[inline(always)]
     pub fn is_any_due(&self, now: Time) -> bool {
-        self.heap.first_is(|key| time_of(key) == now)
+        time_of(self.front.first()) == now
     }
 
     /// Whether something is due at `now` in a phase before this one.
     #[inline(always)]
     pub fn is_due_before(&self, now: Time, phase: Phase) -> bool {
         let limit = key(now, EventKey::new(phase, 0, 0));
-        self.is_any_due(now) && self.heap.first_is(|key| key < limit)
+        self.front.first() < limit
     }
 }
 
@@ -300,9 +300,11 @@ impl Timer {
 mod tests {
     use std::collections::BTreeSet;
 
-    use super::heap::VACANT;
     use super::*;
     use diorama_formula::random::Stream;
+
+    /// What an empty queue gives.
+    const VACANT: u128 = u128::MAX;
 
     /// The queue swells and empties, with gaps from none to years, and with masses of events at one
     /// instant. For some seeds, many keys are equal.
