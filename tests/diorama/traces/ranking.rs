@@ -99,4 +99,11 @@ models! {
         buffer store { pick: load.rank }; gate late { when: now >= 9 s }
         parts -> line -> stub -> store -> late -> out",
         "out.enter: 2@9 1@9");
+
+    // Each load that waits draws whenever the buffer is asked, also while the press is busy. Seeds keep their results,
+    // so this is the order that earlier versions gave.
+    a_random_pick_keeps_its_draws_before_a_station_with_a_shift: runs(
+        "shift day { hours: [0 s..70 s], repeat: 100 s }; source parts { arrivals: [0, 0, 0, 0, 0, 0] s }
+        buffer store { pick: uniform(0, 1) }; station press { time: 1 s, shift: day }; parts -> store -> press -> out",
+        "press.enter: 3@0 2@1 1@2 6@3 5@4 4@5");
 }

@@ -136,9 +136,11 @@ impl<'a> Declared<'a> for Station<'a> {
         let can_stop = spec.shift.is_some() || world.failures.covers(id);
         let is_simple = gatherer.is_none() && matches!(spec.role, Role::Plain);
         // A stopped server is no place for a load. The places kept for vehicles are counted in
-        // another way then.
+        // another way then. A buffer's `pick` may draw, so it matters how often that is asked.
         let may_lose_room = can_stop && spec.queue.is_some();
-        let has_capacity = is_simple && !(may_lose_room && world.plan.gets_deliveries(id));
+        let must_be_asked =
+            world.plan.gets_deliveries(id) || !world.plan.ranked_feeders(id).is_empty();
+        let has_capacity = is_simple && !(may_lose_room && must_be_asked);
         if has_capacity {
             world.kernel.occupancies[id.index()].set_capacity(capacity(spec));
         }

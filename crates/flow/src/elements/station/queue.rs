@@ -29,6 +29,8 @@ impl Station<'_> {
         }
         world.enter(self.id, load);
         self.queue_length.raise(world.kernel.now);
+        // A buffer that waits evaluates its `pick` again.
+        world.offer_room(self.id);
         let has_server = !self.idle.is_empty();
         if has_server && self.cold.queued == 0 {
             if is_last && !self.cold.picks_by_server && world.is_quiet() {
