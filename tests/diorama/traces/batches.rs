@@ -112,4 +112,11 @@ models! {
         station oven { time: 5 s, batch: 2, queue: 2 }; on oven.finish { load.passes = load.passes + 1 }
         jobs -> oven; oven -> oven { when: load.passes < 2 }; oven -> out { otherwise: true }",
         "out.enter: 1@10 2@10");
+
+    // These loads get in too if `more -> rest` is written last, since that route does not compete for the oven.
+    an_unrelated_route_changes_no_draw_of_a_batch_key: runs(
+        "source parts { every: 1 s, limit: 8 }; source more { every: 1 s, limit: 8 }; sink rest
+        station oven { time: 1 s, batch: 3, max_wait: 3 s, batch_key: uniform_int(0, 1) }
+        parts -> oven; more -> rest; parts -> rest; oven -> out",
+        "oven.enter: 1@0 3@1 5@2 11@5 15@7");
 }

@@ -223,14 +223,18 @@ impl Simulation<'_, '_> {
 
     #[inline(never)]
     pub(crate) fn find_ranked_move(&mut self, sender: ElementId) -> Option<(Move, Precedence)> {
+        let searches = self.router.searches;
         let found = self.find_move(sender)?;
         let precedence = self.precedence_of(found);
         // Steering passes over full targets without waiting for them, as a search does. But room in
         // one of those could bring this move forward.
         let exits = &self.world.plan.exits[sender.index()];
-        if !matches!(exits.steering, None | Some(Steering::RoundRobin))
-            && (precedence.ranks > 0 || is_interleaved(&exits.all, precedence.route))
-        {
+        let is_steered = self.router.searches == searches
+            && matches!(
+                exits.steering,
+                Some(Steering::Branches { .. } | Steering::Tree(_))
+            );
+        if is_steered && (precedence.ranks > 0 || is_interleaved(&exits.all, precedence.route)) {
             self.search_move(sender);
         }
         Some((found, precedence))
