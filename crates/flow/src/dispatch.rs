@@ -171,6 +171,7 @@ impl Simulation<'_, '_> {
                 }
             }
             FollowUp::Stow { vehicle, pickup } => {
+                self.lift(pickup.sender, pickup.load, pickup.spot, pickup.delivery);
                 let sender = &mut self.elements[pickup.sender.index()];
                 sender.release(pickup.load, pickup.spot, pickup.delivery, &mut self.world);
                 if let Element::Fleet(fleet) = &mut self.elements[id.index()] {

@@ -18,15 +18,21 @@ pub enum Action {
 }
 
 impl World<'_> {
-    /// For a combiner, the value of its `match`.
+    /// For a combiner, the value of its `match`. A load has the same random numbers until it has entered.
     pub(super) fn batch_key(&self, id: ElementId, load: LoadId) -> Option<Value> {
         let station = self.station(id);
-        let key = if let Role::Combiner { matching } = &station.role {
-            matching
-        } else {
-            &station.batch_key
+        let (field, key) = match &station.role {
+            Role::Combiner { matching } => ("match", matching.as_ref()?),
+            _ => ("batch_key", station.batch_key.as_ref()?),
         };
-        key.as_ref().map(|key| self.eval(key, Some(load)))
+        let number = self.load(load).number.to_string();
+        let visits = self.load(load).visits.iter().filter(|other| **other == id);
+        let visits = visits.count().to_string();
+        let stream = [self.name(id), field, &number, &visits];
+        let before = self.with_stream(&stream, |stream| stream.clone());
+        let value = self.draw(&stream, key, load.into());
+        self.with_stream(&stream, |stream| *stream = before);
+        Some(value)
     }
 
     /// Whether these loads of one key are enough, or one of them has waited for long enough.

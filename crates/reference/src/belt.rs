@@ -172,14 +172,14 @@ impl<'m> World<'m> {
             .last()
             .filter(|_| route.joins_at.is_none())
             .map(|rider| rider.load);
-        let others = self
-            .states
-            .iter_mut()
-            .enumerate()
-            .filter(|(place, _)| *place != route.from.index());
-        for rider in others.flat_map(|(_, state)| &mut state.riders) {
-            if rider.presence == Presence::RunningOn(route.to) && Some(rider.load) == ahead {
+        for (id, _) in self.elements().filter(|(id, _)| *id != route.from) {
+            let is_ahead = |rider: &&mut Rider| {
+                rider.presence == Presence::RunningOn(route.to) && Some(rider.load) == ahead
+            };
+            while let Some(rider) = self.state_mut(id).riders.iter_mut().find(is_ahead) {
                 rider.presence = Presence::Gone;
+                let load = rider.load;
+                self.clear_eyes_of(id, load);
             }
         }
         let ticket = self.trace.len();

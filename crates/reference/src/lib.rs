@@ -108,6 +108,8 @@ struct Load {
     /// Its turn among those that have joined a waiting line.
     ticket: usize,
     batch_key: Option<Value>,
+    /// The stations that it has entered, once for each visit.
+    visits: Vec<ElementId>,
     dwell_ends: Time,
     patience_ends: Option<Time>,
 }

@@ -182,6 +182,7 @@ impl World<'_> {
         } else {
             self.pack_on_entry(route, load);
         }
+        self.load_mut(load).visits.push(id);
         self.serve_queue(id);
     }
 

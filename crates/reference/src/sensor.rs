@@ -23,14 +23,15 @@ impl PhotoEye {
 }
 
 impl<'m> World<'m> {
+    /// The sensors in the order of their belts, and those of one belt as written.
     fn sensors(&self) -> impl Iterator<Item = (ElementId, &'m Sensor)> + use<'m> {
-        self.elements().filter_map(|(id, kind)| {
-            if let Kind::Sensor(sensor) = kind {
-                Some((id, sensor))
-            } else {
-                None
-            }
-        })
+        let sensors = self.elements().filter_map(|(id, kind)| match kind {
+            Kind::Sensor(sensor) => Some((id, sensor)),
+            _ => None,
+        });
+        let mut sensors: Vec<_> = sensors.collect();
+        sensors.sort_by_key(|(_, sensor)| sensor.belt.index());
+        sensors.into_iter()
     }
 
     /// How far a load's tail has to go to the eye, if the load is in front of it.
@@ -54,16 +55,28 @@ impl<'m> World<'m> {
                 .riders
                 .iter()
                 .filter(|rider| self.still_to_pass(sensor, rider).is_some());
+            let at_tail = in_front
+                .clone()
+                .find(|rider| self.still_to_pass(sensor, rider) == Some(0));
+            let at_tail = at_tail.map(|rider| rider.load);
             let in_front: Vec<_> = in_front.map(|rider| rider.load).collect();
             let eye = &mut self.state_mut(id).eye;
             eye.seen_off.retain(|load| in_front.contains(load));
             let is_new =
                 |load: &LoadId| eye.covered_by != Some(*load) && !eye.seen_off.contains(load);
-            if let Some(load) = in_front.into_iter().find(is_new) {
-                self.count(Some(id), "count");
+            let Some(load) = in_front.into_iter().find(is_new) else {
+                continue;
+            };
+            // One that is set down just ahead of the covering load does not take its place.
+            if eye.is_covered() && at_tail == Some(load) {
+                eye.seen_off.push(load);
+                self.emit(id, EventKind::Cover, Some(load));
+                self.emit(id, EventKind::Uncover, Some(load));
+            } else {
                 self.set_cover(id, sensor, Some(load));
-                return true;
             }
+            self.count(Some(id), "count");
+            return true;
         }
         false
     }
@@ -76,19 +89,21 @@ impl<'m> World<'m> {
                     && self.still_to_pass(sensor, rider) == Some(0)
             };
             let place = self.state(sensor.belt).riders.iter().position(is_at_edge);
-            // At a merge, a load is clear of its old belt once another has got on behind it.
-            let its_rider = self
-                .state(sensor.belt)
-                .riders
-                .iter()
-                .rfind(|rider| Some(rider.load) == self.state(*id).eye.covered_by);
-            its_rider.is_some_and(|rider| rider.presence == Presence::Gone)
-                || place.is_some_and(|place| self.advances()[sensor.belt.index()][place] > 0)
+            place.is_some_and(|place| self.advances()[sensor.belt.index()][place] > 0)
         };
         self.sensors()
             .find(is_passed)
             .map(|(id, sensor)| self.set_cover(id, sensor, None))
             .is_some()
+    }
+
+    /// At a merge, a load is clear of its old belt once another has got on behind it.
+    pub(super) fn clear_eyes_of(&mut self, belt: ElementId, load: LoadId) {
+        for (id, sensor) in self.sensors().filter(|(_, sensor)| sensor.belt == belt) {
+            if self.state(id).eye.covered_by == Some(load) {
+                self.set_cover(id, sensor, None);
+            }
+        }
     }
 
     pub(super) fn lift_from_eyes(&mut self, load: LoadId) {

@@ -193,6 +193,7 @@ impl<'m> World<'m> {
             rank: 0.0,
             ticket: 0,
             batch_key: None,
+            visits: Vec::new(),
             dwell_ends: self.now,
             patience_ends: None,
         });

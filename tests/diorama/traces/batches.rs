@@ -113,10 +113,22 @@ models! {
         jobs -> oven; oven -> oven { when: load.passes < 2 }; oven -> out { otherwise: true }",
         "out.enter: 1@10 2@10");
 
+    // Loads 1, 3, 5, 11 and 13 draw one key, and 7, 9 and 15 the other. The batch of 7 and 9 is open from 3 to 6 s.
     // These loads get in too if `more -> rest` is written last, since that route does not compete for the oven.
     an_unrelated_route_changes_no_draw_of_a_batch_key: runs(
         "source parts { every: 1 s, limit: 8 }; source more { every: 1 s, limit: 8 }; sink rest
         station oven { time: 1 s, batch: 3, max_wait: 3 s, batch_key: uniform_int(0, 1) }
         parts -> oven; more -> rest; parts -> rest; oven -> out",
-        "oven.enter: 1@0 3@1 5@2 11@5 15@7");
+        "oven.enter: 1@0 3@1 5@2 7@3 9@4 15@7");
+
+    a_waiting_load_joins_the_batch_once_its_key_has_changed: runs(
+        "source parts { arrivals: [0, 1] s }; var recipe = 0; on at(5 s) { recipe = 1 }; parts -> oven -> out
+        station oven { time: 1 s, batch: 2, batch_key: if load.id == 2 { recipe } else { 1 } }",
+        "oven.start: 1@5 2@5");
+
+    // The keys are 0, 1 and 1.
+    a_key_may_read_the_clock_freely_where_it_keeps_no_load_out: runs(
+        "source parts { arrivals: [9, 11, 12] s }; parts -> oven -> out
+        station oven { time: 1 s, batch: 2, batch_key: floor(now / 10 s), max_wait: 15 s, queue: unlimited }",
+        "oven.start: 2@12 3@12 1@24");
 }

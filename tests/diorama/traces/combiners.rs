@@ -124,4 +124,58 @@ models! {
         buffer wall; combiner pack { match: 10 / (load.id - 3) }
         boxes -> pack -> out; items -> wall -> pack",
         "at 5 s", "zero");
+
+    a_waiting_load_matches_once_a_var_has_changed: runs(
+        "source boxes { arrivals: [0] s, load: Crate }; source items { arrivals: [1] s }
+        var is_released = false; on at(5 s) { is_released = true }
+        combiner pack { match: load is Crate or is_released }; [boxes, items] -> pack -> out",
+        "pack.enter: 1@0 2@5");
+
+    // Load 3 is behind load 2, and behind a gate. It matches once two loads are in the buffer `other`.
+    a_load_inside_a_buffer_matches_once_live_state_has_changed: runs(
+        "source boxes { arrivals: [0] s, load: Crate }; source items { arrivals: [1, 2] s }
+        source others { arrivals: [4, 6] s }; buffer other { dwell: 9 s }; others -> other -> out
+        combiner pack { match: load is Crate or load.created == 2 s and other.content == 2 }
+        buffer wall; gate door { when: now >= 1 s }; boxes -> pack -> out; items -> wall -> door -> pack
+        run { duration: 20 s }",
+        "pack.enter: 1@0 3@6");
+
+    a_waiting_load_matches_once_it_is_old_enough: runs(
+        "source boxes { arrivals: [0] s, load: Crate }; source items { arrivals: [1] s }; buffer wall
+        combiner pack { match: load is Crate or load.age >= 4 s }; boxes -> pack -> out; items -> wall -> pack",
+        "pack.enter: 1@0 2@5");
+
+    // The box enters in wave 0, and keeps that key. The item comes in wave 1, and waits for wave 0 to return.
+    a_carrier_keeps_the_key_that_it_entered_with: runs(
+        "source boxes { arrivals: [0] s }; source items { arrivals: [3] s }; [boxes, items] -> pack -> out
+        combiner pack { match: steps(at: [0, 2, 7] s, values: [0, 1, 0]) }",
+        "pack.enter: 1@0 2@7");
+
+    a_match_that_can_still_change_is_no_deadlock: runs(
+        "source boxes { arrivals: [0] s, load: Crate }; source items { arrivals: [1] s }
+        var wave = 0; on at(5 s) { wave = 1 }; run { duration: 3 s }
+        combiner pack { match: load is Crate or wave == 1 }; [boxes, items] -> pack -> out",
+        "pack.enter: 1@0");
+
+    a_match_that_can_change_no_more_is_a_deadlock: stops(
+        "source boxes { arrivals: [0] s, load: Crate }; source items { arrivals: [1] s }
+        var wave = 0; on at(2 s) { wave = 2 }; run { duration: 3 s }
+        combiner pack { match: load is Crate or wave == 1 }; [boxes, items] -> pack -> out",
+        "deadlock", "`items` waits for `pack`");
+
+    // An item that does not match is looked at some ten times. The count is binomial, with a deviation of 20.
+    a_match_is_drawn_once_however_often_it_is_looked_at: runs(
+        "source boxes { load: Crate }; source items { every: 1 s, limit: 2000 }; buffer wall { patience: 10 s }
+        combiner pack { match: load is Crate or uniform(0, 1) < 0.3 }; boxes -> pack -> out; items -> wall -> pack
+        run { duration: 1 h }
+        expect pack.done == 600 +- 70");
+
+    // An item comes back until it fails to match: 0.3 / 0.7 times in the mean. The sum has a deviation of 25.
+    a_match_is_drawn_anew_for_each_visit: runs(
+        "source boxes { load: Crate }; source items { every: 2 s, limit: 1000 }; buffer wall { patience: 10 s }
+        combiner pack { time: 0.1 s, match: load is Crate or uniform(0, 1) < 0.3 }; separator unpack
+        boxes -> pack -> unpack; items -> wall -> pack
+        unpack -> out { when: load is Crate }; unpack -> wall { otherwise: true }
+        run { duration: 1 h }
+        expect pack.done == 429 +- 85 and wall.dropped == 1000");
 }

@@ -91,8 +91,8 @@ models! {
         buffer rack { pick: load.age }; parts -> rack; rack -> out { by: agv, from: a, to: b }",
         "out.enter: 1@10 4@30 3@30 2@50");
 
-    // Each box leaves the stub with its tail over the eye, so it is in the store when the rule runs.
-    a_pick_sees_what_a_rule_has_changed_in_the_queue: runs(
+    // Each box leaves the stub with its tail over the eye, so the rule runs just before it is in the store.
+    a_pick_sees_what_a_rule_has_changed_on_the_way_in: runs(
         "load Box { length: 1 m, with: { rank: 0 } }; source parts { every: 3 s, limit: 2, load: Box }
         belt line { length: 2 m, speed: 1 m/s }; sensor eye { belt: line, distance: 2 m }
         belt stub { length: 0.5 m, speed: 1 m/s, entry: \"inline\" }; on eye.uncover { load.rank = -load.id }

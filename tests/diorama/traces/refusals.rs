@@ -37,6 +37,23 @@ fn fields_of_sources() {
 }
 
 #[test]
+fn keys_that_the_clock_changes_at_no_known_moment() {
+    each_is_named(
+        "source parts { every: 2 s }; parts -> x -> out",
+        &[
+            (
+                "combiner x { match: floor(load.age / 1 min) }",
+                "`match` can keep a load waiting",
+            ),
+            (
+                "station x { time: 1 s, batch: 2, batch_key: floor(now / 1 h), queue: 5 }",
+                "`batch_key` can keep a load waiting",
+            ),
+        ],
+    );
+}
+
+#[test]
 fn fields_of_the_elements_that_loads_pass() {
     each_is_named(
         "source parts { every: 2 s }; parts -> x -> out",

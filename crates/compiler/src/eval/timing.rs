@@ -9,6 +9,9 @@ use super::types::Type;
 use super::value::{Form, Reads, Value};
 use crate::catalog::{Kind, Kinds, Timing};
 
+/// The help for a watched formula that changes with the clock at no known moment.
+const RUNNING_CLOCK: &str = "the clock never stands still: use `steps`, a shift, or a comparison of `now` or `load.age` with something steady";
+
 impl Evaluator<'_> {
     /// Refuses what a formula cannot read at the time when it is evaluated.
     pub fn require_timing(
@@ -43,10 +46,7 @@ impl Evaluator<'_> {
             Reads::CHANCE,
             "this is looked at again and again: keep a draw in an attribute or a `var`, or give routes a `weight`",
         );
-        let clock = (
-            Reads::CLOCK,
-            "the clock never stands still: use `steps`, a shift, or a comparison of `now` or `load.age` with something steady",
-        );
+        let clock = (Reads::CLOCK, RUNNING_CLOCK);
         let scene = if reads.any_of(Reads::PROGRESS) {
             (
                 Reads::PROGRESS,
@@ -115,6 +115,25 @@ impl Evaluator<'_> {
                 .label(span, format!("this {}", what.describe()))
                 .help(help),
         ))
+    }
+
+    /// Refuses a key that loads may wait for, if the run cannot tell when the clock will change it.
+    pub fn require_watchable_key(
+        &mut self,
+        value: &Value,
+        name: &str,
+        span: Span,
+    ) -> Result<(), ErrorReported> {
+        if value.as_known().is_some() || !self.stage(value, span)?.reads.any_of(Reads::CLOCK) {
+            return Ok(());
+        }
+        let what = Reads::CLOCK.describe();
+        let message =
+            format!("`{name}` can keep a load waiting, so it cannot take a formula that {what}");
+        let help =
+            format!("{RUNNING_CLOCK}; or read `load.created`, or an attribute that a rule sets");
+        let diagnostic = Diagnostic::error(Code::Formula, message);
+        Err(self.report(diagnostic.label(span, format!("this {what}")).help(help)))
     }
 
     /// Checks a value that is evaluated once the run is over.

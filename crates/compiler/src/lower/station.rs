@@ -97,6 +97,17 @@ pub fn station(fields: &mut Fields, kind: Kind) -> Result<ir::Station, ErrorRepo
         };
         fields.ev.require(subject, &key, &initial.ty, span)?;
     }
+    // An unlimited queue lets in a load of any `batch_key`.
+    let barring_key = match kind {
+        Kind::Combiner => Some(MATCH),
+        _ => fields.finite(QUEUE).map(|_| BATCH_KEY),
+    };
+    if let Some(field) = barring_key
+        && let Some(key) = fields.given(field)
+    {
+        let span = fields.span(field);
+        fields.ev.require_watchable_key(&key, field.name, span)?;
+    }
     let time = if kind == Kind::Station {
         TIME
     } else {

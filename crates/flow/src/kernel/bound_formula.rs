@@ -67,6 +67,14 @@ impl<'a> BoundFormula<'a> {
             .map(|formula| BoundFormula::of(element, name, formula, kernel))
     }
 
+    /// Takes its next random numbers from the start of this stream.
+    pub fn draw_from(&mut self, stream: Stream) {
+        self.stream = stream;
+        if let Method::Sampler(sampler) = &self.method {
+            self.drawn = sampler.draw(&mut self.stream);
+        }
+    }
+
     /// The word that the sampler or the code gives.
     #[inline(always)]
     fn word(&mut self, subject: Subject, kernel: &Kernel) -> Word {

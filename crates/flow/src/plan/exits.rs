@@ -36,7 +36,8 @@ pub struct Exits {
     pub roulette: Option<Roulette>,
     /// How its loads find their routes, if it has no shortcuts and yet seldom needs a search.
     pub steering: Option<Steering>,
-    /// Whether its moves pass no gate, call no vehicle and leave the router nothing to note.
+    /// Whether its moves pass no gate, call no vehicle, uncover no eye of another belt and leave
+    /// the router nothing to note.
     pub moves_plainly: bool,
 }
 
@@ -111,6 +112,9 @@ impl<'a> Plan<'a> {
             }
         }
         let mut trees = IndexSet::new();
+        let has_sensors = self
+            .elements()
+            .any(|(_, element)| matches!(element.kind, Kind::Sensor(_)));
         for (id, element) in self.elements() {
             let exits = &mut all[id.index()];
             exits.diverts.sort_by_key(|(distance, _)| *distance);
@@ -143,6 +147,8 @@ impl<'a> Plan<'a> {
                     exits.steering,
                     Some(Steering::Branches { .. } | Steering::Switched(_) | Steering::Tree(_))
                 );
+            let is_inline = matches!(&element.kind, Kind::Belt(belt) if belt.inline);
+            exits.moves_plainly &= !(is_inline && has_sensors);
         }
         let mut searched: Vec<_> = self
             .elements()

@@ -5,7 +5,6 @@ pub mod listeners;
 mod programs;
 pub mod roads;
 mod roulette;
-pub mod steady;
 pub mod steering;
 mod stretches;
 pub mod switch;

@@ -24,7 +24,7 @@ pub enum Watched {
 pub enum WatchedChange<'a> {
     /// The formula has a new value.
     Value(Watched, &'a Formula, Value),
-    /// A condition of a route that this sender's loads have tried may have changed.
+    /// A route's condition, or a target's key, that this sender's loads have tried may have changed.
     Routes(ElementId),
 }
 
@@ -105,7 +105,8 @@ impl<'a> Watchers<'a> {
         number
     }
 
-    /// Has a sender woken when the route condition that has just been evaluated may have changed.
+    /// Has a sender woken when the route condition or the key that has just been evaluated may have
+    /// changed.
     pub fn watch_routes_of(&mut self, sender: ElementId, kernel: &mut Kernel) {
         let interest = || Interest::Routes {
             sender,

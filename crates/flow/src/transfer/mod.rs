@@ -4,6 +4,7 @@
 mod backlog;
 mod carriage;
 pub mod choosing;
+mod lifting;
 mod lines;
 mod match_search;
 pub mod offer;
@@ -349,7 +350,8 @@ impl Simulation<'_, '_> {
                 return self.call_vehicle(fleet, pickup);
             }
             Leg::Delivery | Leg::Direct => {
-                element.release_fast(offer.load, spot, link, &mut self.world)
+                self.lift(sender, offer.load, spot, link);
+                self.elements[sender.index()].release_fast(offer.load, spot, link, &mut self.world)
             }
         }
         self.arrive(offer.load, link);

@@ -4,7 +4,7 @@ use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_ir::{ElementId, LoadId, Spacing, Time};
 
 use super::drive::{Bounds, FineLength, fine_length};
-use super::photo_eye::CoverPosition;
+use super::photo_eye::{Approach, CoverPosition};
 use super::{AT_END, Belt, Cargo, End, Rider};
 use crate::elements::protocol::{Receiver, Reservation, Sender};
 use crate::kernel::link::LinkId;
@@ -74,11 +74,8 @@ impl Receiver for Belt<'_> {
                     if (tail - belt.slack..tail + rider.length - belt.slack)
                         .contains(&(eye.distance + lap))
                     {
-                        eye.cover(
-                            load,
-                            CoverPosition::Coordinate(rider.coordinate - lap),
-                            world,
-                        );
+                        let position = CoverPosition::Coordinate(rider.coordinate - lap);
+                        eye.expect(load, position, Approach::SetDown, world);
                     }
                 }
                 track.board(rider, belt, self.itineraries.of(load, &world.kernel));
@@ -142,14 +139,12 @@ impl<'a> Sender<'a> for Belt<'a> {
                 world.wake(self.id);
             }
         }
-        for eye in &mut self.eyes {
-            match &mut eye.cover {
-                Some((covering, position)) if *covering == load && runs_on => {
-                    *position = CoverPosition::Departed
-                }
-                Some((covering, _)) if *covering == load => eye.uncover(world),
-                _ => {}
+        if runs_on {
+            for eye in self.eyes.iter_mut().filter(|eye| eye.is_covered_by(load)) {
+                eye.cover = Some((load, CoverPosition::Departed));
             }
+        } else {
+            self.lift_from_eyes(load, world);
         }
         world.leave(self.id, load);
         world.failures.count_loads(self.id, 0, 1, &mut world.kernel);
@@ -163,6 +158,14 @@ impl<'a> Sender<'a> for Belt<'a> {
 }
 
 impl Belt<'_> {
+    /// Uncovers the eyes that a load covers, as it is taken off.
+    pub fn lift_from_eyes(&mut self, load: LoadId, world: &mut World) {
+        for eye in self.eyes.iter_mut().filter(|eye| eye.is_covered_by(load)) {
+            eye.tail.stop();
+            eye.uncover(world);
+        }
+    }
+
     /// A load as it would get on, with the position of its tail in place of a coordinate.
     fn newcomer(&self, load: LoadId, link: &Link, world: &World) -> Rider {
         let length = fine_length(

@@ -4,8 +4,8 @@ use diorama_ir::{self as ir, ElementId, Kind, Spacing, Time};
 
 use super::drive::{Bounds, FAR, FineLength, Line, fine_length};
 use super::photo_eye::CoverPosition;
-use super::{Belt, Cargo, Rider};
-use crate::plan::{Leg, Link};
+use super::{AT_END, Belt, Cargo, Rider};
+use crate::plan::{Leg, Link, Plan};
 use crate::world::World;
 
 /// What a load that runs from one belt onto the next takes with it.
@@ -23,8 +23,6 @@ pub struct Crossing {
 pub struct JointNews {
     /// The tail of the last load from there, measured from the joint, while that matters.
     tail: Option<Line>,
-    /// Whether that load has been taken off, so that only its place moves on.
-    is_gone: bool,
     is_jammed: bool,
 }
 
@@ -78,6 +76,12 @@ impl Joints {
         self.leader.map(|(line, since)| line.later(now - since))
     }
 
+    /// The feeder that this load's tail may still hang over.
+    pub fn overhung_by(&self, load: ir::LoadId) -> Option<ElementId> {
+        let (crossing, rider) = self.crossing.as_ref()?;
+        (rider.load == load).then_some(crossing.feeder)
+    }
+
     pub fn standing_leader(&self) -> Option<ElementId> {
         self.next
             .filter(|_| self.leader.is_some_and(|(line, _)| line.rate == 0))
@@ -110,14 +114,19 @@ impl Joints {
 }
 
 impl Belt<'_> {
-    /// The load at the end leaves by this link. Says whether it runs on inline.
-    pub(super) fn hand_on(&mut self, link: &Link, overrun: FineLength, world: &mut World) -> bool {
-        let is_inline =
-            matches!(&world.plan.element(link.to).kind, Kind::Belt(next) if next.inline);
-        let runs_on = is_inline
+    /// Whether a load that leaves from this spot by this link runs on inline.
+    pub fn runs_on(&self, spot: u32, link: &Link, plan: &Plan) -> bool {
+        let is_inline = matches!(&plan.element(link.to).kind, Kind::Belt(next) if next.inline);
+        spot == AT_END
+            && is_inline
             && link.leg == Leg::Direct
             && link.route.joins_at.is_none()
-            && link.to != self.id;
+            && link.to != self.id
+    }
+
+    /// The load at the end leaves by this link. Says whether it runs on inline.
+    pub(super) fn hand_on(&mut self, link: &Link, overrun: FineLength, world: &mut World) -> bool {
+        let runs_on = self.runs_on(AT_END, link, world.plan);
         let (Spacing::Gap(spacing) | Spacing::Pitch(spacing)) = self.spec.spacing;
         world.crossing = runs_on.then_some(Crossing {
             feeder: self.id,
@@ -133,12 +142,7 @@ impl Belt<'_> {
     pub(super) fn tell_feeders(&mut self, world: &mut World) -> Vec<(ElementId, JointNews)> {
         let ahead = self.ahead(world.kernel.now);
         let is_jammed = self.is_jammed();
-        let is_gone = self.len() == 0 && self.joints.next.is_none();
-        let report = |tail| JointNews {
-            tail,
-            is_gone,
-            is_jammed,
-        };
+        let report = |tail| JointNews { tail, is_jammed };
         let mut news = Vec::new();
         if let Some(former) = self.joints.former.take() {
             news.push((former, report(None)));
@@ -204,13 +208,15 @@ impl Belt<'_> {
                 }
                 has_changed = true;
             }
-            if report.is_gone || tail.is_none() {
+            if tail.is_none() {
                 let overhung = self
                     .eyes
                     .iter_mut()
                     .filter(|eye| matches!(eye.cover, Some((_, CoverPosition::Departed))));
                 for eye in overhung {
                     eye.uncover(world);
+                    // A rule may have opened a route to the load.
+                    world.wake(next);
                 }
             }
         }

@@ -54,7 +54,7 @@ pub struct Belt<'a> {
     /// The coordinate of the tail that left last, which counts as moving on with the belt.
     departed_tail: FineLength,
     end: End,
-    joints: Joints,
+    pub joints: Joints,
     pub eyes: Vec<PhotoEye<'a>>,
     /// What it runs at when nothing stops it.
     speed: FineLength,
@@ -211,7 +211,11 @@ impl<'a> Behavior<'a> for Belt<'a> {
 
 impl<'a> Belt<'a> {
     pub fn add_eye(&mut self, id: ElementId, spec: &'a ir::Sensor) {
-        let eye = PhotoEye::new(id, spec, Timers::FIRST_EYE + self.eyes.len() as u32);
+        let mut eye = PhotoEye::new(id, spec, Timers::FIRST_EYE + self.eyes.len() as u32);
+        // The end of a loop is its start.
+        if self.spec.closed && eye.distance == self.length {
+            eye.distance = 0;
+        }
         if let Cargo::Track(track) = &mut self.cargo {
             track
                 .marks

@@ -17,6 +17,8 @@ pub struct PhotoEye<'a> {
     pub cover: Option<(LoadId, CoverPosition)>,
     /// On a lane, the number of the next load to reach it.
     pub next: u64,
+    /// On a track, the loads that have come before it in this instant, and that it has yet to see.
+    expected: Vec<(LoadId, CoverPosition, Approach)>,
     /// The timer for the next head to reach it. `tail` is for the covering load to have passed.
     pub head: Timer,
     pub tail: Timer,
@@ -38,6 +40,14 @@ pub enum CoverPosition {
     Departed,
 }
 
+/// How a load comes before an eye.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Approach {
+    HeadFirst,
+    /// It is set down with the eye behind its head.
+    SetDown,
+}
+
 impl<'a> PhotoEye<'a> {
     pub fn new(id: ElementId, spec: &'a ir::Sensor, slot: u32) -> PhotoEye<'a> {
         let [head, tail, delay] = [Phase::WORK, Phase::PASS, Phase::EXPIRE]
@@ -49,12 +59,44 @@ impl<'a> PhotoEye<'a> {
             distance: fine_length(spec.distance),
             cover: None,
             next: 0,
+            expected: Vec::new(),
             head,
             tail,
             delay,
             count: 0,
             covered: StateClock::default(),
             blocked: StateClock::default(),
+        }
+    }
+
+    pub fn is_covered_by(&self, load: LoadId) -> bool {
+        self.cover.is_some_and(|(covering, _)| covering == load)
+    }
+
+    /// Notes a load on a track that has come before it. The eye sees that in its own turn, so that
+    /// eyes go in written order.
+    pub fn expect(
+        &mut self,
+        load: LoadId,
+        position: CoverPosition,
+        approach: Approach,
+        world: &mut World,
+    ) {
+        self.expected.push((load, position, approach));
+        self.head.set(world.kernel.now, &mut world.kernel.events);
+    }
+
+    pub fn see_expected(&mut self, world: &mut World) {
+        while !self.expected.is_empty() {
+            let (load, position, approach) = self.expected.remove(0);
+            if approach == Approach::SetDown && self.cover.is_some() {
+                // Only its tail is at the eye, against the head of the load that goes on covering it.
+                self.count += 1;
+                world.emit(self.id, EventKind::Cover, Some(load));
+                world.emit(self.id, EventKind::Uncover, Some(load));
+            } else {
+                self.cover(load, position, world);
+            }
         }
     }
 

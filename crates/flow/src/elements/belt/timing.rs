@@ -4,7 +4,7 @@ use diorama_ir::{ElementId, Time};
 
 use super::drive::{Bounds, FineLength, Line};
 use super::joint::JointNews;
-use super::photo_eye::CoverPosition;
+use super::photo_eye::{Approach, CoverPosition};
 use super::{Belt, Cargo, DOWN, End, STOPPED};
 use crate::kernel::event_queue::{EventKey, Phase, Timer};
 use crate::world::World;
@@ -173,7 +173,7 @@ impl Belt<'_> {
                 let mark = &track.marks.all[arrival.mark];
                 let position = CoverPosition::Coordinate(track.coordinate_on_lap(&arrival));
                 for eye in &mark.eyes {
-                    self.eyes[*eye].cover(load, position, world);
+                    self.eyes[*eye].expect(load, position, Approach::HeadFirst, world);
                 }
                 let is_end = track.marks.is_end(arrival.mark);
                 if is_end && !self.spec.closed {
@@ -205,6 +205,11 @@ impl Belt<'_> {
                 if let Some(rider) = lane.get((number - lane.departed) as usize) {
                     eye.cover(rider.load, CoverPosition::Number(number), world);
                 }
+            }
+            (Phase::WORK, Cargo::Track(_))
+                if eye.head.fires(world.kernel.now, &mut world.kernel.events) =>
+            {
+                eye.see_expected(world)
             }
             (Phase::PASS, _) if eye.tail.fires(world.kernel.now, &mut world.kernel.events) => {
                 eye.uncover(world);

@@ -14,7 +14,6 @@ use crate::elements::queue::sorted_loads::{Key, SortedLoads};
 use crate::kernel::Kernel;
 use crate::kernel::link::LinkId;
 use crate::plan::Plan;
-use crate::plan::steady::is_steady;
 
 /// An index that spares a search the loads which cannot match.
 ///
@@ -80,7 +79,7 @@ impl<'a> MatchIndex<'a> {
         }
         let are_steady = formulas
             .iter()
-            .all(|formula| is_steady(&formula.node, plan.model));
+            .all(|formula| formula.node.depends_on_load_alone());
         let with_code = |formula: &'a Formula| (formula, plan.programs.of(&formula.node));
         (are_steady && !formulas.is_empty()).then(|| MatchIndex {
             links,

@@ -9,7 +9,6 @@ use self::chain::Chain;
 use self::sorted_loads::{Key, SortedLoads};
 use crate::kernel::bound_formula::{BoundFormula, sort_key};
 use crate::kernel::loads::Loads;
-use crate::plan::steady::is_steady;
 use crate::world::World;
 
 /// A queue with its discipline: FIFO, LIFO, a rank given on entry, or a `pick` that is evaluated at
@@ -63,8 +62,7 @@ impl<'a> Queue<'a> {
             ),
             Order::Fifo | Order::Lifo => (None, None),
         };
-        let is_pick_steady =
-            matches!(order, Order::Pick(pick) if is_steady(&pick.node, world.plan.model));
+        let is_pick_steady = is_steady_pick(order);
         let is_sorted = is_irregular || on_entry.is_some() || is_pick_steady;
         let sorted = is_sorted.then(|| Sorted {
             loads: SortedLoads::default(),

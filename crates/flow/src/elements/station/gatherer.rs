@@ -3,6 +3,7 @@
 
 use diorama_ir::{self as ir, ElementId, LoadId, Role, Time, Value};
 
+use super::key::KeyField;
 use super::queued_groups::QueuedGroups;
 use super::server::{Server, ServerState};
 use crate::kernel::bound_formula::BoundFormula;
@@ -13,7 +14,7 @@ use crate::world::World;
 /// What a batch station or a combiner has beyond a plain station.
 pub(super) struct Gatherer<'a> {
     /// `batch_key` or `match`.
-    pub key_field: Option<BoundFormula<'a>>,
+    pub key_field: Option<KeyField<'a>>,
     /// For a combiner, the `count` of each incoming route.
     pub counts: Option<Vec<Option<BoundFormula<'a>>>>,
     /// The batches that have room and have not begun, oldest first.
@@ -62,16 +63,17 @@ impl<'a> Gatherer<'a> {
                     .map(|link| count(world.plan.link(*link)));
                 let never_full = QueuedGroups::new(u32::MAX, None);
                 (
-                    BoundFormula::optional(id, "match", matching, &world.kernel),
+                    matching
+                        .as_ref()
+                        .map(|key| KeyField::new(id, "match", key, world)),
                     Some(counts.collect()),
                     never_full,
                 )
             }
             _ if spec.batch > 1 => {
-                let key_field =
-                    BoundFormula::optional(id, "batch_key", &spec.batch_key, &world.kernel);
+                let key_field = spec.batch_key.as_ref();
                 (
-                    key_field,
+                    key_field.map(|key| KeyField::new(id, "batch_key", key, world)),
                     None,
                     QueuedGroups::new(spec.batch, spec.max_wait),
                 )
@@ -104,10 +106,17 @@ impl<'a> Gatherer<'a> {
         }
     }
 
-    pub fn key(&mut self, load: LoadId, world: &mut World) -> Value {
-        self.key_field
-            .as_mut()
-            .map_or(Value::Missing, |field| field.key(load, &mut world.kernel))
+    /// The key of a load that asks to get in by this link.
+    pub fn key_of_waiting(&mut self, load: LoadId, link: &Link, world: &mut World) -> Value {
+        let field = self.key_field.as_mut();
+        field.map_or(Value::Missing, |key| key.of_waiting(load, link.from, world))
+    }
+
+    pub fn key_of_entered(&mut self, load: LoadId, world: &mut World) -> Value {
+        let field = self.key_field.as_mut();
+        field.map_or(Value::Missing, |key| {
+            key.of_entered(load, &mut world.kernel)
+        })
     }
 
     pub fn batch(&self, server: u32) -> &[LoadId] {

@@ -103,7 +103,7 @@ impl Station<'_> {
         let Some(gatherer) = self.cold.gatherer.as_mut().filter(|_| is_seeking) else {
             return false;
         };
-        let key = gatherer.key(load, world);
+        let key = gatherer.key_of_waiting(load, link, world);
         self.sought_keys(link).any(|sought| *sought == key)
     }
 
@@ -121,7 +121,7 @@ impl Station<'_> {
         };
         let mut on_servers = 0;
         if gatherer.takers(route, &self.servers).next().is_some() {
-            let key = gatherer.key(load, world);
+            let key = gatherer.key_of_waiting(load, link, world);
             let takers = gatherer
                 .takers(route, &self.servers)
                 .filter(|(_, filling)| filling.key == key);
@@ -160,7 +160,7 @@ impl Station<'_> {
             return;
         };
         let route = gatherer.route_of(link);
-        let key = gatherer.key(load, world);
+        let key = gatherer.key_of_entered(load, world);
         // A rule may have changed the key since the load was let in.
         let taker = gatherer
             .takers(route, &self.servers)
@@ -174,7 +174,7 @@ impl Station<'_> {
     /// Notes the key of a load that has joined the queue.
     pub(super) fn note_key(&mut self, load: LoadId, world: &mut World) {
         if let Some(gatherer) = &mut self.cold.gatherer {
-            let key = gatherer.key(load, world);
+            let key = gatherer.key_of_entered(load, world);
             gatherer.queued.insert(load, key, &world.kernel.loads);
         }
     }

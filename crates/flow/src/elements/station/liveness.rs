@@ -1,6 +1,6 @@
 //! What a station waits for.
 
-use diorama_ir::{Role, State, Time};
+use diorama_ir::{Formula, Role, State, Time};
 
 use super::Station;
 use super::server::{Server, ServerState};
@@ -117,6 +117,15 @@ impl<'a> Station<'a> {
     /// Whether it holds a part batch that loads of other keys cannot join.
     pub fn gathers_by_key(&self) -> bool {
         self.cold.spec.batch_key.is_some() && self.is_gathering()
+    }
+
+    /// Its key, if a change in that could let a load on this link join a batch or a carrier.
+    pub fn changing_key(&self, link: &Link) -> Option<&'a Formula> {
+        let gatherer = self.cold.gatherer.as_ref()?;
+        gatherer
+            .takers(gatherer.route_of(link), &self.servers)
+            .next()?;
+        gatherer.key_field.as_ref()?.watched()
     }
 
     fn offers(&self) -> Vec<Offer> {

@@ -6,6 +6,7 @@ mod gathering;
 mod handover;
 mod idle;
 mod job;
+mod key;
 mod liveness;
 mod observe;
 mod prefetch;

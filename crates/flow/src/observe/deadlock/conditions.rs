@@ -316,6 +316,16 @@ impl<'a> Analysis<'_, 'a, '_> {
         self.change_of(trial)
     }
 
+    /// That a `batch_key` or a `match` gets another value for a load.
+    pub(super) fn key_change(&mut self, key: &Formula, load: LoadId) -> Prospect {
+        // A trial has other random numbers, and so may read other things.
+        if key.node.any(&|part| matches!(part, Expr::Draw { .. })) {
+            return Prospect::SURE;
+        }
+        let trial = self.try_formula(&key.node, key.span, Some(load), Assumption::Nothing);
+        self.change_of(trial)
+    }
+
     /// That a formula gives something other than 0.
     pub(super) fn non_zero(&mut self, formula: &Formula) -> Prospect {
         let trial = self.try_formula(&formula.node, formula.span, None, Assumption::Nothing);

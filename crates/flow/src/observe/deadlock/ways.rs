@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use super::conditions::Outcomes;
 use super::logic::Prospect;
 use super::{Analysis, Party, Reason, Wait};
+use crate::elements::Element;
 use crate::kernel::link::LinkId;
 use crate::transfer::offer::{Exit, Offer};
 
@@ -181,11 +182,19 @@ impl Analysis<'_, '_, '_> {
         };
         let simulation = &mut *self.simulation;
         let target = &mut simulation.elements[link.to.index()];
-        if target.is_shut_to(load, link, search.origin, &mut simulation.world) {
-            self.wait_for(Party::Room(link.to), Reason::Blocked, search.wait)
-        } else {
-            Prospect::SURE
+        if !target.is_shut_to(load, link, search.origin, &mut simulation.world) {
+            return Prospect::SURE;
         }
+        let key = match target {
+            Element::Station(station) => station.changing_key(link),
+            _ => None,
+        };
+        let room = self.wait_for(Party::Room(link.to), Reason::Blocked, search.wait);
+        let Some(key) = key else {
+            return room;
+        };
+        let changes = self.key_change(key, load);
+        self.logic.any([room, changes])
     }
 
     /// Other senders may move a gate's turn or draw on, so any of its open routes will do.

@@ -71,20 +71,44 @@ pub fn car_park(dice: &mut Dice) -> String {
     text
 }
 
-/// A batch station with a long queue of many keys.
+/// A `batch_key` or a `match`. Some draw, or change while a load waits.
+fn key(dice: &mut Dice) -> &'static str {
+    if dice.below(2) == 0 {
+        return "load.key";
+    }
+    dice.pick(&[
+        "load.size",
+        "load.key > 3",
+        "mod(load.key + tokens, 4)",
+        "mod(load.size + parts.content, 3)",
+        "load.age >= 6 s",
+        "load.size + steps(at: [0, 7, 15, 26] s, values: [0, 1, 0, 2])",
+        "uniform_int(0, 3)",
+        "mod(uniform_int(0, 3) + tokens, 4)",
+    ])
+}
+
+/// A batch station with a queue of many keys.
 pub fn oven(dice: &mut Dice) -> String {
+    let queue = dice.pick(&["unlimited", "20", "3"]);
+    // Without `max_wait`, a short queue would often end in a deadlock.
+    let odds_of_max_wait = if queue == "3" { 1 } else { 2 };
     let fields = [
-        format!("time: {}, batch_key: load.key", dice.time()),
+        format!("time: {}, batch_key: {}", dice.time(), key(dice)),
         dice.pick(&["batch: 2", "batch: 3"]).into(),
-        dice.pick(&["queue: unlimited", "queue: 20"]).into(),
+        format!("queue: {queue}"),
         dice.maybe(2, Topic::Line, &["servers: 2"]),
-        dice.maybe(2, Topic::Line, &["max_wait: 3 s", "max_wait: 8 s"]),
+        dice.maybe(
+            odds_of_max_wait,
+            Topic::Line,
+            &["max_wait: 3 s", "max_wait: 8 s"],
+        ),
         dice.maybe(2, Topic::Line, ORDERS),
         dice.maybe(4, Topic::Stops, SHIFTS),
     ];
     item("station oven".into(), &fields)
         + &attachments("oven", "station", dice)
-        + "parts -> oven -> out\n"
+        + "parts -> oven -> out\non every(4 s) { tokens = tokens + 1 }\n"
 }
 
 /// A buffer in which two combiners look for matches.
@@ -107,7 +131,7 @@ pub fn put_wall(dice: &mut Dice) -> String {
         text += "gate door { open: 4 s, closed: 2 s }\nwall -> door\n";
     }
     for name in ["left", "right"] {
-        let key = dice.pick(&["load.key", "load.key", "load.size", "load.key > 3"]);
+        let key = key(dice);
         let fields = [
             format!("time: {}, match: {key}, max_wait: 5 s", dice.time()),
             dice.maybe(2, Topic::Line, &["servers: 2"]),
@@ -137,7 +161,7 @@ pub fn put_wall(dice: &mut Dice) -> String {
     text
 }
 
-/// An open or closed sorter with eight chutes, most of which take the loads of one `key`. A sensor
+/// An open or closed sorter with eight chutes, most of which take the loads of one `key`. Sensors
 /// may change that on the way.
 pub fn sorter(dice: &mut Dice) -> String {
     let is_closed = dice.once_in(2, Topic::Line);
@@ -151,20 +175,27 @@ pub fn sorter(dice: &mut Dice) -> String {
     ];
     let mut text = item("belt sorter".into(), &fields) + &attachments("sorter", "belt", dice);
     text += "on every(4 s) { tokens = tokens + 1 }\n";
-    let mut eyes = ["0 m", "0.5 m", "4 m", "6.5 m", "11.5 m"].map(|at| ("sorter", at));
+    let mut eyes = ["0 m", "0.5 m", "1 m", "4 m", "6.5 m", "11.5 m", "12 m"]
+        .map(|at| ("sorter", at))
+        .to_vec();
     if is_inline {
-        text += "belt feeder { length: 3 m, speed: 1 m/s }\nparts -> feeder -> sorter\n";
-        eyes[..2].fill(("feeder", "3 m"));
+        // Belts take their turns as they are written.
+        let feeder = "belt feeder { length: 3 m, speed: 1 m/s }\n";
+        text.insert_str(dice.pick(&[0, text.len()]), feeder);
+        text += "parts -> feeder -> sorter\n";
+        eyes.extend(["2.5 m", "3 m", "3 m", "3 m"].map(|at| ("feeder", at)));
     } else {
-        let induction = dice.maybe(3, Topic::Line, &["distance: 3.5 m"]);
+        let induction = dice.maybe(3, Topic::Line, &["distance: 3.5 m", "distance: 11 m"]);
         text += &item("parts -> sorter".into(), &[induction]);
     }
-    if dice.below(3) > 0 {
+    text += "var scans = 0\n";
+    for eye in 0..dice.below(4) {
         let (belt, distance) = dice.pick(&eyes);
         let event = dice.pick(&["cover", "uncover"]);
+        // By `scans`, the order of all their events shows in the keys.
         text += &format!(
-            "sensor scanner {{ belt: {belt}, distance: {distance} }}\n\
-             on scanner.{event} {{ load.key = mod(load.key + 3, 8) }}\n"
+            "sensor eye{eye} {{ belt: {belt}, distance: {distance} }}\n\
+             on eye{eye}.{event} {{ load.key = mod(load.key + scans, 8); scans = 3 * mod(scans, 101) + {eye} + 1 }}\n"
         );
     }
     text + &chutes(is_closed, dice)
@@ -178,8 +209,6 @@ fn chutes(is_closed: bool, dice: &mut Dice) -> String {
         r#"["0", "1", "2", "3", "4", "5", "6", "7"][load.key] == "KEY""#,
         "mod(load.key + tokens, 8) == KEY",
     ]);
-    // The first place for a chute, in half metres. On an open sorter, loads are wholly on it by then.
-    let nearest = if is_closed { 1 } else { 3 };
     let mut text = String::new();
     for key in 0..8 {
         let mut when = key_test.replace("KEY", &key.to_string());
@@ -192,6 +221,12 @@ fn chutes(is_closed: bool, dice: &mut Dice) -> String {
                 " or load.size == 3",
             ],
         );
+        // At the first place, a load that has come inline still hangs over its feeder.
+        let half_metres = if dice.below(8) == 0 {
+            1
+        } else {
+            1 + dice.below(23)
+        };
         let choice = if is_weighted {
             format!("weight: {}", 1 + dice.below(3))
         } else {
@@ -202,7 +237,7 @@ fn chutes(is_closed: bool, dice: &mut Dice) -> String {
              sorter -> chute{key} {{ distance: {} m, {choice} }}\n\
              chute{key} -> out\n",
             dice.pick(&[1, 9]),
-            (nearest + dice.below(24 - nearest)) as f64 / 2.0
+            half_metres as f64 / 2.0
         );
     }
     let rest = if is_weighted {
