@@ -50,28 +50,18 @@ impl Simulation<'_, '_> {
         }
     }
 
-    /// Hands an event to its station. `is_only_step` says that no move or deferred step is left in
-    /// this instant, so a finished load may be able to leave at once.
+    /// Lets what a server has finished at this event leave, or else wait. `is_only_step` says that no
+    /// move or deferred step is left in this instant.
     #[inline(never)]
-    pub(crate) fn dispatch_to_station(&mut self, event: EventKey, is_only_step: bool) {
-        if let Element::Station(station) = &mut self.elements[event.owner() as usize]
-            && let Some(load) = station.on_any_event(event, &mut self.world)
-        {
-            self.pass_on(event, load, is_only_step);
-        }
-    }
-
-    /// Lets the load that a server has finished at this event leave, or else wait.
-    #[inline(never)]
-    fn pass_on(&mut self, event: EventKey, load: LoadId, is_only_step: bool) {
+    pub(crate) fn pass_on(&mut self, event: EventKey, is_only_step: bool) {
         let (sender, server) = (event.owner() as usize, event.slot());
         let Element::Station(station) = &mut self.elements[sender] else {
             return;
         };
-        let Some(departure) = station.depart(server, load, is_only_step, &mut self.world) else {
+        let Some(departure) = station.depart(server, is_only_step, &mut self.world) else {
             return;
         };
-        self.hand_over(load, departure.way, !departure.is_server_taken);
+        self.hand_over(departure.load, departure.way, !departure.is_server_taken);
         if departure.is_server_taken
             && let Element::Station(station) = &mut self.elements[sender]
         {

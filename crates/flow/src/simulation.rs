@@ -204,8 +204,10 @@ impl<'a, 'w> Simulation<'a, 'w> {
                 Some(Element::Source(source)) if source.is_plain() => {
                     source.on_plain_event(is_only_step, &mut self.world)
                 }
-                Some(Element::Station(_)) => {
-                    self.dispatch_to_station(event, is_only_step);
+                Some(Element::Station(station)) => {
+                    if station.on_any_event(event, &mut self.world) {
+                        self.pass_on(event, is_only_step);
+                    }
                     continue;
                 }
                 _ => {

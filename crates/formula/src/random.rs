@@ -55,6 +55,7 @@ impl Stream {
 
     /// A whole number from 0 up to, but not including, `count`. Lemire's method has no bias, and
     /// seldom divides.
+    #[inline]
     pub fn below(&mut self, count: u64) -> u64 {
         loop {
             let product = u128::from(self.bits()) * u128::from(count);

@@ -77,12 +77,7 @@ impl Attributes {
         };
         let slots = self.of(load);
         let old = slots[attribute.index()].replace(word);
-        // The test keeps this short loop from being vectorized.
-        for memo in slots.iter().skip(self.attribute_count) {
-            if memo.get() != Word::UNKNOWN {
-                memo.set(Word::UNKNOWN);
-            }
-        }
+        forget(&slots[self.attribute_count..]);
         if let Some(index) = old.as_boxed() {
             self.free_box(index);
         }
@@ -91,6 +86,9 @@ impl Attributes {
     /// Empties the slots of a load.
     #[inline(never)]
     pub fn clear(&mut self, load: LoadId) {
+        if self.boxes.is_empty() {
+            return forget(self.of(load));
+        }
         let start = load.index() * self.stride();
         for slot in start..start + self.stride() {
             if let Some(index) = self.slots[slot].replace(Word::UNKNOWN).as_boxed() {
@@ -136,5 +134,15 @@ impl Attributes {
     fn free_box(&mut self, index: u32) {
         self.boxes[index as usize] = Value::Missing;
         self.free_boxes.push(index);
+    }
+}
+
+/// Empties slots that hold no boxes. The test keeps so short a loop from being vectorized.
+#[inline(always)]
+fn forget(slots: &[Cell<Word>]) {
+    for slot in slots {
+        if slot.get() != Word::UNKNOWN {
+            slot.set(Word::UNKNOWN);
+        }
     }
 }

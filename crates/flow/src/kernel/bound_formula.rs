@@ -6,7 +6,7 @@ use std::mem::replace;
 use diorama_formula::code::{Code, Datum, Word};
 use diorama_formula::random::{Sampler, Stream};
 use diorama_formula::{fault, sampler};
-use diorama_ir::{ElementId, Formula, LoadId, LoadTypeId, Time, Value, key_of_number};
+use diorama_ir::{AttributeId, ElementId, Formula, LoadId, LoadTypeId, Time, Value, key_of_number};
 
 use super::Kernel;
 use super::evaluation::Subject;
@@ -120,6 +120,13 @@ impl<'a> BoundFormula<'a> {
             word if word.is_scalar() => Datum::Word(word),
             word => kernel.settle(word, self.formula, subject, &mut self.stream),
         }
+    }
+
+    /// Evaluates it for a load, and makes that one of the load's attributes.
+    #[inline(always)]
+    pub fn draw_into(&mut self, load: LoadId, attribute: AttributeId, kernel: &mut Kernel) {
+        let word = self.worked_out(load.into(), kernel);
+        kernel.store(word, self.formula, load, attribute, &mut self.stream);
     }
 
     pub fn value<'s>(&mut self, subject: impl Into<Subject<'s>>, kernel: &mut Kernel) -> Value {

@@ -96,7 +96,7 @@ impl Kernel<'_, '_> {
     /// The same for a formula whose code has given this word, which is no number or atom.
     #[cold]
     #[inline(never)]
-    pub fn settle(
+    pub(super) fn settle(
         &mut self,
         word: Word,
         formula: &Formula,
@@ -132,6 +132,38 @@ impl Kernel<'_, '_> {
         };
         let mut interpreter = self.interpreter.borrow_mut();
         interpreter.eval(&formula.node, formula.span, self, bindings, stream)
+    }
+
+    /// Sets an attribute to the value of a formula, whose code has given this word.
+    #[inline(always)]
+    pub fn store(
+        &mut self,
+        word: Word,
+        formula: &Formula,
+        load: LoadId,
+        attribute: AttributeId,
+        stream: &mut Stream,
+    ) {
+        if word.is_scalar() {
+            self.loads
+                .attributes
+                .set(load, attribute, Datum::Word(word));
+        } else {
+            self.store_unusual(word, formula, load, attribute, stream);
+        }
+    }
+
+    #[inline(never)]
+    fn store_unusual(
+        &mut self,
+        word: Word,
+        formula: &Formula,
+        load: LoadId,
+        attribute: AttributeId,
+        stream: &mut Stream,
+    ) {
+        let datum = self.settle(word, formula, load.into(), stream);
+        self.loads.attributes.set(load, attribute, datum);
     }
 
     /// Sets an attribute to a value that does not come from a formula.

@@ -157,14 +157,7 @@ fn set_attribute(
     kernel: &mut Kernel,
 ) {
     let word = kernel.run(&action.code, load.into(), stream);
-    if word.is_scalar() {
-        return kernel
-            .loads
-            .attributes
-            .set(load, attribute, Datum::Word(word));
-    }
-    let datum = kernel.settle(word, action.formula, load.into(), stream);
-    kernel.loads.attributes.set(load, attribute, datum);
+    kernel.store(word, action.formula, load, attribute, stream);
 }
 
 #[inline(never)]

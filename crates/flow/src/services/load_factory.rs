@@ -87,9 +87,10 @@ impl<'a> LoadFactory<'a> {
         world: &mut World<'a, '_>,
     ) {
         let (order, fields) = self.fields_for(world.kernel.loads[load].load_type, world);
-        for (attribute, index) in order.iter().filter(|(attribute, _)| !is_given(*attribute)) {
-            let value = fields[*index].datum(load, &mut world.kernel);
-            world.kernel.loads.attributes.set(load, *attribute, value);
+        for &(attribute, index) in order {
+            if !is_given(attribute) {
+                fields[index].draw_into(load, attribute, &mut world.kernel);
+            }
         }
     }
 

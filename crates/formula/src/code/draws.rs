@@ -6,7 +6,7 @@ use std::sync::Arc;
 use diorama_ir::{Distribution, Expr, Value};
 
 use super::compiler::{Compiler, Traits};
-use super::{Code, Word, arithmetic};
+use super::{Code, Frame, Word, arithmetic};
 use crate::random::Sampler;
 
 impl<'m> Compiler<'m> {
@@ -17,7 +17,16 @@ impl<'m> Compiler<'m> {
         traits: &mut Traits,
     ) -> Option<Code> {
         match (distribution, parameters) {
-            (Distribution::Choice, [values]) => Some(even_choice(self.compound(values, traits)?)),
+            (Distribution::Choice, [values]) if let Some(values) = constant_list(values) => {
+                let words: Vec<_> = values.iter().map(|value| self.intern(value)).collect();
+                Some(Code::try_call(move |frame| choose_evenly(&words, frame)))
+            }
+            (Distribution::Choice, [values]) => {
+                let values = self.compound(values, traits)?;
+                Some(Code::try_call(move |frame| {
+                    choose_evenly(frame.symbols.members(values.run(frame))?, frame)
+                }))
+            }
             (Distribution::Choice, [values, weights]) => {
                 self.weighted_choice(constant_list(values)?, constant_list(weights)?)
             }
@@ -69,16 +78,14 @@ impl<'m> Compiler<'m> {
     }
 }
 
-fn even_choice(values: Code) -> Code {
-    Code::try_call(move |frame| {
-        let values = frame.symbols.members(values.run(frame))?;
-        if values.is_empty() {
-            return None;
-        }
-        // After a blank, the interpreter draws again.
-        let chosen = values[frame.stream.below(values.len() as u64) as usize];
-        chosen.is_known().then_some(chosen)
-    })
+#[inline(always)]
+fn choose_evenly(values: &[Word], frame: &mut Frame) -> Option<Word> {
+    if values.is_empty() {
+        return None;
+    }
+    // After a blank, the interpreter draws again.
+    let chosen = values[frame.stream.below(values.len() as u64) as usize];
+    chosen.is_known().then_some(chosen)
 }
 
 fn constant_list(expr: &Expr) -> Option<&[Value]> {

@@ -118,8 +118,7 @@ impl<'a> ClockAttributes<'a> {
             return;
         };
         for (attribute, mut field) in self.pending.swap_remove(index).1 {
-            let value = field.datum(load, &mut world.kernel);
-            world.kernel.loads.attributes.set(load, attribute, value);
+            field.draw_into(load, attribute, &mut world.kernel);
         }
     }
 }

@@ -8,14 +8,15 @@ use diorama_ir::{EventKind, LoadId, Role};
 
 use super::Station;
 use super::gatherer::Gatherer;
-use super::server::ServerState;
+use super::server::{ServerState, Step};
 use crate::kernel::event_queue::{EventKey, Phase};
 use crate::kernel::link::Way;
 use crate::services::load_factory::copy_load;
 use crate::world::World;
 
-/// How a load has left its station at once.
+/// A load that has left its station at once.
 pub struct Departure {
+    pub load: LoadId,
     pub way: Way,
     /// Whether its server is still to be [freed](Station::free_server_last), once it has arrived.
     pub is_server_taken: bool,
@@ -77,35 +78,35 @@ impl Station<'_> {
         Some(next)
     }
 
-    /// Handles any event of any station. If a server has finished a single load, it gives that, which
+    /// Handles any event of any station, and says whether its server has finished a job. The loads
     /// must then [depart](Station::depart).
     #[inline(always)]
-    pub fn on_any_event(&mut self, event: EventKey, world: &mut World) -> Option<LoadId> {
+    pub fn on_any_event(&mut self, event: EventKey, world: &mut World) -> bool {
         if event.phase() != Phase::WORK {
             self.on_rare_event(event, world);
-            return None;
+            return false;
         }
-        let server = event.slot();
-        if self.has_fast_path {
-            return Some(self.servers[server as usize].load);
-        }
-        let load = self.end_step(server, world)?;
-        if !self.is_simple {
-            self.finish(server, world);
-            return None;
-        }
-        Some(load)
+        self.has_fast_path || self.end_step(event.slot(), world)
     }
 
-    /// Lets a finished load leave if it can at once, which needs `is_only_step`, and else offers it.
+    /// Lets a single finished load leave if it can at once, which needs `is_only_step`. Any other is
+    /// offered.
     #[inline(always)]
     pub fn depart(
         &mut self,
         server: u32,
-        load: LoadId,
         is_only_step: bool,
         world: &mut World,
     ) -> Option<Departure> {
+        let finished = &self.servers[server as usize];
+        let load = finished.load;
+        if finished.state == ServerState::Running(Step::Attended) {
+            finished.work.drop_needs(&mut world.allocator());
+        }
+        if !self.is_simple {
+            self.finish(server, world);
+            return None;
+        }
         let is_first = is_only_step && self.finished.is_empty();
         let way = if self.leaves_plainly {
             self.leave_plainly(load, is_first, world)
@@ -123,6 +124,7 @@ impl Station<'_> {
             self.free_server(server, world);
         }
         Some(Departure {
+            load,
             way,
             is_server_taken,
         })
@@ -176,11 +178,7 @@ impl Station<'_> {
             && let Some(next) = self.queue.pop_plain(&world.kernel.loads)
         {
             self.cold.queued -= 1;
-            return if self.has_preparation {
-                self.begin_with(server, next, world)
-            } else {
-                self.job(server).work_on(next, world)
-            };
+            return self.begin_single(server, next, false, world);
         }
         self.free_any_server(server, world);
     }
@@ -195,7 +193,7 @@ impl Station<'_> {
             && let Some(next) = self.queue.take_best(world)
         {
             self.cold.queued -= 1;
-            return self.begin_last(server, next, world);
+            return self.begin_single(server, next, true, world);
         }
         self.free_any_server(server, world);
     }

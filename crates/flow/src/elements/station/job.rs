@@ -41,49 +41,54 @@ impl<'a> Station<'a> {
         }
     }
 
-    /// Starts a server on the batch that it has gathered.
+    /// Starts a server on the batch that it has gathered, or on a load to separate.
     pub(super) fn begin(&mut self, number: u32, world: &mut World) {
-        self.begin_with(number, self.servers[number as usize].load, world);
-    }
-
-    /// Starts a server on a load.
-    #[inline(never)]
-    pub(super) fn begin_with(&mut self, number: u32, load: LoadId, world: &mut World) {
-        let is_prepared = !self.has_preparation && self.is_simple;
         let mut job = self.job(number);
-        // The idle server of such a station is available.
-        if is_prepared {
-            return job.work_on(load, world);
-        }
-        job.server.load = load;
-        job.server.has_begun = false;
-        let step = job.prepare(world);
+        let setup = job.prepare(world);
+        let step = job.leave_due(setup);
         job.begin_step(step, world);
     }
 
-    /// The same for a server that is available, when nothing else is left in this instant. So a
-    /// free unit need not be asked for.
+    /// Starts an available server on a load.
+    #[inline(never)]
+    pub(super) fn begin_with(&mut self, number: u32, load: LoadId, world: &mut World) {
+        if self.is_simple {
+            return self.begin_single(number, load, false, world);
+        }
+        self.servers[number as usize].load = load;
+        self.begin(number, world);
+    }
+
+    /// The same where a server takes one load at a time. With `is_last`, nothing else is left in this
+    /// instant, so a free unit need not be asked for.
     #[inline(always)]
-    pub(super) fn begin_last(&mut self, number: u32, load: LoadId, world: &mut World) {
-        let is_prepared = !self.has_preparation;
+    pub(super) fn begin_single(
+        &mut self,
+        number: u32,
+        load: LoadId,
+        is_last: bool,
+        world: &mut World,
+    ) {
+        let has_preparation = self.has_preparation;
         let mut job = self.job(number);
-        if is_prepared {
-            return job.work_on(load, world);
-        }
         job.server.load = load;
-        job.server.has_begun = false;
-        let step = job.prepare(world);
-        let work = &job.server.work;
-        if work.acquire_at_once(&mut world.allocator()) || work.acquire(&mut world.allocator()) {
-            job.run_step(step, world);
-        } else {
-            job.enter(ServerState::Due(step), world);
+        let mut setup = None;
+        if has_preparation {
+            setup = job.prepare(world);
+            let work = &job.server.work;
+            let has_units = is_last && work.acquire_at_once(&mut world.allocator())
+                || work.acquire(&mut world.allocator());
+            if !has_units {
+                let step = job.leave_due(setup);
+                return job.enter(ServerState::Due(step), world);
+            }
         }
+        job.begin_now(setup, world);
     }
 
     #[inline(never)]
-    pub(super) fn begin_last_apart(&mut self, number: u32, load: LoadId, world: &mut World) {
-        self.begin_last(number, load, world);
+    pub(super) fn begin_last(&mut self, number: u32, load: LoadId, world: &mut World) {
+        self.begin_single(number, load, true, world);
     }
 
     /// Runs the step that is due, if the server may and has its resources.
@@ -106,40 +111,49 @@ impl<'a> Station<'a> {
         }
     }
 
-    /// Goes on to the next step, if the time of this one is over. If the job is finished, it gives
-    /// its load.
+    /// Goes on to the next step, if the time of this one is over. Says whether the job is finished.
     #[inline(always)]
-    pub(super) fn end_step(&mut self, number: u32, world: &mut World) -> Option<LoadId> {
+    pub(super) fn end_step(&mut self, number: u32, world: &mut World) -> bool {
         let server = &mut self.servers[number as usize];
         if !server.work.ends(&mut world.kernel) {
-            return None;
+            return false;
+        }
+        if server.state == ServerState::Running(Step::Alone) {
+            return true;
         }
         if server.state == ServerState::Running(Step::Setup) {
             self.end_setup(number, world);
-            return None;
+            return false;
         }
-        if server.state == ServerState::Running(Step::Attended) {
-            server.work.drop_needs(&mut world.allocator());
-            let unattended = self.cold.preparation.unattended(number);
-            if unattended > Time::ZERO {
-                // To its clock and its wear, it goes on working.
-                server.state = ServerState::Running(Step::Alone);
-                server.work.run_for(unattended, &mut world.kernel);
-                return None;
-            }
+        let unattended = self.cold.preparation.unattended(number);
+        if unattended > Time::ZERO {
+            go_on_alone(server, unattended, world);
         }
-        Some(server.load)
+        unattended == Time::ZERO
     }
 
     #[inline(never)]
     fn end_setup(&mut self, number: u32, world: &mut World) {
         let mut job = self.job(number);
-        if job.cold.preparation.setup_needs.is_some() {
-            let preparation = &mut job.cold.preparation;
-            preparation.set_needs(job.server, Step::Start, world);
+        if job.cold.preparation.setup_needs.is_none() {
+            let attended = job.start_work(world);
+            return job.run(Step::Attended, attended, world);
         }
-        job.begin_step(Step::Start, world);
+        job.cold
+            .preparation
+            .set_needs(job.server, Step::Start, world);
+        job.enter(ServerState::Due(Step::Start), world);
+        self.proceed(number, world);
     }
+}
+
+/// Lets the resources go, and runs the rest of the work. To its clock and its wear, the server goes on
+/// working.
+#[inline(never)]
+fn go_on_alone(server: &mut Server, time: Time, world: &mut World) {
+    server.work.drop_needs(&mut world.allocator());
+    server.state = ServerState::Running(Step::Alone);
+    server.work.run_for(time, &mut world.kernel);
 }
 
 impl Job<'_, '_> {
@@ -157,23 +171,61 @@ impl Job<'_, '_> {
         }
     }
 
-    /// Finds out whether the load needs a setup and which resources, and gives the first step.
+    /// Finds out which resources the load needs, and gives the time of its setup if it needs one.
     #[inline(always)]
-    fn prepare(&mut self, world: &mut World) -> Step {
+    fn prepare(&mut self, world: &mut World) -> Option<Time> {
         let preparation = &mut self.cold.preparation;
-        let mut step = Step::Start;
-        if !preparation.keys.is_empty()
-            && let Some(time) = preparation.change_over(self.number, self.server.load, world)
-        {
-            self.server.work.set_duration(time);
-            step = Step::Setup;
+        let mut setup = None;
+        if !preparation.keys.is_empty() {
+            setup = preparation.change_over(self.number, self.server.load, world);
         }
         if preparation.has_fixed_needs {
             self.server.work.renew_needs(&mut world.allocator());
         } else if self.server.work.claim().is_some() {
+            let step = if setup.is_some() {
+                Step::Setup
+            } else {
+                Step::Start
+            };
             preparation.set_needs(self.server, step, world);
         }
-        step
+        setup
+    }
+
+    /// Notes a job that has not begun, and gives its first step.
+    #[inline(always)]
+    fn leave_due(&mut self, setup: Option<Time>) -> Step {
+        self.server.has_begun = false;
+        let Some(time) = setup else {
+            return Step::Start;
+        };
+        self.server.work.set_duration(time);
+        Step::Setup
+    }
+
+    /// Begins the setup or the work for a single load, with all that it needs at hand.
+    #[inline(always)]
+    fn begin_now(&mut self, setup: Option<Time>, world: &mut World) {
+        let load = self.server.load;
+        self.server.has_begun = true;
+        self.end_wait(load, world);
+        let (step, time) = match setup {
+            Some(time) => (Step::Setup, time),
+            None => {
+                world.emit(self.station, EventKind::Start, Some(load));
+                (Step::Attended, self.draw_time(world))
+            }
+        };
+        self.run(step, time, world);
+    }
+
+    #[inline(always)]
+    fn run(&mut self, step: Step, time: Time, world: &mut World) {
+        self.server.work.run_for(time, &mut world.kernel);
+        // A server that goes straight on has no state to change.
+        if self.server.state != ServerState::Running(step) {
+            self.enter(ServerState::Running(step), world);
+        }
     }
 
     /// Runs a step if the server may and has its resources, and else leaves it due.
@@ -198,21 +250,6 @@ impl Job<'_, '_> {
         }
         self.server.work.run(&mut world.kernel);
         self.enter(ServerState::Running(step), world);
-    }
-
-    /// Starts an available server on a single load, in a station with nothing to prepare.
-    #[inline(always)]
-    pub fn work_on(&mut self, load: LoadId, world: &mut World) {
-        self.server.load = load;
-        self.server.has_begun = true;
-        self.end_wait(load, world);
-        world.emit(self.station, EventKind::Start, Some(load));
-        let attended = self.draw_time(world);
-        self.server.work.run_for(attended, &mut world.kernel);
-        // A server that goes straight on has no state to change.
-        if self.server.state != ServerState::Running(Step::Attended) {
-            self.enter(ServerState::Running(Step::Attended), world);
-        }
     }
 
     #[inline(always)]

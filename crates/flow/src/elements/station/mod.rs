@@ -235,8 +235,8 @@ impl<'a> Behavior<'a> for Station<'a> {
     #[inline(never)]
     fn on_event(&mut self, event: EventKey, world: &mut World<'a, '_>) -> Option<FollowUp> {
         // With moves pending, no load leaves at once.
-        if let Some(load) = self.on_any_event(event, world) {
-            self.depart(event.slot(), load, false, world);
+        if self.on_any_event(event, world) {
+            self.depart(event.slot(), false, world);
         }
         None
     }

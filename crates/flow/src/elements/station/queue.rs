@@ -55,7 +55,7 @@ impl Station<'_> {
     fn serve_last(&mut self, load: LoadId, world: &mut World) {
         self.queue.pass_through(load, world);
         if let Some(server) = self.take_server(load, world) {
-            self.begin_last(server, load, world);
+            self.begin_single(server, load, true, world);
         }
     }
 
@@ -122,7 +122,7 @@ impl Station<'_> {
         }
         world.offer_room(self.id);
         if is_last_choice && world.is_quiet() {
-            self.begin_last_apart(server, load, world);
+            self.begin_last(server, load, world);
         } else {
             self.begin_with(server, load, world);
         }
