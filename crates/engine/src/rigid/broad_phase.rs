@@ -2,7 +2,7 @@
 
 use diorama_geometry::Shape;
 use rapier3d_f64::parry::bounding_volume::{Aabb, BoundingVolume};
-use rapier3d_f64::parry::partitioning::Bvh;
+use rapier3d_f64::parry::partitioning::{Bvh, TraversalAction};
 
 use super::body::{BodyId, SimulatedBody};
 
@@ -49,14 +49,25 @@ impl BroadPhase {
         let leaves = self.tree.leaves(move |node| overlap(&node.aabb(), &bounds));
         self.planes.iter().copied().chain(leaves.map(BodyId))
     }
+
+    /// Visits the same bodies in any order, which is quicker.
+    pub fn visit_near(&self, bounds: Aabb, mut visit: impl FnMut(BodyId)) {
+        self.planes.iter().copied().for_each(&mut visit);
+        self.tree.traverse(|node| {
+            if !overlap(&node.aabb(), &bounds) {
+                return TraversalAction::Prune;
+            }
+            if let Some(leaf) = node.leaf_data() {
+                visit(BodyId(leaf));
+            }
+            TraversalAction::Continue
+        });
+    }
 }
 
 /// Whether two boxes overlap or touch.
+#[inline]
 pub fn overlap(one: &Aabb, other: &Aabb) -> bool {
-    one.mins.x <= other.maxs.x
-        && other.mins.x <= one.maxs.x
-        && one.mins.y <= other.maxs.y
-        && other.mins.y <= one.maxs.y
-        && one.mins.z <= other.maxs.z
-        && other.mins.z <= one.maxs.z
+    // Which test fails is a matter of chance, so none is skipped.
+    (one.mins.cmple(other.maxs) & other.mins.cmple(one.maxs)).all()
 }

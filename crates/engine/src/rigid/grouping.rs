@@ -115,7 +115,7 @@ impl RigidWorld<'_> {
         let body = &self.bodies[id];
         // It may glance off in any direction.
         let around = body.bounds.loosened(body.state.velocity.length() * dt);
-        let is_candidate = |other: &&SimulatedBody| {
+        let is_candidate = |other: &SimulatedBody| {
             if other.searched == self.steps || other.id == id {
                 return false;
             }
@@ -129,12 +129,20 @@ impl RigidWorld<'_> {
                 }
             }
         };
-        let mut others: Vec<BodyId> = self
-            .near(around, body.mask)
-            .filter(is_candidate)
-            .filter(|other| !self.are_joined(body, other))
-            .map(|other| other.id)
-            .collect();
+        let mut others = Vec::new();
+        let mut consider = |other: BodyId| {
+            let other = &self.bodies[other];
+            if is_candidate(other)
+                && other.mask.meets(body.mask, self.physics.lone_mask)
+                && !self.are_joined(body, other)
+            {
+                others.push(other.id);
+            }
+        };
+        self.broad_phase.visit_near(around, &mut consider);
+        if let Some(heaps) = &self.heaps {
+            heaps.near(around).for_each(consider);
+        }
         // The shape of the tree depends on far bodies, and must not show in the order of solving.
         others.sort_unstable();
         for other in others {
