@@ -124,3 +124,16 @@ fn shards_of_format_1_with_a_condition_give_the_json_that_they_gave() {
         .json();
     keeps_shape("sweep", &stored, &today);
 }
+
+#[test]
+fn shards_of_format_2_give_the_json_that_they_gave() {
+    let [one, two, sweep] = ["shard-1", "shard-2", "sweep"]
+        .map(|name| repository(&format!("tests/stored/format-2-queue-{name}.json")));
+    let shards = [one.to_str().unwrap(), two.to_str().unwrap()];
+    let stored: Value = serde_json::from_slice(&fs::read(sweep).unwrap()).unwrap();
+    let merge = |options: &[&str]| Sandbox::new().call(&[&["merge"], options, &shards].concat());
+    assert_eq!(merge(&["--json"]).exits(0).json(), stored);
+    for options in [&["--csv"][..], &["--report", "out.html"]] {
+        merge(options).exits(0).prints(&["work"]);
+    }
+}
