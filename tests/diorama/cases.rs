@@ -43,6 +43,7 @@ folders! {
     motion_gives_its_known_results "tests/cases/motion"
     physics_gives_its_known_results "tests/cases/physics"
     plants_give_their_known_results "tests/cases/plant"
+    processes_give_their_known_results "tests/cases/process"
     fleets_give_their_known_results "tests/cases/fleet"
     defaults_give_the_right_results "tests/cases/defaults"
     studies_give_their_known_results "tests/cases/study"

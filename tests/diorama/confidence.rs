@@ -4,6 +4,7 @@
 
 mod growth;
 mod pooling;
+mod until;
 mod warmup;
 
 use diorama::{Model, Results};

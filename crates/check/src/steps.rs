@@ -17,6 +17,7 @@ pub fn check(model: &Model) -> Vec<Diagnostic> {
         .iter()
         .filter_map(|probe| check_probe(probe, model));
     probes
+        .chain(check_until(model))
         .chain(check_physics_steps(model))
         .chain(check_frames(model))
         .chain(check_stability(model))
@@ -37,6 +38,26 @@ fn check_motion(model: &Model, thing: ThingId, rate: f64) -> Option<Diagnostic> 
     Some(error.label(thing.span, ""))
 }
 
+/// Refuses a run that would take steps for ever if its `until` never held.
+fn check_until(model: &Model) -> Option<Diagnostic> {
+    let run = &model.run;
+    let until = run.until.as_ref().filter(|_| run.duration.is_none())?;
+    let scene = &model.scene;
+    let is_endless = |probe: &Probe| probe.is_stepped(model) && probe.during.is_none();
+    let cause = if model.physics.is_needed || model.soft.has_things() || !scene.crowds.is_empty() {
+        "bodies, particles or crowds"
+    } else if scene.probes.iter().any(is_endless) || first_moved_by_frames(model).is_some() {
+        "results that follow a motion"
+    } else {
+        return None;
+    };
+    let message = format!("with {cause}, `until` needs a `duration` too");
+    let error = Diagnostic::error(Code::Duration, message)
+        .label(until.formula.span, "this may never hold")
+        .help("add the longest that the run may take, as in `duration: 1 min`");
+    Some(error)
+}
+
 /// Checks the things that are sure to take every step. Free bodies may sleep.
 fn check_physics_steps(model: &Model) -> Option<Diagnostic> {
     let is_endless = |body: &&ir::Body| body.drive == Changes::Always && body.release.is_none();
@@ -53,6 +74,12 @@ fn check_physics_steps(model: &Model) -> Option<Diagnostic> {
 
 /// Checks rigs, walkers and whatever else depends on the frame before.
 fn check_frames(model: &Model) -> Option<Diagnostic> {
+    let thing = first_moved_by_frames(model)?;
+    Some(check_motion(model, thing, model.run.fps)?.help("shorten the run, or lower `fps`"))
+}
+
+/// A thing that must be moved at every frame for the sake of the results.
+fn first_moved_by_frames(model: &Model) -> Option<ThingId> {
     let scene = &model.scene;
     if !scene.is_read {
         return None;
@@ -62,8 +89,7 @@ fn check_frames(model: &Model) -> Option<Diagnostic> {
         .iter()
         .copied()
         .filter(|id| scene.things[id.index()].placing.remembers());
-    let thing = remembering.chain(scene.measured()).next()?;
-    Some(check_motion(model, thing, model.run.fps)?.help("shorten the run, or lower `fps`"))
+    remembering.chain(scene.measured()).next()
 }
 
 /// The error for a probe that would see nothing, or would look too often.
@@ -72,7 +98,7 @@ fn check_probe(probe: &Probe, model: &Model) -> Option<Diagnostic> {
     let span = probe.formula.span;
     let (from, to) = probe.during.unwrap_or((run.warmup, Time::NEVER));
     let starts_flow = |element: &ir::Element| element.kind.capabilities().starts_flow;
-    if run.duration.is_none() && to > Time::ZERO && !model.elements.iter().any(starts_flow) {
+    if run.ends_when_empty() && to > Time::ZERO && !model.elements.iter().any(starts_flow) {
         let error =
             Diagnostic::error(Code::Missing, "there is no run to watch this in").label(span, "");
         return Some(error.help("give the run a length, as in `run { duration: 10 s }`"));

@@ -44,6 +44,11 @@ impl Simulation<'_, '_> {
         }
         let world = &mut self.world;
         world.rules = Rules::start(&plan.listeners, &mut world.watchers, &mut world.kernel);
+        if let Some(until) = &plan.model.run.until {
+            world
+                .watchers
+                .add(Watched::Until, &until.formula, &mut world.kernel);
+        }
         world.failures.start(&mut world.kernel);
         for element in &mut self.elements {
             element.start(world);
@@ -227,6 +232,7 @@ impl Simulation<'_, '_> {
                     &mut self.world,
                 );
             }
+            WatchedChange::Value(Watched::Until, _, value) => self.note_until(value.is_true()),
             WatchedChange::Value(Watched::Event(listener), _, value) => {
                 if value.is_true() {
                     self.watchdog.last_listener = Some((self.world.kernel.now, listener));

@@ -23,6 +23,8 @@ pub struct Simulation<'a, 'w> {
     pub(crate) watchdog: Watchdog,
     /// When results began to count. `None` during the warm-up.
     pub(crate) counted_from: Option<Time>,
+    /// Whether the `until` of the run held when it was last looked at.
+    pub(crate) is_until_met: bool,
     has_ended: bool,
 }
 
@@ -43,6 +45,7 @@ impl<'a, 'w> Simulation<'a, 'w> {
             contest: Contest::new(plan),
             watchdog: Watchdog::new(plan),
             counted_from: (plan.model.run.warmup == Time::ZERO).then_some(Time::ZERO),
+            is_until_met: false,
             has_ended: false,
             world,
             elements,
@@ -56,7 +59,7 @@ impl<'a, 'w> Simulation<'a, 'w> {
         self.world.kernel.now
     }
 
-    /// Whether the run has reached its duration, or with none has run empty.
+    /// Whether the run has reached its duration or its `until`, or with neither has run empty.
     pub fn has_ended(&self) -> bool {
         self.has_ended
     }
@@ -104,14 +107,17 @@ impl<'a, 'w> Simulation<'a, 'w> {
                 run.warmup
             };
             let goal = until.min(next_pause).max(self.now());
-            let could_end = run.duration.is_none() && self.has_run_empty();
+            let could_end = self.is_until_met || (run.ends_when_empty() && self.has_run_empty());
             self.world.kernel.horizon = if could_end { self.now() } else { goal };
             self.advance();
             if self.world.kernel.stop.is_some() {
                 break;
             }
-            if run.duration.is_none() {
-                self.has_ended = self.has_run_empty();
+            if self.is_until_met {
+                self.has_ended = true;
+                self.check_end_by_until();
+            } else if run.duration.is_none() {
+                self.has_ended = run.ends_when_empty() && self.has_run_empty();
                 if !self.has_ended && (self.is_at_rest() || self.world.kernel.horizon == end) {
                     self.stop_unfinished();
                 }
@@ -135,7 +141,7 @@ impl<'a, 'w> Simulation<'a, 'w> {
     }
 
     /// Whether there is no load in the model, and none to come.
-    fn has_run_empty(&self) -> bool {
+    pub(crate) fn has_run_empty(&self) -> bool {
         self.wip() == 0 && !self.sources_have_more()
     }
 

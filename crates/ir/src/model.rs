@@ -38,9 +38,11 @@ pub struct Model {
 /// The settings of the `run` block.
 #[derive(Clone, Debug, Serialize)]
 pub struct Run {
-    /// The time after the warm-up. With none, the run goes on until the sources have ended and the
-    /// model is empty.
+    /// The time after the warm-up. With neither this nor `until`, the run goes on until the sources
+    /// have ended and the model is empty.
     pub duration: Option<Time>,
+    /// The watched condition that ends the run, unless its `duration` does so first.
+    pub until: Option<Side>,
     /// The time before statistics start.
     pub warmup: Time,
     /// Whether the model says `warmup: "auto"`. A pilot run then sets `warmup`, which is 0 until
@@ -61,6 +63,16 @@ pub struct Run {
 }
 
 impl Run {
+    /// The time after the warm-up, if that is known before the run.
+    pub fn fixed_duration(&self) -> Option<Time> {
+        self.duration.filter(|_| self.until.is_none())
+    }
+
+    /// Whether it is over once the sources have ended and the model is empty.
+    pub fn ends_when_empty(&self) -> bool {
+        self.duration.is_none() && self.until.is_none()
+    }
+
     /// The physics steps per second.
     pub fn step_rate(&self) -> f64 {
         self.fps * f64::from(self.substeps)

@@ -78,7 +78,7 @@ const TICK: Time = Time(250_000_000);
 /// The results of a model with a `duration`, by names such as `press.wait.mean`. `None` is a statistic of no observations.
 pub fn simulate(model: &Model) -> BTreeMap<String, Option<f64>> {
     let mut world = World::start(model);
-    world.run_until(world.end());
+    world.run();
     assert_eq!(
         world.now,
         world.end(),
@@ -141,6 +141,8 @@ struct World<'m> {
     /// A load that a slower belt has held back may arrive between two ticks, and a gap that is scaled may end there.
     /// Nothing after that can be trusted.
     last_exact: Cell<Time>,
+    /// The first instant at whose end the run's `until` held.
+    until_met: Option<Time>,
     loads: Vec<Load>,
     states: Vec<ElementState>,
     failure_clocks: Vec<FailureClock>,
@@ -168,6 +170,7 @@ impl<'m> World<'m> {
             now: Time::ZERO,
             calendar: Time::ZERO,
             last_exact: Cell::new(Time::NEVER),
+            until_met: None,
             calls: Vec::new(),
             tickets: 0,
             postponed: None,
@@ -196,6 +199,13 @@ impl<'m> World<'m> {
         world
     }
 
+    /// Goes to the end of the run, which shows only on the way if there is an `until`.
+    fn run(&mut self) {
+        while self.now < self.end().min(self.last_exact.get()) {
+            self.run_until(self.now + TICK);
+        }
+    }
+
     fn run_until(&mut self, end: Time) {
         while self.now < end.min(self.last_exact.get()) {
             self.tick();
@@ -215,7 +225,8 @@ impl<'m> World<'m> {
     }
 
     fn end(&self) -> Time {
-        self.warmup() + self.model.run.duration.expect("the model has a duration")
+        let duration = self.model.run.duration.expect("the model has a duration");
+        (self.warmup() + duration).min(self.until_met.unwrap_or(Time::NEVER))
     }
 
     fn warmup(&self) -> Time {
@@ -250,6 +261,11 @@ impl<'m> World<'m> {
             Self::expire,
         ];
         while phases.iter().any(|phase| phase(self)) {}
+        if let Some(until) = &self.model.run.until
+            && self.holds(Some(&until.formula), None)
+        {
+            self.until_met.get_or_insert(self.now);
+        }
     }
 
     fn end_what_is_due(&mut self) -> bool {

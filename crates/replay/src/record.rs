@@ -71,8 +71,11 @@ fn record_requested(
         && run_end < start
     {
         let message = format!("`record` starts at {start}, but the run is over at {run_end}");
-        return Err(Diagnostic::error(Code::Value, message)
-            .help("start `record` earlier, or give the run a `duration`"));
+        let help = match plant.model.run.until {
+            Some(_) => "start `record` before `until` holds",
+            None => "start `record` earlier, or give the run a `duration`",
+        };
+        return Err(Diagnostic::error(Code::Value, message).help(help));
     }
     Ok(recording)
 }
@@ -147,7 +150,7 @@ fn check_size(model: &Model) -> Result<(), Diagnostic> {
 /// Refuses too long a window at once where that is possible: a scene that reads the clock is
 /// sampled at every frame, so its cost is known beforehand.
 fn check_frame_count(model: &Model, start: Time, end: Time) -> Result<(), Diagnostic> {
-    let Some(duration) = model.run.duration else {
+    let Some(duration) = model.run.fixed_duration() else {
         return Ok(());
     };
     if !model.scene.reads_clock {

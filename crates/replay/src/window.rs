@@ -83,7 +83,7 @@ impl Window {
     /// A window from `start`, up to the `end` that the model asks for or as far as the budget goes.
     pub fn new(model: &Model, purpose: Purpose, start: Time, end: Option<Time>) -> Window {
         let run = &model.run;
-        let run_end = run.duration.map(|duration| run.warmup + duration);
+        let run_end = run.fixed_duration().map(|duration| run.warmup + duration);
         let extent = match end {
             Some(_) => Extent::Requested,
             None => Extent::Budget(Cost::budget(model, purpose)),

@@ -106,12 +106,16 @@ fn units() -> Json {
 }
 
 fn settings(run: &Settings) -> Json {
-    json!({
+    let mut settings = json!({
         "duration": run.duration.map(number),
         "warmup": number(run.warmup),
         "seed": run.seed,
         "replications": run.replications,
-    })
+    });
+    if let Some(until) = &run.until {
+        settings["until"] = until.as_str().into();
+    }
+    settings
 }
 
 fn verdict(verdict: &Verdict) -> Json {

@@ -67,19 +67,27 @@ pub(crate) fn describe_run(study: &StudyResult) -> Option<String> {
         return None;
     }
     let scene = counted(study.things, "thing");
-    Some(match run.duration {
-        Some(_) => format!("{scene} for {}", describe_settings(run, None)),
-        None => format!("{scene} at time 0, seed {}", run.seed),
+    Some(match (run.duration, &run.until) {
+        (_, Some(_)) => format!("{scene} {}", describe_settings(run, None)),
+        (Some(_), None) => format!("{scene} for {}", describe_settings(run, None)),
+        (None, None) => format!("{scene} at time 0, seed {}", run.seed),
     })
 }
 
 /// A phrase such as `8 h after a warm-up of 30 min, 10 replications, seed 1`. For a run with no
-/// duration, `total` has the time that it took.
+/// fixed duration, `total` has the time that it took.
 pub(crate) fn describe_settings(run: &Settings, total: Option<&Figure>) -> String {
-    let mut text = match (run.duration, total) {
-        (Some(duration), _) => duration_text(duration),
-        (None, Some(total)) => format!("{} until empty", brief_text(total.at("elapsed"))),
-        (None, None) => "until empty".to_owned(),
+    let elapsed = total.map_or(String::new(), |total| brief_text(total.at("elapsed")) + " ");
+    let mut text = match (run.duration, run.until.as_deref().map(printable)) {
+        (Some(duration), None) => duration_text(duration),
+        (Some(duration), Some(until)) => {
+            format!(
+                "{elapsed}until {until} (at most {})",
+                duration_text(duration)
+            )
+        }
+        (None, Some(until)) => format!("{elapsed}until {until}"),
+        (None, None) => format!("{elapsed}until empty"),
     };
     if run.warmup > 0.0 {
         let article = if run.warmup_is_auto {

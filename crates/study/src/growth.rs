@@ -58,7 +58,7 @@ pub(super) struct WipProfile {
 
 impl WipProfile {
     /// Runs a replication through its measured span, by means of `run_until`. Without a warm-up and
-    /// a duration, it does nothing.
+    /// a duration, it does nothing. One that its `until` cuts short has no profile.
     pub fn follow(
         model: &Model,
         simulation: &mut Simulation,
@@ -86,6 +86,9 @@ impl WipProfile {
             let area = simulation.wip_area();
             let elapsed = Time((u128::from(duration.0) * number / PARTS as u128) as u64);
             run_until(simulation, run.warmup + elapsed)?;
+            if simulation.now() < run.warmup + elapsed {
+                return Ok(None);
+            }
             *part = (simulation.wip_area() - area) / (simulation.now() - from).seconds();
         }
         Ok(Some(WipProfile {
@@ -134,6 +137,10 @@ impl WipTrend {
         all: &Accumulator,
         is_stochastic: impl FnOnce() -> bool,
     ) -> Option<Growth> {
+        // Those that lasted the whole duration are no fair sample of the others.
+        if self.rises.count() < all.replications {
+            return None;
+        }
         let curve = self.parts.map(|part| part.mean().unwrap_or_default());
         let rise = self.rises.mean()?;
         let gain = self.gain.mean()?;

@@ -85,8 +85,8 @@ impl History {
 
 /// A [`History`] in the making.
 ///
-/// The length of a run with no duration is known only at its end. So it is read at the multiples of
-/// every length of step that may still turn out to be the right one.
+/// The length of a run with no fixed duration is known only at its end. So it is read at the
+/// multiples of every length of step that may still turn out to be the right one.
 pub(super) struct HistoryRecorder<'m> {
     model: &'m Model,
     sinks: Vec<ElementId>,
@@ -112,7 +112,7 @@ impl<'m> HistoryRecorder<'m> {
     /// Starts to follow a simulation that is at time 0.
     pub fn new(model: &'m Model, simulation: &mut Simulation) -> HistoryRecorder<'m> {
         simulation.count_moves();
-        let step_lengths = match model.run.duration {
+        let step_lengths = match model.run.fixed_duration() {
             Some(duration) => vec![round_time(duration.seconds() / STEPS as f64)],
             None => round_times(),
         };

@@ -32,8 +32,12 @@ pub struct Results {
 /// How the model was really run. Times are in seconds.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
-    /// The length of the measured span. With none, the model ran until it was empty.
+    /// The length of the measured span. With neither this nor `until`, the model ran until it was
+    /// empty.
     pub duration: Option<f64>,
+    /// The text of the condition that ends the run, unless the duration does so first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub until: Option<String>,
     pub warmup: f64,
     /// Whether the warm-up was found by pilot runs.
     pub warmup_is_auto: bool,
@@ -54,6 +58,7 @@ impl Results {
         let precision = model.run.precision.as_ref();
         let run = Settings {
             duration: model.run.duration.map(|duration| duration.seconds()),
+            until: model.run.until.as_ref().map(|until| until.text.clone()),
             warmup: model.run.warmup.seconds(),
             warmup_is_auto: model.run.finds_warmup,
             seed: model.run.seed,

@@ -58,6 +58,8 @@ pub(super) fn choose(
         return Ok(None);
     };
     let pilots = if is_stochastic(model) { PILOTS } else { 1 };
+    // Pilots go on until the model settles, whatever ends the run proper.
+    let until = model.run.until.take();
     let mut round_of = |durations: u64| {
         let length = duration.0.saturating_mul(durations).min(Time::LIMIT.0);
         let batch = Time((length / BATCHES).max(1));
@@ -90,6 +92,7 @@ pub(super) fn choose(
         return Err(cancelled());
     }
     model.run.duration = Some(duration);
+    model.run.until = until;
     let round = round?;
     let wanted =
         in_whole_shifts(model, round.warmup(duration), duration).min(Time::LIMIT - duration);

@@ -39,6 +39,7 @@ mod stopping;
 mod ties;
 mod traffic;
 mod triggers;
+mod until;
 mod vehicles;
 
 const AISLE: &str = "node a { at: (0, 0) m }; node b { at: (10, 0) m }; node c { at: (20, 0) m }; path aisle { through: [a, b, c] }";

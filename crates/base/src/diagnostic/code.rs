@@ -156,6 +156,8 @@ codes! {
     Unreachable "unreachable",
     /// No load can reach an element.
     Unreached "unreached",
+    /// The `until` of a run with no `duration` never holds, or one holds during the warm-up.
+    Until "until",
     /// A value has the right type, but is out of range or otherwise unusable.
     Value "value",
     /// One variant of a sweep failed or gave a warning.

@@ -6,8 +6,10 @@ use super::field::PERIOD;
 use super::{Absent::*, Accepts, Bounds::*, FieldSpec, Timing::*};
 
 fields! { FIELDS:
-    /// How long it measures, after the warm-up. Without it, the model runs until it is empty.
+    /// How long it measures, after the warm-up. Without it or `until`, the model runs until it is empty.
     DURATION "duration": PERIOD, Fixed, Nothing, "8 h";
+    /// The run ends with the first instant at whose end this holds, unless its `duration` is over before.
+    UNTIL "until": Accepts::Bool, Watched, Nothing, "inside >= 500";
     /// How long it runs before it measures. With `"auto"`, pilot runs find when the model has settled.
     WARMUP "warmup": Accepts::Warmup, Fixed, Number(0.0), "30 min";
     /// Chooses the random numbers.

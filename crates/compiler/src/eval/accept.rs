@@ -11,7 +11,7 @@ use super::mismatch::mismatch;
 use super::types::Type;
 use super::value::{Form, Value};
 use super::{Evaluator, color};
-use crate::catalog::{Accepts, Bounds, FieldSpec, Kinds, Timing};
+use crate::catalog::{Accepts, Bounds, FieldSpec, Kinds, Timing, run};
 use crate::scene::placement::as_vector;
 use crate::scene::thing::DIRECTION;
 
@@ -90,6 +90,12 @@ impl Evaluator<'_> {
                     .any(|dimension| found.fits(&Type::of(*dimension))),
                 dimensions.map(Dimension::describe).join(" or "),
             ),
+            // In SimPy, that is how a run gets its length.
+            Accepts::Bool if field == run::UNTIL && *found == Type::TIME => {
+                let error = mismatch(subject, "a condition", found, span);
+                let help = "for a run of this length, write `duration` in place of `until`";
+                return Err(self.report(error.help(help)));
+            }
             Accepts::Bool => return self.as_type(value, &Type::Bool, subject, span),
             Accepts::Position | Accepts::Extent => {
                 return self.as_type(value, &position, subject, span);

@@ -110,9 +110,7 @@ fn lower<'a>(
     // Last, since any of the above may bring in a load type of the library.
     let load_types = each_of(ev, IdClass::LoadType, load::lower);
 
-    if run.as_ref().is_ok_and(|run| run.duration.is_none())
-        && !ev.has_gaps
-        && !ev.inputs.is_unfinished
+    if run.as_ref().is_ok_and(ir::Run::ends_when_empty) && !ev.has_gaps && !ev.inputs.is_unfinished
     {
         source::require_an_end(ev, &elements);
     }

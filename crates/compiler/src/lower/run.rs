@@ -49,6 +49,7 @@ pub fn lower(ev: &mut Evaluator, overrides: &ResolvedOverrides) -> Result<ir::Ru
     }
     Ok(ir::Run {
         duration,
+        until: until(fields)?,
         warmup,
         finds_warmup,
         seed: overrides
@@ -67,6 +68,16 @@ pub fn lower(ev: &mut Evaluator, overrides: &ResolvedOverrides) -> Result<ir::Ru
     })
 }
 
+/// The condition in `until`. One that a param has switched off is as good as none.
+fn until(fields: &mut Fields) -> Result<Option<ir::Side>, ErrorReported> {
+    let Some(condition) = fields.given(UNTIL) else {
+        return Ok(None);
+    };
+    let side = fields.side(&condition, fields.span(UNTIL))?;
+    let is_switched_off = side.formula.constant().is_some_and(|it| !it.is_true());
+    Ok((!is_switched_off).then_some(side))
+}
+
 /// The interval in `record`.
 fn record(fields: &mut Fields) -> Result<Option<(Time, Time)>, ErrorReported> {
     let Some(interval) = fields.given(RECORD) else {
@@ -81,6 +92,7 @@ fn record(fields: &mut Fields) -> Result<Option<(Time, Time)>, ErrorReported> {
 pub fn stand_in() -> ir::Run {
     ir::Run {
         duration: Some(Time::LIMIT),
+        until: None,
         warmup: Time::ZERO,
         finds_warmup: false,
         seed: 1,

@@ -138,7 +138,7 @@ impl<'a, 'w> Kernel<'a, 'w> {
 
     /// Lets a run with no duration see whether it is over, once this instant has settled.
     pub fn pause_if_open_ended(&mut self) {
-        if self.model.run.duration.is_none() {
+        if self.total.ends_when_empty {
             self.horizon = self.now;
         }
     }

@@ -155,7 +155,7 @@ pub struct Totals {
 
 impl Totals {
     pub fn new(model: &Model) -> Totals {
-        let ends_when_empty = model.run.duration.is_none();
+        let ends_when_empty = model.run.ends_when_empty();
         let numbers = vec![0; model.elements.len()];
         Totals {
             wip: TimeWeighted::default(),

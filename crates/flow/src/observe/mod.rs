@@ -9,4 +9,5 @@ pub mod results;
 pub mod scene_env;
 pub mod snapshot;
 pub mod unit_state;
+mod until;
 pub mod watchdog;

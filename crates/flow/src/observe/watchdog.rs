@@ -9,7 +9,7 @@ use crate::plan::Plan;
 use crate::simulation::Simulation;
 
 /// The steps that make 100 million events, since a move is two. So many may come in one instant, or
-/// in a run with no duration while no load is created or ends.
+/// in a run with no duration while no load is created or ends, or before its `until` holds.
 const MAX_AT_ONCE: i64 = 50_000_000;
 /// The events with no move and no work under way after which the loads of a run with no duration
 /// are stranded.
@@ -24,6 +24,7 @@ pub struct Watchdog {
     /// share.
     interval: i64,
     time: Time,
+    steps: i64,
     steps_at_once: i64,
     steps_in_vain: i64,
     /// When a load was last created or ended, and the steps since.
@@ -42,6 +43,7 @@ impl Watchdog {
         Watchdog {
             interval: 65_536 + 64 * (elements + plan.links.len()) as i64,
             time: Time::ZERO,
+            steps: 0,
             steps_at_once: 0,
             steps_in_vain: 0,
             last_turnover: Time::ZERO,
@@ -63,6 +65,7 @@ impl Simulation<'_, '_> {
         let world = &mut self.world;
         let watchdog = &mut self.watchdog;
         world.kernel.fuel = watchdog.interval;
+        watchdog.steps += watchdog.interval;
         world.kernel.report_progress();
         // The elements that loads have left since the last check.
         let mut busy = Vec::new();
@@ -94,8 +97,12 @@ impl Simulation<'_, '_> {
         // Many loads at once may rightly take many steps before the first is through.
         let most_circling =
             MAX_AT_ONCE + 8 * i64::from(world.kernel.total.wip.get()) * watchdog.done.len() as i64;
+        let run = &world.plan.model.run;
+        let has_only_until = run.until.is_some() && run.duration.is_none();
         if watchdog.steps_at_once >= MAX_AT_ONCE {
             self.stop_spinning(&busy);
+        } else if has_only_until && watchdog.steps >= MAX_AT_ONCE && !is_same_instant {
+            self.give_up_until();
         } else if watchdog.steps_since_turnover >= most_circling
             && world.kernel.total.ends_when_empty
             && !busy.is_empty()
@@ -126,6 +133,12 @@ impl Simulation<'_, '_> {
         }
         match self.world.kernel.stop.as_deref().cloned() {
             None => Ok(()),
+            // The clock of a model at rest says nothing.
+            Some(stop)
+                if stop.code == Code::Until && !self.is_until_met && self.has_run_empty() =>
+            {
+                Err(stop)
+            }
             Some(stop)
                 if matches!(stop.code, Code::Deadlock | Code::Stranded | Code::Cancelled) =>
             {
@@ -258,7 +271,12 @@ impl Simulation<'_, '_> {
             .map(|occupancy| occupancy.wip.changed())
             .max()
             .unwrap_or_default();
-        let mut stop = if self.is_work_under_way() || held.is_empty() {
+        let has_until = world.plan.model.run.until.is_some();
+        let is_none_stranded = self.is_work_under_way() || held.is_empty();
+        if has_until && is_none_stranded {
+            return self.stop_with_until_unmet();
+        }
+        let mut stop = if is_none_stranded {
             Diagnostic::error(
                 Code::Stranded,
                 "the model has not run empty after 100 years, the longest run",
@@ -279,9 +297,11 @@ impl Simulation<'_, '_> {
                 format!("{}{}", loads(count), self.hindrance(id)),
             );
         }
-        self.world.kernel.halt(stop.help(
-            "a run with no `duration` goes on until the model is empty; free these loads, or give `run` a `duration`",
-        ));
+        self.world.kernel.halt(stop.help(if has_until {
+            "nothing more can happen, and `until` does not hold; free these loads, or give `run` a `duration`"
+        } else {
+            "a run with no `duration` goes on until the model is empty; free these loads, or give `run` a `duration`"
+        }));
     }
 
     /// Why the loads in an element are stranded, to follow their count in a label.

@@ -45,6 +45,7 @@ pub fn add_formulas<'a>(model: &'a Model, listeners: &Listeners<'a>, compiler: &
         .chain(of_routes)
         .chain(of_types)
         .chain(of_events)
+        .chain(model.run.until.iter().map(|until| &until.formula))
     {
         add(formula, compiler);
     }

@@ -18,6 +18,8 @@ pub enum Watched {
     Setting(ElementId, u32),
     /// A `when(…)` event, with its listener.
     Event(u32),
+    /// The `until` of the run.
+    Until,
 }
 
 /// What has come of looking at a watcher again.

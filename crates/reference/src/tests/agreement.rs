@@ -298,6 +298,7 @@ pub fn agree(text: &str) -> Verdict {
     match outcome {
         _ if last_exact < Time::NEVER => marks.push(Mark::Inexact),
         Ok(outcome) => {
+            prop_assert_eq!(outcome.end, reference.end());
             for (name, expected) in reference.results() {
                 let found = result(&model, &outcome, &name);
                 let is_alike = expected

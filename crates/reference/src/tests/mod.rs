@@ -2,6 +2,7 @@
 
 mod agreement;
 mod census;
+mod figures;
 mod models;
 mod properties;
 mod traces;

@@ -214,6 +214,7 @@ mod tests {
         let results = Results {
             run: Settings {
                 duration: None,
+                until: None,
                 warmup: 0.0,
                 warmup_is_auto: false,
                 seed: 1,

@@ -95,6 +95,7 @@ fn companions(kind: Kind, field: &str) -> &'static str {
         (Kind::Experiment, _) => "vary: { places: [9] }",
         (Kind::Route, "from" | "to") => "by: agv",
         (Kind::Run, "precision_of") => "precision: 2 %",
+        (Kind::Run, "until") => "duration: 1 h",
         _ => "",
     }
 }
