@@ -11,7 +11,8 @@ use super::{Model, Problem};
 ///
 /// A result is named as an `expect` names it: `pack.wait.mean`, `s[3].utilization`,
 /// `total.throughput`, or `cost` for a `report`. Numbers are in SI, but a result named `throughput`
-/// is per hour.
+/// is per hour. A `percentile` or `share_within` that the model takes goes by its percent or its
+/// limit: `pack.wait.percentile[90]`, `pack.wait.share_within[20]`.
 #[derive(Clone, Debug)]
 pub struct Results {
     /// The name of the model's file, for the title of the table.
@@ -40,8 +41,10 @@ impl Results {
         }
     }
 
-    /// A result's mean over the replications; a percentile, minimum or maximum is that of all of
-    /// them together. There is none for a statistic of no observations, or an unknown name.
+    /// A result's mean over the replications; a percentile, `sd`, `share_within`, minimum or maximum
+    /// is that of all of them together.
+    ///
+    /// There is none for a statistic of no observations, or an unknown name.
     pub fn number(&self, name: &str) -> Option<f64> {
         let estimate = self.find(name)?.estimate()?;
         Some(estimate.mean * json::factor(last_part(name), estimate))

@@ -7,6 +7,7 @@ use diorama_base::source::Sources;
 use diorama_base::units::Dimension;
 use diorama_compiler::eval::inspect::{Answer, Part};
 use diorama_compiler::eval::value::Reads;
+use diorama_compiler::lower::samples;
 use diorama_compiler::{Inspection, PROMPT_SOURCE_NAME};
 use diorama_engine::{Outcome, eval_on_outcome};
 use diorama_ide as ide;
@@ -152,7 +153,8 @@ impl Session {
         let Some(model) = &question.model else {
             return Err(self.model_errors());
         };
-        if formula.node.any(&|node| is_new(node, &model.scene)) {
+        let as_run = self.run.as_ref().map_or(model, |run| &run.model);
+        if formula.node.any(&|node| is_new(node, &model.scene)) || asks_more(formula, as_run) {
             return Err(refusal(
                 "a run watches only what the model asks for",
                 "make this a `report`, and then `:run`",
@@ -235,6 +237,17 @@ fn is_new(node: &Expr, scene: &Scene) -> bool {
         Expr::Reading(reading) => reading.index() >= scene.readings.len(),
         _ => false,
     }
+}
+
+/// Whether a formula has a `percentile` or a `share_within` that the model has not.
+fn asks_more(formula: &Formula, model: &Model) -> bool {
+    let asked = samples::of_formulas(model, [formula].into_iter());
+    asked.iter().any(|(owner, read)| {
+        let mut known = model.samples.of(owner).iter();
+        let known = known.find(|known| known.path == read.path);
+        read.statistics()
+            .any(|wanted| !known.is_some_and(|known| known.statistics().any(|it| it == wanted)))
+    })
 }
 
 /// Whether a formula has a value only for some load.

@@ -7,7 +7,7 @@ use diorama_base::source::Sources;
 use diorama_base::units::Dimension;
 use diorama_compiler::Compiled;
 use diorama_engine::{Outcome, TraceRow};
-use diorama_ir::{Model, Time};
+use diorama_ir::{Model, SampleReads, Time};
 use diorama_report::diagnostics::render;
 use diorama_report::table;
 use diorama_study::{self as study, Monitor};
@@ -22,7 +22,7 @@ const ENDLESS: &str = "50 years";
 pub struct Run {
     /// The state and the results so far; of several replications, pooled.
     pub outcome: Outcome,
-    model: Model,
+    pub model: Model,
     sources: Sources,
     /// The duration that it was given in place of the model's own.
     duration: Option<String>,
@@ -218,6 +218,7 @@ impl Session {
                 params: Vec::new(),
                 expects: Vec::new(),
                 experiments: Vec::new(),
+                samples: SampleReads::default(),
                 locals: 0,
                 ..open_to_questions(model.clone())
             }
@@ -236,6 +237,7 @@ impl Session {
 fn open_to_questions(mut model: Model) -> Model {
     model.scene.is_read = true;
     model.scene.reads_progress = true;
+    model.samples.keeps_all = true;
     model
 }
 

@@ -2,6 +2,7 @@
 //!
 //! The tests that count seeds take more of them, and other ones, if `SEEDS` is set, as in `SEEDS=1001..3001`.
 
+mod distributions;
 mod growth;
 mod pooling;
 mod until;

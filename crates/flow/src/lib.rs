@@ -63,7 +63,6 @@ mod observe;
 pub mod outcome;
 mod plan;
 mod prefetch;
-pub mod quantile_sketch;
 pub mod replication;
 mod services;
 mod simulation;
@@ -71,6 +70,7 @@ mod transfer;
 mod world;
 
 pub use self::kernel::observers::{Observers, TraceEvent, TraceRow};
+pub use self::kernel::quantile_sketch;
 pub use self::observe::snapshot::{
     LoadPosition, LoadView, LooseBodyView, MAX_LISTED, MAX_UNITS, Snapshot, Unit, UnitPosition,
 };

@@ -3,7 +3,7 @@
 use diorama_ir::{ElementId, LoadTypeId, Model};
 
 use crate::outcome::Outcome;
-use crate::quantile_sketch::QuantileSketch;
+use crate::quantile_sketch::{NANOSECONDS, QuantileSketch};
 
 /// The outcome of one replication, and what pooling needs beyond it.
 pub struct Replication {
@@ -25,6 +25,8 @@ pub enum Observed {
     Lead(ElementId, LoadTypeId),
     /// The lead times of the loads of a type that were carried to any sink.
     CarriedLead(LoadTypeId),
+    Wait(ElementId),
+    Stay(ElementId),
     Tally(ElementId),
     /// A group of a tally, with the text of its key.
     TallyGroup(ElementId, String),
@@ -52,6 +54,8 @@ impl Observed {
                 (None, of_type("delivered", load_type)),
             ],
             Observed::CarriedLead(load_type) => vec![(None, of_type("delivered", load_type))],
+            Observed::Wait(element) => vec![(Some(*element), vec!["wait"])],
+            Observed::Stay(element) => vec![(Some(*element), vec!["stay"])],
             Observed::Tally(tally) => vec![(Some(*tally), Vec::new())],
             Observed::TallyGroup(tally, key) => vec![(Some(*tally), vec!["groups", key])],
         }
@@ -60,7 +64,10 @@ impl Observed {
     /// How many of what is recorded make one SI unit.
     pub fn per_unit(&self) -> f64 {
         match self {
-            Observed::Lead(..) | Observed::CarriedLead(_) => 1e9,
+            Observed::Lead(..)
+            | Observed::CarriedLead(_)
+            | Observed::Wait(_)
+            | Observed::Stay(_) => NANOSECONDS,
             Observed::Tally(_) | Observed::TallyGroup(..) => 1.0,
         }
     }

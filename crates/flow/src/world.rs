@@ -11,6 +11,7 @@ use crate::kernel::Kernel;
 use crate::kernel::link::{LinkId, Way};
 use crate::kernel::observers::{Observers, TraceEvent};
 use crate::kernel::occupancy::{Observed, Occupancy};
+use crate::kernel::stats::Durations;
 use crate::observe::active_periods::ActivePeriods;
 use crate::plan::Plan;
 use crate::services::failures::Failures;
@@ -67,6 +68,7 @@ impl<'a, 'w> World<'a, 'w> {
                     Observed::NONE
                 };
                 let mut occupancy = Occupancy::new(only_way, route_stream, traced);
+                occupancy.stay = Durations::of(model, id, "stay");
                 for (kind, _) in &plan.listeners.of_elements[id.index()] {
                     occupancy.observe(Observed::of(*kind));
                 }

@@ -6,8 +6,8 @@ use diorama_base::units::{Dimension, Unit};
 use serde::Serialize;
 
 use crate::{
-    Element, Experiment, FieldNames, Formula, LoadType, Physics, Precision, Route, Rule, Scene,
-    Soft, Time, Value, Var,
+    Element, Experiment, FieldNames, Formula, LoadType, Physics, Precision, Route, Rule,
+    SampleReads, Scene, Soft, Time, Value, Var,
 };
 
 /// A compiled model. Every list is in written order, which settles ties at run time.
@@ -25,6 +25,8 @@ pub struct Model {
     pub reports: Vec<Report>,
     pub expects: Vec<Expect>,
     pub experiments: Vec<Experiment>,
+    /// The distributions that the reports, `expect`s, experiments and `precision_of` read.
+    pub samples: SampleReads,
     pub scene: Scene,
     pub physics: Physics,
     /// The number of [`LocalId`](crate::LocalId)s that its formulas and rules bind.

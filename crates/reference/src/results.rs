@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use diorama_ir::{ElementId, Kind, Time};
+use diorama_ir::{ElementId, Kind, Statistic, Time};
 
 use super::station::{ServerState, UnitId};
 use super::{TICK, World};
@@ -164,6 +164,29 @@ impl World<'_> {
                 );
             }
         }
+        results.extend(self.distribution_results());
+        results
+    }
+
+    /// The results of the samples whose distributions the model reads.
+    fn distribution_results(&self) -> Vec<(String, Option<f64>)> {
+        let mut results = Vec::new();
+        for (owner, read) in self.model.samples.iter() {
+            let sample = read.path.join(".");
+            let mut observed = self.statistics.values.iter();
+            let values = observed.find(|(key, _)| **key == (owner, sample.as_str()));
+            let values = values.map_or(&[][..], |(_, values)| values);
+            let prefix = format!("{}.{sample}", owner.map_or("total", |id| self.name(id)));
+            let named = Statistic::NAMED.map(|(name, wanted)| (name.to_owned(), wanted));
+            let asked = read.statistics().filter_map(|wanted| {
+                let (function, key) = wanted.place()?;
+                Some((format!("{function}.{key}"), wanted))
+            });
+            for (name, wanted) in named.into_iter().chain(asked) {
+                let name = format!("{}.{name}", prefix.trim_end_matches('.'));
+                results.push((name, of_distribution(values.to_vec(), wanted)));
+            }
+        }
         results
     }
 
@@ -180,6 +203,7 @@ impl World<'_> {
             "done",
             "lead.count",
             "lead.mean",
+            "lead.sd",
             "lead.min",
             "lead.median",
             "lead.p95",
@@ -214,7 +238,9 @@ impl World<'_> {
             Some(Kind::Sensor(_)) => vec!["count", "covered", "blocked"],
             Some(Kind::Resource(_)) => vec!["utilization", "wait.mean", "wait.max"],
             Some(Kind::Breakdown(_)) => vec!["count", "downtime"],
-            Some(Kind::Tally(_)) => vec!["count", "sum", "mean", "min", "median", "p95", "max"],
+            Some(Kind::Tally(_)) => {
+                vec!["count", "sum", "mean", "sd", "min", "median", "p95", "max"]
+            }
             Some(_) => Vec::new(),
         }
     }
@@ -255,18 +281,38 @@ impl World<'_> {
     }
 }
 
-fn statistic(mut values: Vec<f64>, wanted: &str) -> Option<f64> {
-    values.sort_by(f64::total_cmp);
+fn statistic(values: Vec<f64>, wanted: &str) -> Option<f64> {
     let count = values.len() as f64;
     let sum = values.iter().sum::<f64>();
-    let percentile = |p: f64| values.get((p * count) as usize).or(values.last()).copied();
+    let wanted = match wanted {
+        "count" => return Some(count),
+        "sum" => return Some(sum),
+        "mean" => return (count > 0.0).then(|| sum / count),
+        "sd" => Statistic::Sd,
+        "min" => Statistic::Percentile(0.0),
+        "median" => Statistic::Percentile(50.0),
+        "p95" => Statistic::Percentile(95.0),
+        _ => Statistic::Percentile(100.0),
+    };
+    of_distribution(values, wanted)
+}
+
+fn of_distribution(mut values: Vec<f64>, wanted: Statistic) -> Option<f64> {
+    values.sort_by(f64::total_cmp);
+    let count = values.len() as f64;
     match wanted {
-        "count" => Some(count),
-        "sum" => Some(sum),
-        "mean" => (count > 0.0).then(|| sum / count),
-        "min" => percentile(0.0),
-        "median" => percentile(0.5),
-        "p95" => percentile(0.95),
-        _ => percentile(1.0),
+        Statistic::Sd => {
+            let mean = values.iter().sum::<f64>() / count;
+            let squares = values.iter().map(|value| (value - mean) * (value - mean));
+            (count > 1.0).then(|| (squares.sum::<f64>() / (count - 1.0)).sqrt())
+        }
+        Statistic::Percentile(percent) => {
+            let rank = (percent * count / 100.0) as usize;
+            values.get(rank).or(values.last()).copied()
+        }
+        Statistic::ShareWithin(limit) => {
+            let within = values.iter().filter(|value| **value <= limit).count();
+            (count > 0.0).then(|| within as f64 / count)
+        }
     }
 }

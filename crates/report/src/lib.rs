@@ -24,7 +24,7 @@
 //! | [`json`], [`csv`] | the same for programs and spreadsheets, and the trace |
 //! | [`html`] | the report, with its charts, flow diagram and replay |
 //! | [`diagnostics`], [`expects`], [`changes`] | errors and warnings, `expect`s, and `diorama diff` |
-//! | `headline`, `sections` | which figures a run shows |
+//! | `headline`, `sections`, `samples` | which figures a run shows |
 //! | `bottleneck`, `growth`, `sweep_conclusion` | what was found, in sentences |
 //! | `numbers`, `grid`, [`text`] | units and digits, columns, and styles |
 //!
@@ -64,6 +64,7 @@ mod headline;
 pub mod html;
 pub mod json;
 mod numbers;
+mod samples;
 mod sections;
 mod sweep_conclusion;
 pub mod sweep_table;

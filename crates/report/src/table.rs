@@ -8,7 +8,7 @@ use crate::headline::Headlines;
 use crate::numbers::{NumberText, assignments, brief_text, duration_text};
 use crate::sections::Block;
 use crate::text::{BOLD, FAINT, NOTABLE, counted, paragraph, printable, styled, wrapped};
-use crate::{bottleneck, expects, growth, sections};
+use crate::{bottleneck, expects, growth, samples, sections};
 
 /// The note on how to read the figures of several replications.
 pub(crate) const INTERVALS_NOTE: &str = "Percentiles and extremes are of all replications, the rest are means; ± gives the 95 % interval.";
@@ -21,6 +21,11 @@ pub fn render(name: &str, study: &StudyResult, show_all: bool) -> String {
     blocks.extend(alert(&growth::sentences(study)));
     blocks.extend(headline(results));
     blocks.extend(sections::blocks(results, show_all).iter().map(render_block));
+    blocks.extend(
+        samples::block(&study.samples, show_all)
+            .as_ref()
+            .map(render_block),
+    );
     blocks.extend(listing("Report", &results.reports).map(|grid| grid.render()));
     blocks.extend(expects::block(&study.verdicts, show_all));
     let bottleneck = bottleneck::sentences(study);

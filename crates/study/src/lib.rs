@@ -20,7 +20,7 @@
 //! | one run | `run`, `replicate`, `results`, `expect`, `warnings` |
 //! | pooling replications | `pool`, `accumulator`, `series`, `record_series`, `moments`, `percentiles`, `metric`, `server_shares`, `figure` |
 //! | how long and how often to run | `warmup`, `settling`, `precision`, `randomness` |
-//! | what else is said of a run | `growth`, `unfinished`, `closed_loop`, `history` |
+//! | what else is said of a run | `growth`, `unfinished`, `closed_loop`, `history`, `sample` |
 //! | experiments | `sweep`, `variant`, `packed`, `feasibility`, `ranking`, [`shard`] |
 //! | files, threads and memory | `project`, `monitor`, `memory_budget` |
 //!
@@ -70,6 +70,7 @@ mod record_series;
 mod replicate;
 mod results;
 mod run;
+mod sample;
 mod series;
 mod server_shares;
 mod settling;
@@ -92,6 +93,7 @@ pub use self::ranking::{Ranking, Standing};
 pub use self::replicate::{Onlookers, Tracer};
 pub use self::results::{Results, Settings};
 pub use self::run::{StudyResult, run, run_observed};
+pub use self::sample::Sample;
 pub use self::sweep::{Shard, Sweep};
 pub use self::variant::{Variant, VariantOutcome};
 pub use self::warmup::with_warmup;

@@ -1,14 +1,14 @@
-//! Medians and percentiles of the observations of all replications together.
+//! Percentiles, standard deviations and shares of the observations of all replications together.
 //!
 //! The mean of each replication's own percentile would be biased, the more so the shorter they are.
 
 use diorama_engine::{MAX_EXACT_VALUES, Observed, QuantileSketch, ResultPath};
-use diorama_ir::Model;
+use diorama_ir::{Model, SampleRead, Statistic};
 use indexmap::IndexMap;
 
 use super::accumulator::Accumulator;
 use super::moments::Moments;
-use super::series::{Interval, Series};
+use super::series::{Interval, NumberSeries, Series};
 
 /// The step at which values are kept as witnesses when a series goes into bins.
 const STRIDE: usize = 50;
@@ -29,8 +29,22 @@ struct Observations {
     witnesses: Vec<f64>,
 }
 
-/// The value of each of [`QuantileSketch::PERCENTILES`], in the unit that was recorded.
-type Quantiles = [f64; QuantileSketch::PERCENTILES.len()];
+/// Several series taken as one.
+struct Joined<'a> {
+    series: Vec<&'a Observations>,
+    /// How many of what is recorded make one SI unit.
+    per_unit: f64,
+    /// The observations of all groups together.
+    whole: QuantileSketch,
+    /// Those of each group.
+    parts: Vec<QuantileSketch>,
+}
+
+/// The value of a statistic for all groups together, and for each that has enough observations.
+struct PooledStatistic {
+    whole: Option<f64>,
+    parts: Vec<Option<f64>>,
+}
 
 impl Percentiles {
     /// Adds the observations of one replication to its group.
@@ -40,39 +54,49 @@ impl Percentiles {
         }
     }
 
-    /// Puts the percentiles of all replications into `all`, with their intervals, and those of each
+    /// Puts the statistics of all replications into `all`, with their intervals, and those of each
     /// group into `groups`, where they have such results.
     pub fn fill_in(&self, model: &Model, all: &mut Accumulator, groups: &mut [Accumulator]) {
         for (indices, records) in self.records_by_series(model) {
-            let series: Vec<_> = indices
-                .iter()
-                .filter_map(|index| self.series.get_index(*index))
-                .collect();
-            let per_unit = series
-                .first()
-                .map_or(1.0, |(observed, _)| observed.per_unit());
-            let observations: Vec<_> = series.iter().map(|(_, values)| *values).collect();
-            let (whole, parts) = quantiles(&observations);
-            for (index, (name, _)) in QuantileSketch::PERCENTILES.into_iter().enumerate() {
-                let in_si = |quantiles: &Option<Quantiles>| {
-                    quantiles.map(|quantiles| quantiles[index] / per_unit)
-                };
-                let Some(value) = in_si(&whole) else { continue };
-                let half_width = parts
-                    .iter()
-                    .filter_map(in_si)
-                    .collect::<Moments>()
-                    .half_width_about(value);
-                for record in &records {
-                    set_pooled(all, record, name, (value, half_width.into()));
-                    for (group, part) in groups.iter_mut().zip(&parts) {
-                        if let Some(value) = in_si(part) {
-                            set_pooled(group, record, name, (value, Interval::Unknown));
-                        }
+            let mut joined = self.join(&indices);
+            let named = Statistic::NAMED.map(|(name, statistic)| (name, joined.pool(statistic)));
+            for record in &records {
+                for (name, pooled) in &named {
+                    pooled.fill_in(record, &[name], all, groups);
+                }
+                let read = model.samples.get(record.0, &record.1);
+                for statistic in read.into_iter().flat_map(SampleRead::statistics) {
+                    if let Some((function, key)) = statistic.place() {
+                        let pooled = joined.pool(statistic);
+                        pooled.fill_in(record, &[function, &key], all, groups);
                     }
                 }
             }
         }
+    }
+
+    /// The observations of all replications behind a record, in SI and in no order. Each is a value,
+    /// or the middle of a bin, with how often it came.
+    pub fn values(&self, model: &Model, record: &ResultPath) -> Vec<(f64, u64)> {
+        let series = self.series.keys().enumerate();
+        let indices: Vec<usize> = series
+            .filter(|(_, observed)| observed.records(model).contains(record))
+            .map(|(index, _)| index)
+            .collect();
+        let joined = self.join(&indices);
+        let values = joined.whole.values();
+        values
+            .map(|(value, count)| (value / joined.per_unit, count))
+            .collect()
+    }
+
+    /// The series with these indices as one.
+    fn join(&self, indices: &[usize]) -> Joined<'_> {
+        let (observed, series): (Vec<_>, Vec<_>) = indices
+            .iter()
+            .filter_map(|index| self.series.get_index(*index))
+            .unzip();
+        Joined::new(series, observed.first().map_or(1.0, |it| it.per_unit()))
     }
 
     /// The records of results, grouped by the indices of the series that feed them. With one sink
@@ -95,17 +119,43 @@ impl Percentiles {
     }
 }
 
-/// Sets the pooled value of the percentile `name` in a record of results, if that has one.
+impl PooledStatistic {
+    /// Makes it the value at `place` in a record of results.
+    fn fill_in(
+        &self,
+        record: &ResultPath,
+        place: &[&str],
+        all: &mut Accumulator,
+        groups: &mut [Accumulator],
+    ) {
+        let Some(value) = self.whole else { return };
+        let parts: Moments = self.parts.iter().flatten().copied().collect();
+        let interval = parts.half_width_about(value).into();
+        set_pooled(all, record, place, (value, interval));
+        for (group, part) in groups.iter_mut().zip(&self.parts) {
+            if let Some(value) = part {
+                set_pooled(group, record, place, (*value, Interval::Unknown));
+            }
+        }
+    }
+}
+
+/// Sets the pooled value at `place` in a record of results, if that has one.
 fn set_pooled(
     accumulator: &mut Accumulator,
     (element, path): &ResultPath,
-    name: &str,
+    place: &[&str],
     pooled: (f64, Interval),
 ) {
-    let series = accumulator
-        .results_of(*element)
-        .and_then(|results| results.at_mut(path)?.at_mut(&[name]));
-    if let Some(Series::Number(number)) = series {
+    let results = accumulator.results_of(*element);
+    let Some(series) = results.and_then(|results| results.at_mut(path)?.at_mut(place)) else {
+        return;
+    };
+    // Replications of one value each have no standard deviation but that of them all.
+    if let Series::Empty = series {
+        *series = Series::Number(NumberSeries::default());
+    }
+    if let Series::Number(number) = series {
         number.pooled = Some(pooled);
     }
 }
@@ -130,32 +180,42 @@ impl Observations {
     }
 }
 
-/// The percentiles of several series taken as one: for all groups together, and for each. A group
-/// with no observations has none.
-fn quantiles(series: &[&Observations]) -> (Option<Quantiles>, Vec<Option<Quantiles>>) {
-    let percentiles_of = |values: &mut QuantileSketch| {
-        let is_binned = values.exact_values().is_empty();
-        (values.count() > 0).then(|| {
-            let found = QuantileSketch::PERCENTILES.map(|(_, percent)| values.percentile(percent));
-            if is_binned {
-                found.map(|middle| witnessed(middle, series))
-            } else {
-                found
+impl<'a> Joined<'a> {
+    fn new(series: Vec<&'a Observations>, per_unit: f64) -> Joined<'a> {
+        let mut whole = QuantileSketch::default();
+        let mut parts = Vec::new();
+        let group_count = series.iter().map(|one| one.groups.len()).max().unwrap_or(0);
+        for group in 0..group_count {
+            let mut part = QuantileSketch::default();
+            for values in series.iter().filter_map(|one| one.groups.get(group)) {
+                part.absorb(values);
             }
-        })
-    };
-    let mut whole = QuantileSketch::default();
-    let mut parts = Vec::new();
-    let group_count = series.iter().map(|one| one.groups.len()).max().unwrap_or(0);
-    for group in 0..group_count {
-        let mut part = QuantileSketch::default();
-        for values in series.iter().filter_map(|one| one.groups.get(group)) {
-            part.absorb(values);
+            whole.absorb(&part);
+            parts.push(part);
         }
-        whole.absorb(&part);
-        parts.push(percentiles_of(&mut part));
+        Joined {
+            series,
+            per_unit,
+            whole,
+            parts,
+        }
     }
-    (percentiles_of(&mut whole), parts)
+
+    fn pool(&mut self, statistic: Statistic) -> PooledStatistic {
+        let value_of = |values: &mut QuantileSketch| {
+            let is_binned = values.count() > 0 && values.exact_values().is_empty();
+            match statistic {
+                Statistic::Percentile(percent) if is_binned => {
+                    Some(witnessed(values.percentile(percent), &self.series) / self.per_unit)
+                }
+                _ => values.statistic(statistic, self.per_unit),
+            }
+        };
+        PooledStatistic {
+            whole: value_of(&mut self.whole),
+            parts: self.parts.iter_mut().map(value_of).collect(),
+        }
+    }
 }
 
 /// The one value that was seen again and again in a bin, if there is such a value, and else the
@@ -193,6 +253,11 @@ mod tests {
         observations
     }
 
+    fn median_and_p95(observations: &Observations) -> [f64; 2] {
+        let mut joined = Joined::new(vec![observations], 1.0);
+        [50.0, 95.0].map(|percent| joined.pool(Statistic::Percentile(percent)).whole.unwrap())
+    }
+
     #[test]
     fn memory_stops_growing_and_percentiles_stay_within_a_thousandth() {
         let bytes = |observations: &Observations| {
@@ -205,7 +270,7 @@ mod tests {
         let [some, many] =
             [200, 2000].map(|replications| pooled(replications, |number| f64::from(number) + 0.3));
         assert_eq!(bytes(&some), bytes(&many));
-        let [median, p95] = quantiles(&[&many]).0.unwrap();
+        let [median, p95] = median_and_p95(&many);
         assert!(
             (median / 500.3 - 1.0).abs() < 1e-3 && (p95 / 950.3 - 1.0).abs() < 1e-3,
             "{median}, {p95}"
@@ -215,9 +280,7 @@ mod tests {
     #[test]
     fn a_percentile_of_whole_numbers_stays_whole_in_bins() {
         // 1 to 7 come about equally often.
-        assert_eq!(
-            quantiles(&[&pooled(200, |number| f64::from(number % 7 + 1))]).0,
-            Some([4.0, 7.0])
-        );
+        let observations = pooled(200, |number| f64::from(number % 7 + 1));
+        assert_eq!(median_and_p95(&observations), [4.0, 7.0]);
     }
 }

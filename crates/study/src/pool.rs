@@ -32,7 +32,7 @@ pub(super) struct ReplicationPool<'a> {
     /// What the groups must keep. There are no groups unless a formula needs them.
     reads: Option<ReadSet>,
     groups: Vec<Accumulator>,
-    percentiles: Percentiles,
+    pub percentiles: Percentiles,
     trend: WipTrend,
     /// Whether the model draws. Finding that out walks all of it, so it waits until it is needed.
     is_stochastic: OnceCell<bool>,
@@ -94,6 +94,11 @@ impl<'a> ReplicationPool<'a> {
         *self.is_stochastic.get_or_init(|| is_stochastic(self.model))
     }
 
+    /// Whether there may be more than one replication. A lone one has its percentiles already.
+    fn may_have_several(&self) -> bool {
+        self.model.run.replications > 1 || self.model.run.precision.is_some()
+    }
+
     /// Adds the next replication. They must come in the order of their numbers.
     pub fn add(&mut self, replication: Replication, wip_profile: Option<WipProfile>) {
         let Replication {
@@ -104,8 +109,7 @@ impl<'a> ReplicationPool<'a> {
         let group = self.all.replications as usize % MAX_GROUPS;
         self.all.add(&outcome);
         self.servers.add(servers);
-        // A lone replication has its percentiles already.
-        if self.model.run.replications > 1 || self.model.run.precision.is_some() {
+        if self.may_have_several() || !self.model.samples.is_empty() {
             self.percentiles.add(group, observations);
         }
         if let Some(wip_profile) = wip_profile {
@@ -121,8 +125,10 @@ impl<'a> ReplicationPool<'a> {
     /// The outcomes of the replications so far. More can be added afterwards.
     pub fn outcomes(&mut self) -> Result<PooledOutcomes, Diagnostic> {
         let model = self.model;
-        self.percentiles
-            .fill_in(model, &mut self.all, &mut self.groups);
+        if self.may_have_several() {
+            self.percentiles
+                .fill_in(model, &mut self.all, &mut self.groups);
+        }
         let growth = self.trend.growth(model, &self.all, || self.is_stochastic());
         for accumulator in self.groups.iter_mut().chain([&mut self.all]) {
             if let Some(is_growing) = accumulator.total.at_mut(&["is_growing"]) {

@@ -11,9 +11,11 @@ use super::expect::Verdict;
 use super::figure::Figures;
 use super::metric::Metric;
 use super::monitor::{Monitor, cores, on_threads};
+use super::percentiles::Percentiles;
 use super::pool::PooledOutcomes;
 use super::replicate::{Onlookers, Tracer, replicate};
 use super::results::{Results, param_figures};
+use super::sample::Sample;
 use super::server_shares::ServerShares;
 use super::unfinished::Unfinished;
 use super::{precision, warmup, warnings};
@@ -25,6 +27,8 @@ pub struct StudyResult {
     pub results: Results,
     /// The same results in the form that formulas read.
     pub means: Outcome,
+    /// The distributions that the model reads.
+    pub samples: Vec<Sample>,
     pub servers: ServerShares,
     /// The loads that were left at the end. They are looked for only if the work in process grows.
     pub unfinished: Option<Unfinished>,
@@ -71,6 +75,7 @@ pub fn run_observed(
         let PooledRun {
             results,
             outcomes,
+            percentiles,
             servers,
             warnings,
         } = run_pooled(model, &mut [], onlookers, threads, monitor)?;
@@ -86,6 +91,7 @@ pub fn run_observed(
             .collect::<Result<_, _>>()?;
         Ok(StudyResult {
             params: param_figures(model, &model.params),
+            samples: Sample::all(model, &results, &percentiles),
             results,
             means,
             servers,
@@ -145,6 +151,7 @@ fn max_replications(model: &Model) -> usize {
 pub(super) struct PooledRun {
     pub results: Results,
     pub outcomes: PooledOutcomes,
+    pub percentiles: Percentiles,
     pub servers: ServerShares,
     pub warnings: Vec<Diagnostic>,
 }
@@ -172,6 +179,7 @@ pub(super) fn run_pooled(
     Ok(PooledRun {
         results,
         outcomes,
+        percentiles: pool.percentiles,
         servers: pool.servers,
         warnings,
     })

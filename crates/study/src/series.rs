@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use diorama_compiler::catalog;
 use diorama_geometry::{Mesh, Shape};
-use diorama_ir::{Geometry, Value};
+use diorama_ir::{Geometry, Statistic, Value};
 use foldhash::fast::RandomState;
 use glam::DVec3;
 use indexmap::IndexMap;
@@ -283,6 +283,16 @@ impl Series {
                     for member in series.members() {
                         member.for_each_result(inner, visit);
                     }
+                }
+            }
+        }
+        for function in [Statistic::PERCENTILE, Statistic::SHARE_WITHIN] {
+            let by_argument = self.at_mut(&[function]).into_iter();
+            for (key, series) in by_argument.flat_map(Series::fields) {
+                let statistic = Statistic::at_place(function, key);
+                if let Some(result) = statistic.and_then(|it| catalog::function_result(results, it))
+                {
+                    series.for_each_number(&mut |number| visit(result, number));
                 }
             }
         }

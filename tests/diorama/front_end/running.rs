@@ -39,7 +39,7 @@ const EVERY_KIND: &str = "
     path path { through: node }; vehicle vehicle { home: node[0], speed: 1 m/s }
     source -> buffer -> gate -> station -> combiner -> separator -> belt
     extra -> combiner
-    source parcels { limit: 1 }; inlet inlet; outlet outlet { size: (1, 1, 1) m }; parcels -> inlet; outlet -> sink
+    source parcels { limit: 2 }; inlet inlet; outlet outlet { size: (1, 1, 1) m }; parcels -> inlet; outlet -> sink
     belt -> sink { by: vehicle, from: node[0], to: node[1] }
     run { duration: 100 s }";
 

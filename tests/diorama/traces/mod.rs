@@ -23,6 +23,7 @@ mod bridge;
 mod buffers;
 mod combiners;
 mod deadlocks;
+mod distributions;
 mod pouring;
 mod ranking;
 mod refusals;

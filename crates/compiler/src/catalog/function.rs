@@ -238,6 +238,11 @@ builtins! {
     Lowest "lowest" ["value"] ["during"];
     /// The same for the mean over time. Of a condition, it is the share of time in which that holds.
     Average "average" ["value"] ["during"];
+    /// In a `report` or an `expect`: the value that has the share `p` of a `lead`, a `wait`, a `stay` or a tally below it.
+    Percentile "percentile" ["of", "p"] [];
+    /// In a `report` or an `expect`: the share of a `lead`, a `wait`, a `stay` or a tally that is at most `limit`. Of a
+    /// `wait`, that is the service level.
+    ShareWithin "share_within" ["of", "limit"] [];
     /// In `needs`: whichever of these resources is free first.
     Any "any" ["resource"] [];
     /// The event of the clock reaching a time, or each in a list.

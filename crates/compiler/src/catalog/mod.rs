@@ -58,5 +58,6 @@ pub use self::kind::*;
 pub use self::kind_set::Kinds;
 pub use self::member::{Event, Live};
 pub use self::result::{
-    Measure, Pooling, ResultShape, ResultSpec, TOTAL, result_among, result_at, results_of,
+    Measure, Pooling, ResultShape, ResultSpec, TOTAL, function_result, result_among, result_at,
+    results_of,
 };

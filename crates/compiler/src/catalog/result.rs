@@ -3,6 +3,7 @@
 use Measure::{Count, Length, Mass, Name, Number, Share, Tallied, Throughput, Time, Truth};
 use Pooling::{Greatest, Least, Together};
 use diorama_base::units::Dimension;
+use diorama_ir::Statistic;
 
 use super::Kind;
 
@@ -128,7 +129,10 @@ pub fn result_among(
 
 fn result_in(specs: &'static [ResultSpec], path: &[&str]) -> Option<&'static ResultSpec> {
     let (name, rest) = path.split_first()?;
-    let spec = specs.iter().find(|spec| spec.name == *name)?;
+    let Some(spec) = specs.iter().find(|spec| spec.name == *name) else {
+        let [key] = rest else { return None };
+        return function_result(specs, Statistic::at_place(name, key)?);
+    };
     match spec.shape {
         ResultShape::Value(_) => rest.is_empty().then_some(spec),
         ResultShape::Group(inner) => result_in(inner, rest),
@@ -136,6 +140,22 @@ fn result_in(specs: &'static [ResultSpec], path: &[&str]) -> Option<&'static Res
             result_in(inner, rest.get(1..)?)
         }
         ResultShape::ByElement(_) => (rest.len() == 1).then_some(spec),
+    }
+}
+
+/// The declaration that stands for a `percentile` or a `share_within`, if `specs` are the results of
+/// a sample.
+pub fn function_result(specs: &[ResultSpec], statistic: Statistic) -> Option<&ResultSpec> {
+    const SHARE_WITHIN: ResultSpec = of_all(Statistic::SHARE_WITHIN, Share, "");
+    let named = |name: &str| specs.iter().find(|spec| spec.name == name);
+    let p95 = named("p95")?;
+    match statistic {
+        Statistic::Sd => named("sd"),
+        Statistic::ShareWithin(_) => Some(&SHARE_WITHIN),
+        // The two ends are extremes, and estimate nothing.
+        Statistic::Percentile(0.0) => Some(named("min").unwrap_or(&SHORTEST)),
+        Statistic::Percentile(100.0) => named("max"),
+        Statistic::Percentile(_) => Some(p95),
     }
 }
 
@@ -152,6 +172,11 @@ const fn shaped(name: &'static str, shape: ResultShape, doc: &'static str) -> Re
 /// A result that is one value, pooled by its mean.
 pub(super) const fn value(name: &'static str, measure: Measure, doc: &'static str) -> ResultSpec {
     shaped(name, ResultShape::Value(measure), doc)
+}
+
+/// A statistic of the values of all replications together.
+const fn of_all(name: &'static str, measure: Measure, doc: &'static str) -> ResultSpec {
+    value(name, measure, doc).pooled(Together).congestion()
 }
 
 /// A result that holds others by name.
@@ -173,33 +198,51 @@ const LEVEL: &[ResultSpec] = &[
 /// The statistics of a time that each load or request spends.
 const TIMES: &[ResultSpec] = &[
     value("mean", Time, "The mean.").congestion(),
+    of_all(
+        "sd",
+        Time,
+        "The standard deviation of all replications together, if the model reads this distribution.",
+    ),
+    of_all(
+        "median",
+        Time,
+        "The middle value of all replications together, if the model reads this distribution.",
+    ),
+    of_all(
+        "p95",
+        Time,
+        "The 95th percentile of all replications together, if the model reads this distribution.",
+    ),
     value("max", Time, "The longest, in any replication.")
         .pooled(Greatest)
         .congestion(),
 ];
+/// What the percentile 0 of such a time is.
+const SHORTEST: ResultSpec = value("min", Time, "").pooled(Least).congestion();
 
 /// The statistics of a sample. For a tally, they measure congestion only if its values are times.
-const fn distribution(measure: Measure) -> [ResultSpec; 6] {
+const fn distribution(measure: Measure) -> [ResultSpec; 7] {
     [
         value("count", Count, "How many values there were."),
         value("mean", measure, "The mean.").congestion(),
+        of_all(
+            "sd",
+            measure,
+            "The standard deviation of all replications together.",
+        ),
         value("min", measure, "The least, in any replication.")
             .pooled(Least)
             .congestion(),
-        value(
+        of_all(
             "median",
             measure,
             "The middle value of all replications together.",
-        )
-        .pooled(Together)
-        .congestion(),
-        value(
+        ),
+        of_all(
             "p95",
             measure,
             "The 95th percentile of all replications together.",
-        )
-        .pooled(Together)
-        .congestion(),
+        ),
         value("max", measure, "The greatest, in any replication.")
             .pooled(Greatest)
             .congestion(),
@@ -444,11 +487,12 @@ pub(super) const FLEET: &[ResultSpec] = &[shaped(
 
 /// The statistics of a tally's values.
 pub(super) const TALLIED: &[ResultSpec] = &{
-    let [count, mean, min, median, p95, max] = distribution(Tallied);
+    let [count, mean, sd, min, median, p95, max] = distribution(Tallied);
     [
         count,
         value("sum", Tallied, "The sum.").congestion(),
         mean,
+        sd,
         min,
         median,
         p95,

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::Unit;
-use diorama_ir::{self as ir, Expr, Function, ListFunction};
+use diorama_ir::{self as ir, Expr, Function, ListFunction, Statistic};
 use diorama_syntax::tree::Name;
 
 use super::Evaluator;
@@ -72,6 +72,11 @@ impl Results {
             Level::Inner(ResultShape::Group(inner)) => inner.iter().collect(),
             Level::Inner(_) => Vec::new(),
         }
+    }
+
+    /// Whether it holds the statistics of a sample, as a `lead` or a `wait` does.
+    pub fn is_sample(&self) -> bool {
+        self.specs().iter().any(|spec| spec.name == "p95")
     }
 
     /// The help that says how to get from the group to one value.
@@ -163,6 +168,31 @@ impl Evaluator<'_> {
             ResultShape::Each(specs) => self.each_vehicle(&inner, specs, span),
             _ => Ok(inner.into()),
         }
+    }
+
+    /// The value of a `percentile` or a `share_within` of a sample.
+    pub(super) fn statistic(
+        &mut self,
+        sample: &Results,
+        statistic: Statistic,
+        span: Span,
+    ) -> Result<Value, ErrorReported> {
+        let spec = match sample.level {
+            Level::Top(groups) => groups
+                .iter()
+                .find_map(|specs| catalog::function_result(specs, statistic)),
+            Level::Inner(ResultShape::Group(specs)) => catalog::function_result(specs, statistic),
+            Level::Inner(_) => None,
+        };
+        let measure = spec.and_then(ResultSpec::measure).ok_or(ErrorReported)?;
+        let (function, key) = statistic.place().ok_or(ErrorReported)?;
+        let by_argument = self.staged_field(&sample.record, function, Type::Any, span)?;
+        let result = Results {
+            record: self.staged_field(&by_argument, &key, Type::Any, span)?,
+            owner: function,
+            ..sample.clone()
+        };
+        self.measured(result, measure, span)
     }
 
     /// The value of a result that is no group, with the type of what it measures.

@@ -23,6 +23,7 @@ pub mod pooling;
 mod resource;
 mod route;
 mod run;
+pub mod samples;
 mod scene;
 mod soft;
 mod source;

@@ -5,7 +5,7 @@ use diorama_ir as ir;
 
 use super::overrides::ResolvedOverrides;
 use super::route::Routes;
-use super::{body, element, experiment, load, run, scene, source, unused_fields};
+use super::{body, element, experiment, load, run, samples, scene, source, unused_fields};
 use crate::catalog::Kind;
 use crate::eval::diagnostics::{DiagnosticSink, ErrorReported};
 use crate::eval::entity::{EntityId, Role};
@@ -122,7 +122,7 @@ fn lower<'a>(
     } else {
         ev.scene.take_things(thing_count)
     };
-    let model = ir::Model {
+    let mut model = ir::Model {
         run: run.unwrap_or_else(|_| run::stand_in()),
         params: params.unwrap_or_default(),
         load_types: load_types.ok()?,
@@ -134,12 +134,14 @@ fn lower<'a>(
         reports: reports.unwrap_or_default(),
         expects: expects.unwrap_or_default(),
         experiments: experiments.unwrap_or_default(),
+        samples: ir::SampleReads::default(),
         scene,
         physics: physics.ok()?,
         locals: ev.locals,
         soft: soft.ok()?,
         guarded_fields: ev.guarded_fields(),
     };
+    model.samples = samples::of_model(&model);
     if is_whole && has_run && flawed.is_empty() {
         ev.diagnostics.extend(diorama_check::steps::check(&model));
     }

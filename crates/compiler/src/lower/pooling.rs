@@ -60,7 +60,7 @@ pub fn reads_congestion(model: &Model, formula: &Expr) -> bool {
 
 /// Whether a result of an element, or of `total`, has no steady value while loads pile up.
 pub fn is_congestion(result: &ResultSpec, element: Option<&Element>) -> bool {
-    let tallies_times = || match element.map(|element| &element.kind) {
+    let is_of_times_or_loads = match element.map(|element| &element.kind) {
         Some(ir::Kind::Tally(tally)) => matches!(
             tally.notation,
             Notation::Quantity {
@@ -68,16 +68,14 @@ pub fn is_congestion(result: &ResultSpec, element: Option<&Element>) -> bool {
                 ..
             }
         ),
-        _ => false,
+        _ => result.measure() != Some(Measure::Tallied),
     };
-    result.is_congestion && (result.measure() != Some(Measure::Tallied) || tallies_times())
+    result.is_congestion && is_of_times_or_loads
 }
 
-/// The single result that this very node reads, with its element if that is known before the run.
-fn result_read<'m>(
-    model: &'m Model,
-    mut node: &Expr,
-) -> Option<(&'static ResultSpec, Option<&'m Element>)> {
+/// The results that this very node reads: the formula for their element, or none for `total`, and
+/// the names that lead from there. An index into a list is an empty name.
+pub(super) fn path_read(mut node: &Expr) -> Option<(Option<&Expr>, Vec<&str>)> {
     let mut path = Vec::new();
     let owner = loop {
         match node {
@@ -98,7 +96,16 @@ fn result_read<'m>(
         }
     };
     path.reverse();
-    match owner.as_deref() {
+    Some((owner.as_deref(), path))
+}
+
+/// The single result that this very node reads, with its element if that is known before the run.
+fn result_read<'m>(
+    model: &'m Model,
+    node: &Expr,
+) -> Option<(&'static ResultSpec, Option<&'m Element>)> {
+    let (owner, path) = path_read(node)?;
+    match owner {
         None => Some((catalog::result_at("total", &path)?, None)),
         Some(Expr::Constant(known)) => {
             let element = model.elements.get(known.element()?.index())?;

@@ -1,7 +1,7 @@
 //! A sink takes everything, and notes lead times.
 
 use diorama_base::source::Span;
-use diorama_ir::{ElementId, EventKind, LoadId, State, Time, Value};
+use diorama_ir::{ElementId, EventKind, LoadId, Model, State, Time, Value};
 
 use super::protocol::{
     Behavior, Declared, FollowUp, Liveness, Observable, Profile, Receiver, Reservation, Selectivity,
@@ -10,14 +10,14 @@ use super::stops::Interruption;
 use crate::kernel::event_queue::EventKey;
 use crate::kernel::link::LinkId;
 use crate::kernel::occupancy::Observed;
-use crate::kernel::stats::Window;
+use crate::kernel::stats::{Durations, Window};
 use crate::observe::bottleneck::saturation::{Candidate, Demand};
 use crate::observe::deadlock::precondition::{Precondition, Question, is_shut_by_capacity};
 use crate::observe::deadlock::{Party, Reason};
 use crate::observe::results::{Fields, Others, deliveries};
 use crate::observe::snapshot::Viewer;
 use crate::plan::Link;
-use crate::quantile_sketch::QuantileSketch;
+use crate::quantile_sketch::{NANOSECONDS, QuantileSketch};
 use crate::services::resources::claim::ClaimNews;
 use crate::simulation::Simulation;
 use crate::world::World;
@@ -36,6 +36,16 @@ impl Sink {
     /// nothing pays nothing for that.
     pub fn count_contents(&self, world: &mut World) {
         world.kernel.occupancies[self.id.index()].observe(Observed::CONTENT);
+    }
+
+    /// The statistics of its `stay`. That is always 0, so two loads say all that more would.
+    pub fn stays(&self, model: &Model) -> Durations {
+        let done: u64 = self.leads.iter().map(QuantileSketch::count).sum();
+        let mut stays = Durations::of(model, self.id, "stay");
+        for _ in 0..done.min(2) {
+            stays.record(Time::ZERO);
+        }
+        stays
     }
 
     /// Records the lead times of all that a load carries, at any depth.
@@ -60,10 +70,17 @@ fn record_lead(leads: &mut Vec<QuantileSketch>, load: LoadId, world: &World) {
     let lead = world.kernel.now - world.kernel.loads[load].created;
     let load_type = world.kernel.loads[load].load_type.index();
     if leads.len() <= load_type {
-        std::hint::cold_path();
-        leads.resize_with(load_type + 1, QuantileSketch::default);
+        add_leads(leads, load_type + 1, world.plan.model);
     }
     leads[load_type].record(lead.0 as i64 as f64);
+}
+
+/// Adds empty series until there is one for each of `count` load types.
+#[cold]
+#[inline(never)]
+fn add_leads(leads: &mut Vec<QuantileSketch>, count: usize, model: &Model) {
+    let limits = model.samples.lead_limits().iter().copied();
+    leads.resize(count, QuantileSketch::with_limits(limits, NANOSECONDS));
 }
 
 impl<'a> Declared<'a> for Sink {
@@ -143,22 +160,16 @@ impl Observable for Sink {
     }
 
     fn results(&mut self, window: Window, _: Others, world: &mut World) -> Fields {
-        let [done, throughput, lead, by_type] = deliveries(&mut self.leads, window, world.plan);
+        let [done, throughput, lead, by_type] =
+            deliveries(Some(self.id), &mut self.leads, window, world.plan);
         let wip = world.kernel.occupancies[self.id.index()]
             .wip
             .results(window);
-        let has_had_loads = self.leads.iter().any(|lead| lead.count() > 0);
-        let stay = if has_had_loads {
-            Value::Number(0.0)
-        } else {
-            Value::Missing
-        };
-        let stay = Value::record([("mean", stay.clone()), ("max", stay)]);
         vec![
             done,
             throughput,
             ("wip", wip),
-            ("stay", stay),
+            ("stay", self.stays(world.plan.model).results()),
             lead,
             by_type,
         ]

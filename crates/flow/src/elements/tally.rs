@@ -2,7 +2,7 @@
 
 use diorama_base::source::Span;
 use diorama_base::units::Dimension;
-use diorama_ir::{self as ir, ElementId, Function, Time, Value};
+use diorama_ir::{self as ir, ElementId, Function, SampleRead, Time, Value};
 
 use super::protocol::{Behavior, Declared, FollowUp, Liveness, Observable, Profile};
 use super::stops::Interruption;
@@ -67,12 +67,12 @@ impl Observable for Tally {
             .map(|(key, group)| ((key.number(), key_text(key, world.plan)), group))
             .collect();
         groups.sort_by(|(a, _), (b, _)| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
-        let groups = Value::record(
-            groups
-                .into_iter()
-                .map(|((_, text), group)| (text, Value::record(figures(group)))),
-        );
-        let mut fields = figures(&mut tally.all);
+        let read = |path: &[&str]| world.plan.model.samples.get(Some(self.id), path);
+        let groups = Value::record(groups.into_iter().map(|((_, text), group)| {
+            let figures = figures(group, read(&["groups", &text]));
+            (text, Value::record(figures))
+        }));
+        let mut fields = figures(&mut tally.all, read(&[]));
         fields.push(("groups", groups));
         fields
     }
@@ -113,8 +113,8 @@ impl<'a> Liveness<'a> for Tally {
 }
 
 /// The results of one series.
-fn figures(values: &mut QuantileSketch) -> Fields {
-    let mut fields = values.results(1.0).to_vec();
+fn figures(values: &mut QuantileSketch, read: Option<&SampleRead>) -> Fields {
+    let mut fields = values.results(1.0, read);
     fields.insert(1, ("sum", Value::Number(values.sum())));
     fields
 }

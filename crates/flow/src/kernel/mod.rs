@@ -5,6 +5,7 @@ pub mod attributes;
 pub mod bit_set;
 pub mod bound_formula;
 pub mod cache;
+mod durations;
 mod env;
 pub mod evaluation;
 pub mod event_queue;
@@ -14,6 +15,7 @@ pub mod memory;
 pub mod move_counts;
 pub mod observers;
 pub mod occupancy;
+pub mod quantile_sketch;
 pub mod sorted_map;
 pub mod stats;
 
@@ -34,7 +36,6 @@ use self::memory::LoadMemory;
 use self::move_counts::MoveCounts;
 use self::observers::{Observers, TraceEvent, TraceRow};
 use self::occupancy::{Occupancy, Status, Totals};
-use self::stats::Durations;
 
 /// The state of a replication that everything else builds on.
 pub struct Kernel<'a, 'w> {
@@ -220,7 +221,7 @@ impl<'a, 'w> Kernel<'a, 'w> {
         }
         for occupancy in &mut self.occupancies {
             occupancy.wip.restart(self.now);
-            occupancy.stay = Durations::default();
+            occupancy.stay.restart();
         }
     }
 }

@@ -5,6 +5,8 @@
 
 use diorama_ir::{Time, Value};
 
+pub use super::durations::Durations;
+
 /// The stretch of a run that results cover.
 #[derive(Clone, Copy, Debug)]
 pub struct Window {
@@ -120,43 +122,6 @@ impl TimeWeighted {
         Value::record([
             ("mean", window.share(self.area(window.end))),
             ("max", count(max.into())),
-        ])
-    }
-}
-
-/// The mean and the longest of some stretches of time.
-#[derive(Clone, Copy, Debug, Default)]
-#[repr(C, packed(8))]
-pub struct Durations {
-    sum: u128,
-    count: u64,
-    max: Time,
-}
-
-impl Durations {
-    #[inline(always)]
-    pub fn record(&mut self, duration: Time) {
-        self.sum += u128::from(duration.0);
-        self.count += 1;
-        if duration > self.max {
-            std::hint::cold_path();
-            self.max = duration;
-        }
-    }
-
-    pub fn count(&self) -> u64 {
-        self.count
-    }
-
-    pub fn results(&self) -> Value {
-        let max = if self.count > 0 {
-            Value::Number(self.max.seconds())
-        } else {
-            Value::Missing
-        };
-        Value::record([
-            ("mean", ratio(self.sum as f64, self.count as f64 * 1e9)),
-            ("max", max),
         ])
     }
 }

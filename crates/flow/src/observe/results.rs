@@ -2,7 +2,7 @@
 
 use diorama_base::diagnostic::Diagnostic;
 use diorama_formula::Env;
-use diorama_ir::{ElementId, Kind, LoadTypeId, Role, State, Value};
+use diorama_ir::{ElementId, Kind, LoadTypeId, Role, SampleRead, State, Value};
 use indexmap::IndexMap;
 
 use crate::elements::Element;
@@ -11,7 +11,7 @@ use crate::elements::tally::key_text;
 use crate::kernel::stats::{Window, count};
 use crate::outcome::{Outcome, state_name};
 use crate::plan::Plan;
-use crate::quantile_sketch::QuantileSketch;
+use crate::quantile_sketch::{NANOSECONDS, QuantileSketch};
 use crate::replication::{Observed, Shares};
 use crate::simulation::Simulation;
 use crate::world::World;
@@ -172,10 +172,32 @@ impl Simulation<'_, '_> {
         sketches.filter_map(move |leads| leads.get(load_type.index()))
     }
 
-    /// Takes the observations out of the sinks and tallies, whose results are then gone.
+    /// Takes out the distributions of the waits and stays that keep theirs.
+    fn take_times(&mut self) -> Vec<(Observed, QuantileSketch)> {
+        let world = &mut self.world;
+        let mut observations = Vec::new();
+        for ((id, _), element) in world.plan.elements().zip(&mut self.elements) {
+            let stays = match element {
+                Element::Sink(sink) => sink.stays(world.plan.model).take_distribution(),
+                _ => world.kernel.occupancies[id.index()]
+                    .stay
+                    .take_distribution(),
+            };
+            let waits = match element {
+                Element::Station(station) => station.waits().take_distribution(),
+                Element::Resource(_) => world.resources.pools[id].wait.take_distribution(),
+                _ => None,
+            };
+            observations.extend(stays.map(|values| (Observed::Stay(id), values)));
+            observations.extend(waits.map(|values| (Observed::Wait(id), values)));
+        }
+        observations
+    }
+
+    /// Takes the observations out of the elements, whose results are then gone.
     pub fn take_observations(&mut self) -> Vec<(Observed, QuantileSketch)> {
         let plan = self.world.plan;
-        let mut observations = Vec::new();
+        let mut observations = self.take_times();
         for ((id, _), element) in plan.elements().zip(&mut self.elements) {
             let Element::Sink(sink) = element else {
                 continue;
@@ -248,13 +270,14 @@ impl Simulation<'_, '_> {
         for sink in sinks(&self.elements) {
             absorb_each(&mut leads, &sink.leads);
         }
-        let [done, throughput, lead, by_type] = deliveries(&mut leads, window, plan);
+        let [done, throughput, lead, by_type] = deliveries(None, &mut leads, window, plan);
         let mut delivered = by_type.1.clone();
-        if sinks(&self.elements).any(|sink| !sink.carried.is_empty()) {
+        let has_carried = sinks(&self.elements).any(|sink| !sink.carried.is_empty());
+        if has_carried || !plan.model.samples.of(None).is_empty() {
             for sink in sinks(&self.elements) {
                 absorb_each(&mut leads, &sink.carried);
             }
-            delivered = by_load_type(&mut leads, window, plan);
+            delivered = by_load_type(None, "delivered", &mut leads, window, plan);
         }
         self.world.active_periods.settle(window.end);
         let candidates = plan
@@ -316,8 +339,10 @@ fn absorb_each(all: &mut [QuantileSketch], more: &[QuantileSketch]) {
     }
 }
 
-/// `done`, `throughput`, `lead` and `by_type`, from the lead times of each type.
+/// `done`, `throughput`, `lead` and `by_type`, from the lead times of each type. They are those of
+/// a sink, or with no `owner` of `total`.
 pub fn deliveries(
+    owner: Option<ElementId>,
     leads: &mut [QuantileSketch],
     window: Window,
     plan: &Plan,
@@ -326,31 +351,48 @@ pub fn deliveries(
     for lead in &*leads {
         all.absorb(lead);
     }
-    let [done, throughput, lead] = delivery(&mut all, window);
+    let [done, throughput, lead] =
+        delivery(&mut all, window, plan.model.samples.get(owner, &["lead"]));
     [
         done,
         throughput,
         lead,
-        ("by_type", by_load_type(leads, window, plan)),
+        (
+            "by_type",
+            by_load_type(owner, "by_type", leads, window, plan),
+        ),
     ]
 }
 
-/// `leads` may end before the last type.
-fn by_load_type(leads: &mut [QuantileSketch], window: Window, plan: &Plan) -> Value {
+/// The result called `name`, which has a record for each type. `leads` may end before the last.
+fn by_load_type(
+    owner: Option<ElementId>,
+    name: &str,
+    leads: &mut [QuantileSketch],
+    window: Window,
+    plan: &Plan,
+) -> Value {
     let mut leads = leads.iter_mut();
     Value::record(plan.model.load_types.iter().map(|load_type| {
         let figures = delivery(
             leads.next().unwrap_or(&mut QuantileSketch::default()),
             window,
+            plan.model
+                .samples
+                .get(owner, &[name, &load_type.name, "lead"]),
         );
         (&*load_type.name, Value::record(figures))
     }))
 }
 
-fn delivery(lead: &mut QuantileSketch, window: Window) -> [(&'static str, Value); 3] {
+fn delivery(
+    lead: &mut QuantileSketch,
+    window: Window,
+    read: Option<&SampleRead>,
+) -> [(&'static str, Value); 3] {
     [
         ("done", count(lead.count())),
         ("throughput", window.rate(lead.count())),
-        ("lead", Value::record(lead.results(1e9))),
+        ("lead", Value::record(lead.results(NANOSECONDS, read))),
     ]
 }

@@ -1,7 +1,7 @@
 //! What listens to events: rules, tallies, and sources that an event fires.
 
 use diorama_formula::random::Stream;
-use diorama_ir::{ElementId, Event, LoadId, Value};
+use diorama_ir::{ElementId, Event, LoadId, Model, Value};
 use indexmap::IndexMap;
 
 use super::actions::{Action, bind_statements, execute};
@@ -36,7 +36,6 @@ enum Reaction<'a> {
 }
 
 /// What a tally has recorded, in all and by its `by`.
-#[derive(Default)]
 pub struct TallyValues {
     pub all: QuantileSketch,
     pub groups: IndexMap<Value, QuantileSketch>,
@@ -65,7 +64,10 @@ impl<'a> Rules<'a> {
                     )
                 }
                 Listener::Tally(id, tally) => Reaction::Tally {
-                    index: rules.tallies.insert_full(id, TallyValues::default()).0,
+                    index: rules
+                        .tallies
+                        .insert_full(id, TallyValues::of(kernel.model, id))
+                        .0,
                     when: BoundFormula::optional(id, "when", &tally.when, kernel),
                     value: BoundFormula::of(id, "value", &tally.value, kernel),
                     by: BoundFormula::optional(id, "by", &tally.by, kernel),
@@ -92,7 +94,8 @@ impl<'a> Rules<'a> {
 
     pub fn restart_results(&mut self) {
         for tally in self.tallies.values_mut() {
-            *tally = TallyValues::default();
+            tally.all = tally.all.emptied();
+            tally.groups.clear();
         }
     }
 
@@ -168,6 +171,16 @@ fn holds(when: &mut Option<BoundFormula>, load: Option<LoadId>, kernel: &mut Ker
 }
 
 impl TallyValues {
+    /// Those of a tally that has recorded nothing. The whole and its groups count the same limits.
+    fn of(model: &Model, tally: ElementId) -> TallyValues {
+        let reads = model.samples.of(Some(tally)).iter();
+        let limits = reads.flat_map(|read| read.limits.iter().copied());
+        TallyValues {
+            all: QuantileSketch::with_limits(limits, 1.0),
+            groups: IndexMap::new(),
+        }
+    }
+
     fn record(
         &mut self,
         field: &mut BoundFormula,
@@ -182,7 +195,8 @@ impl TallyValues {
         self.all.record(value);
         let Some(by) = by else { return };
         let key = by.key(load, kernel);
-        self.groups.entry(key).or_default().record(value);
+        let group = self.groups.entry(key).or_insert_with(|| self.all.emptied());
+        group.record(value);
         if self.groups.len() > MAX_GROUPS {
             by.refuse(
                 "this gives more than a million groups; use a coarser key",

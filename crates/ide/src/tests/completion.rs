@@ -94,7 +94,11 @@ fn a_dot_is_followed_by_results_state_events_and_members() {
         &["throughput", "content", "enter", "speed"],
         &["utilization"],
     );
-    assert_offers("expect left.exit.wait.§ < 1 s", &["mean", "max"], &["p95"]);
+    assert_offers(
+        "expect left.exit.wait.§ < 1 s",
+        &["mean", "p95", "max"],
+        &["min"],
+    );
     assert_offers("expect out.by_type.§", &["Carton"], &["done"]);
     assert_offers("expect total.by_type[Carton].§", &["lead"], &[]);
     assert_offers(

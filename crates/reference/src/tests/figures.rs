@@ -1,7 +1,8 @@
-//! The engine and the reference agree on when `until` ends a run.
+//! The engine and the reference agree on when `until` ends a run, and on the distributions that a model reads.
 
 use std::cell::Cell;
 
+use diorama_ir::Kind;
 use proptest::sample::select;
 
 use super::agreement::agree;
@@ -41,4 +42,41 @@ fn on_when_a_condition_ends_the_run() {
     });
     census.falls_short_in_at_most(15);
     assert!(3 * ended_early.get() > cases.get());
+}
+
+#[test]
+fn on_the_distributions_of_all_samples() {
+    let census = Census::take(sketches(EVERYTHING), |sketch| {
+        let mut text = sketch.text();
+        let mut samples = vec![("total.lead".to_owned(), "s")];
+        for element in &model_of(&text).elements {
+            let results: &[_] = match element.kind {
+                Kind::Station(_) => &[".wait", ".stay"],
+                Kind::Resource(_) => &[".wait"],
+                Kind::Sink => &[".lead"],
+                Kind::Source(_)
+                | Kind::Buffer(_)
+                | Kind::Belt(_)
+                | Kind::Gate(_)
+                | Kind::Vehicle(_) => &[".stay"],
+                _ => &[],
+            };
+            samples.extend(
+                results
+                    .iter()
+                    .map(|it| (format!("{}{it}", element.name), "s")),
+            );
+        }
+        text += "tally sizes { on: out.enter, value: load.size }\n";
+        samples.push(("sizes".to_owned(), ""));
+        for (number, (sample, unit)) in samples.iter().enumerate() {
+            text += &format!(
+                "report figures{number} = {{
+                  low: percentile({sample}, 30 %), none: share_within({sample}, 0 {unit}), some: share_within({sample}, 2 {unit})
+                }}\n"
+            );
+        }
+        agree(&text)
+    });
+    census.falls_short_in_at_most(15);
 }

@@ -4,6 +4,7 @@
 mod chart;
 mod diagram;
 mod diagram_layout;
+mod distributions;
 mod flow_rates;
 mod page;
 mod panels;

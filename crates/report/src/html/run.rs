@@ -9,7 +9,7 @@ use maud::{Markup, PreEscaped, html};
 use super::page::{
     CardSize, alert, card, finding, headline_cards, page, prose, section, table, warnings,
 };
-use super::{diagram, panels, state_bars, trends};
+use super::{diagram, distributions, panels, state_bars, trends};
 use crate::numbers::NumberText;
 use crate::table::{INTERVALS_NOTE, describe_run, listing};
 use crate::{bottleneck, expects, growth, sections};
@@ -61,6 +61,7 @@ pub fn run(report: &RunReport) -> String {
             (state_bars::section(report.model, results))
             (trends::section(report.model, results, report.history))
         }
+        (distributions::section(&study.samples))
         @if !reports_are_cards {
             @if let Some(grid) = listing("Report", &results.reports) {
                 (section("Reports", "", table("Reports", &grid)))

@@ -10,6 +10,7 @@ mod desire;
 mod list;
 mod lookup;
 mod math;
+mod sample;
 mod shape;
 
 use diorama_base::source::Span;
@@ -181,6 +182,8 @@ impl Evaluator<'_> {
             B::Highest => self.probe(Summary::Highest, call),
             B::Lowest => self.probe(Summary::Lowest, call),
             B::Average => self.probe(Summary::Average, call),
+            B::Percentile => self.percentile(call),
+            B::ShareWithin => self.share_within(call),
             B::Any => self.any_resource(call),
         }
     }

@@ -203,7 +203,7 @@ impl<'a> Declared<'a> for Station<'a> {
             time: BoundFormula::of(id, "time", &spec.time, &world.kernel),
             queue,
             queue_length: TimeWeighted::default(),
-            wait: Durations::default(),
+            wait: Durations::of(world.plan.model, id, "wait"),
             cold: Box::new(ColdFields {
                 spec,
                 has_room_unless_stopped: has_capacity && may_lose_room,

@@ -16,13 +16,20 @@ use crate::services::resources::needs::{resources_in, resources_named};
 use crate::simulation::Simulation;
 use crate::world::World;
 
+impl Station<'_> {
+    /// The statistics of its `wait`.
+    pub fn waits(&mut self) -> &mut Durations {
+        &mut self.wait
+    }
+}
+
 impl Observable for Station<'_> {
     fn restart_results(&mut self, now: Time) {
         for server in self.servers.iter_mut() {
             server.clock.restart(now);
         }
         self.queue_length.restart(now);
-        self.wait = Durations::default();
+        self.wait.restart();
         self.cold.preparation.setups = 0;
         self.restart_batches();
     }

@@ -50,6 +50,7 @@ impl<'a> Resources<'a> {
         for (id, element) in plan.elements() {
             if let Kind::Resource(spec) = &element.kind {
                 resources.pools.provide(id).walk = spec.walk.as_ref();
+                resources.pools[id].wait = Durations::of(plan.model, id, "wait");
                 watchers.add(Watched::Setting(id, 0), &spec.count, kernel);
             }
         }
@@ -110,7 +111,7 @@ impl<'a> Resources<'a> {
             pool.shortage.restart(&self.teams, now);
             pool.present.restart(now);
             pool.used.restart(now);
-            pool.wait = Durations::default();
+            pool.wait.restart();
         }
     }
 
