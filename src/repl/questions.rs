@@ -252,7 +252,7 @@ fn asks_more(formula: &Formula, model: &Model) -> bool {
 
 /// Whether a formula has a value only for some load.
 fn needs_load(reads: Reads) -> bool {
-    reads.any_of(Reads::LOAD | Reads::PREVIOUS)
+    reads.any_of(Reads::LOAD | Reads::PREVIOUS | Reads::SERVER)
 }
 
 /// Whether a formula has a value only in a run. Before one the clock stands at 0, but there is no

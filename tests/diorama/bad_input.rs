@@ -152,7 +152,7 @@ fn a_blank_that_reaches_a_field_stops_the_run_with_its_cell() {
     let cases = [
         ("station s { time: 2 * load.time }\njobs -> s -> out", "time"),
         ("station s { time: exponential(row.time) }\njobs -> s -> out", "time"),
-        ("station s { time: 1 s, setup: 1 s, setup_key: row.tool }\njobs -> s -> out", "tool"),
+        ("station s { time: 1 s, setup: row.time, setup_key: load.id }\njobs -> s -> out", "time"),
         ("station s { time: 1 s, batch: 2, batch_key: row.tool, queue: 5 }\njobs -> s -> out", "tool"),
         ("station s { time: 15 s, queue: 5, order: row.lot }\njobs -> s -> out", "lot"),
         ("jobs -> out { when: row.rush }", "rush"),

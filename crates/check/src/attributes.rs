@@ -4,7 +4,7 @@ use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_ir::{
     AttributeId, ElementId, Event, Expr, Formula, Function, Kind, ListFunction, LoadId, LocalId,
-    Property, Role, Source, Statement, Station, Tally, Timing, Value, VarRef,
+    Property, Source, Statement, Station, Tally, Timing, Value, VarRef,
 };
 use foldhash::HashSet;
 use indexmap::{IndexMap, IndexSet};
@@ -150,23 +150,11 @@ impl Checker<'_, '_, '_> {
     /// Checks the formulas that a station evaluates for the load that it works on.
     fn check_work(&mut self, graph: &FlowGraph, id: ElementId, station: &Station) {
         let loads = self.reach.at(self.reach.worked_on(id));
-        let optional = [
-            &station.setup,
-            &station.setup_key,
-            &station.needs,
-            &station.setup_needs,
-            &station.attended,
-            &station.priority,
-        ];
-        self.check(&loads, optional.into_iter().flatten());
+        self.check(&loads, station.work_formulas());
         self.check(
             &loads,
             graph.incoming(id).iter().flat_map(|route| &route.count),
         );
-        self.check(&loads, [&station.time]);
-        if let Role::Separator { copies } = &station.role {
-            self.check(&loads, copies);
-        }
     }
 
     fn check_tally(&mut self, tally: &Tally) {

@@ -11,7 +11,7 @@ use crate::kernel::link::Way;
 use crate::services::failures::FailureEvent;
 use crate::services::resources::claim::{ClaimNews, Requester};
 use crate::services::rules::Rules;
-use crate::services::watchers::{Watched, WatchedChange};
+use crate::services::watchers::{Attempt, Watched, WatchedChange};
 use crate::simulation::Simulation;
 
 impl Simulation<'_, '_> {
@@ -106,7 +106,15 @@ impl Simulation<'_, '_> {
         match event.owner() {
             owner::DROPPER => self.dispatch_to(ElementId(event.slot()), event),
             owner::FAILURE => {
-                if let Some(failure) = world.failures.on_event(event.slot(), &mut world.kernel) {
+                let has_work = |of: ElementId, unit| match &self.elements[of.index()] {
+                    Element::Station(station) => station.has_work_in_hand(unit),
+                    _ => world.resources.is_taken(of, unit),
+                };
+                if let Some(failure) =
+                    world
+                        .failures
+                        .on_event(event.slot(), has_work, &mut world.kernel)
+                {
                     self.apply_failure(failure);
                 }
             }
@@ -132,8 +140,8 @@ impl Simulation<'_, '_> {
     /// Makes the next grant of resources.
     #[inline(never)]
     pub(crate) fn grant_next(&mut self) {
-        let Some(claim) = self.world.allocator().grant() else {
-            return;
+        let Some(claim) = self.world.allocator().grant_plainly() else {
+            return self.grant_by_matching();
         };
         let requester = self.world.resources.requester(claim);
         match &mut self.elements[requester.owner.index()] {
@@ -143,6 +151,16 @@ impl Simulation<'_, '_> {
                 self.tell_requester(requester, ClaimNews::Granted);
             }
         }
+    }
+
+    #[inline(never)]
+    fn grant_by_matching(&mut self) {
+        let mut news = std::mem::take(&mut self.claim_news);
+        self.world.allocator().grant_by_matching(&mut news);
+        for (requester, news) in news.drain(..) {
+            self.tell_requester(requester, news);
+        }
+        self.claim_news = news;
     }
 
     /// Hands an event to an element, and carries out what follows from it.
@@ -169,6 +187,9 @@ impl Simulation<'_, '_> {
                 self.lift(pickup.sender, pickup.load, pickup.spot, pickup.delivery);
                 let sender = &mut self.elements[pickup.sender.index()];
                 sender.release(pickup.load, pickup.spot, pickup.delivery, &mut self.world);
+                if self.world.plan.has_takes {
+                    self.exchange_units(pickup.load, self.world.plan.route_of(pickup.delivery));
+                }
                 if let Element::Fleet(fleet) = &mut self.elements[id.index()] {
                     fleet.stow(vehicle, &mut self.world);
                 }
@@ -200,6 +221,17 @@ impl Simulation<'_, '_> {
             let node = fleet.last_node(failure.unit, world);
             world.resources.set_node(claim, node);
         }
+        let revoked = world
+            .allocator()
+            .set_absence(failure.of, failure.unit, failure.fails);
+        if let Element::Resource(_) = element {
+            world.set_flag(failure.of, world.resources.is_down(failure.of));
+        }
+        for requester in revoked {
+            self.tell_requester(requester, ClaimNews::Revoked);
+        }
+        let world = &mut self.world;
+        world.kernel.server = failure.unit;
         let is_any_down = world.failures.records[failure.breakdown.index()].down.get() > 0;
         world.set_flag(failure.breakdown, is_any_down);
         world.emit(failure.breakdown, kind, None);
@@ -208,7 +240,15 @@ impl Simulation<'_, '_> {
     }
 
     fn tell_requester(&mut self, requester: Requester, news: ClaimNews) {
-        self.elements[requester.owner.index()].on_claim(requester.slot, news, &mut self.world);
+        match requester.load {
+            // Nothing revokes or pre-empts what a load has.
+            Some(load) => self.note_granted(load),
+            None => self.elements[requester.owner.index()].on_claim(
+                requester.slot,
+                news,
+                &mut self.world,
+            ),
+        }
     }
 
     /// Puts an element on shift, or with an `ending` off it. A resource may then revoke its claims.
@@ -223,7 +263,12 @@ impl Simulation<'_, '_> {
 
     fn apply_watched(&mut self, change: WatchedChange) {
         match change {
-            WatchedChange::Routes(sender) => self.world.wake(sender),
+            WatchedChange::Retry(sender, Attempt::Move) => self.world.wake(sender),
+            WatchedChange::Retry(id, Attempt::Choice) => {
+                if let Element::Station(station) = &mut self.elements[id.index()] {
+                    station.choose_again(&mut self.world);
+                }
+            }
             WatchedChange::Value(Watched::Setting(id, setting), formula, value) => {
                 self.elements[id.index()].on_setting(
                     setting,

@@ -10,8 +10,10 @@ use crate::kernel::observers::Observers;
 use crate::observe::scene_env::SceneEnv;
 use crate::observe::watchdog::Watchdog;
 use crate::plan::Plan;
+use crate::services::resources::claim::{ClaimNews, Requester};
 use crate::transfer::Contest;
 use crate::transfer::router::Router;
+use crate::transfer::taking::Askers;
 use crate::world::World;
 
 /// One replication, which can be paused between instants.
@@ -20,6 +22,9 @@ pub struct Simulation<'a, 'w> {
     pub(crate) elements: Vec<Element<'a>>,
     pub(crate) router: Router<'a>,
     pub(crate) contest: Contest,
+    pub(crate) askers: Askers,
+    /// Room for what comes of a grant.
+    pub(crate) claim_news: Vec<(Requester, ClaimNews)>,
     pub(crate) watchdog: Watchdog,
     /// When results began to count. `None` during the warm-up.
     pub(crate) counted_from: Option<Time>,
@@ -43,6 +48,8 @@ impl<'a, 'w> Simulation<'a, 'w> {
         let mut simulation = Simulation {
             router: Router::new(&world),
             contest: Contest::new(plan),
+            askers: Askers::default(),
+            claim_news: Vec::new(),
             watchdog: Watchdog::new(plan),
             counted_from: (plan.model.run.warmup == Time::ZERO).then_some(Time::ZERO),
             is_until_met: false,
@@ -210,8 +217,8 @@ impl<'a, 'w> Simulation<'a, 'w> {
                 Some(Element::Source(source)) if source.is_plain() => {
                     source.on_plain_event(is_only_step, &mut self.world)
                 }
-                Some(Element::Station(station)) => {
-                    if station.on_any_event(event, &mut self.world) {
+                Some(Element::Station(station)) if event.phase() == Phase::WORK => {
+                    if station.on_end_of_step(event.slot(), &mut self.world) {
                         self.pass_on(event, is_only_step);
                     }
                     continue;

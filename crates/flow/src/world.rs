@@ -2,13 +2,14 @@
 
 use diorama_formula::Signal;
 use diorama_formula::random::Stream;
-use diorama_ir::{ElementId, EventKind, LoadId};
+use diorama_ir::{ElementId, EventKind, Kind, LoadId};
 
 use crate::elements::belt::joint::Crossing;
 use crate::elements::bulk::Bulk;
 use crate::elements::fleet::traffic::Traffic;
 use crate::kernel::Kernel;
 use crate::kernel::link::{LinkId, Way};
+use crate::kernel::loads::Load;
 use crate::kernel::observers::{Observers, TraceEvent};
 use crate::kernel::occupancy::{Observed, Occupancy};
 use crate::kernel::stats::Durations;
@@ -83,6 +84,9 @@ impl<'a, 'w> World<'a, 'w> {
             plan.load_memory(),
             observers,
         );
+        for (id, _) in plan.elements() {
+            kernel.status[id.index()].units = plan.profile(id).units;
+        }
         let mut watchers = Watchers::new(model);
         let mut resources = Resources::new(plan, &mut watchers, &mut kernel);
         let failures = Failures::new(plan, &mut resources, &kernel);
@@ -130,7 +134,9 @@ impl<'a, 'w> World<'a, 'w> {
     #[inline(always)]
     pub fn enter(&mut self, element: ElementId, load: LoadId) {
         let kernel = &mut self.kernel;
-        kernel.loads[load].entered = kernel.now;
+        let newcomer = &mut kernel.loads[load];
+        newcomer.entered = kernel.now;
+        newcomer.place = element;
         let occupancy = &mut kernel.occupancies[element.index()];
         occupancy.wip.raise(kernel.now);
         if occupancy.is_observed_at(EventKind::Enter) {
@@ -199,6 +205,8 @@ impl<'a, 'w> World<'a, 'w> {
     /// Puts a load that has just come into `combiner` into its carrier.
     pub fn pack(&mut self, combiner: ElementId, load: LoadId, carrier: LoadId) {
         self.kernel.loads.details_mut(carrier).contents.push(load);
+        self.kernel.loads[load].place = Load::PACKED;
+        self.kernel.loads[load].behind = carrier;
         self.kernel.loads.carried += 1;
         self.kernel.total.packed += 1;
         self.kernel.total.wip.lower(self.kernel.now);
@@ -211,6 +219,7 @@ impl<'a, 'w> World<'a, 'w> {
         let contents = std::mem::take(&mut self.kernel.loads.details_mut(carrier).contents);
         for &load in &contents {
             self.kernel.loads[load].entered = self.kernel.loads[carrier].entered;
+            self.kernel.loads[load].place = separator;
             self.kernel.loads.carried -= 1;
             self.kernel.total.packed -= 1;
             self.kernel.total.wip.raise(self.kernel.now);
@@ -271,8 +280,18 @@ impl<'a, 'w> World<'a, 'w> {
         let fired = self
             .rules
             .react(listener, load, &mut self.watchers, &mut self.kernel);
-        if let Some(source) = fired {
-            fire_source(source, load, self);
+        if let Some(element) = fired {
+            self.fire(element, load);
+        }
+    }
+
+    /// Has a source create its loads, or a breakdown bring on its stops, at their event.
+    #[inline(never)]
+    fn fire(&mut self, element: ElementId, cause: Option<LoadId>) {
+        if let Kind::Breakdown(_) = self.plan.element(element).kind {
+            self.failures.bring_on(element, &mut self.kernel);
+        } else {
+            fire_source(element, cause, self);
         }
     }
 

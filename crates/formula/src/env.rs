@@ -22,6 +22,11 @@ pub trait Env {
         None
     }
 
+    /// The number of the server at hand.
+    fn server(&self) -> Option<u32> {
+        None
+    }
+
     /// The record of an element's results or, with no element, of `total`.
     fn results(&self, _element: Option<ElementId>) -> Option<&Value> {
         None

@@ -42,15 +42,22 @@ type EvalResult<'a> = Result<Cow<'a, Value>, Box<Diagnostic>>;
 
 impl Interpreter {
     pub fn new(model: &Model) -> Interpreter {
-        let locals = vec![Value::Missing; model.locals as usize];
-        let guarded_fields = model.guarded_fields.clone();
+        Interpreter {
+            guarded_fields: model.guarded_fields.clone(),
+            ..Interpreter::with_locals(model.locals)
+        }
+    }
+
+    /// One for formulas that bind so many locals, and belong to no finished model.
+    pub fn with_locals(count: u32) -> Interpreter {
+        let locals = vec![Value::Missing; count as usize];
         Interpreter {
             word_locals: vec![Word::UNKNOWN; locals.len()],
             locals,
             stack: Vec::new(),
             reads: Vec::new(),
             next_change: Time::NEVER,
-            guarded_fields,
+            guarded_fields: None,
         }
     }
 
@@ -278,6 +285,10 @@ impl<'a> Evaluation<'a, '_> {
                 Borrowed(value)
             }
             Expr::Previous => or_missing(self.bindings.previous),
+            Expr::Server => {
+                let server = self.env.server();
+                Owned(server.map_or(Value::Missing, |server| Value::Number(server.into())))
+            }
             Expr::Var(var) => {
                 let var = match var {
                     VarRef::One(var) => *var,

@@ -8,8 +8,8 @@ use diorama_base::source::Span;
 use serde::Serialize;
 
 use crate::{
-    AttributeId, Carriage, ElementId, Event, Formula, Holder, Kind, Length, LoadTypeId, LocalId,
-    Notation, Steps, Time, Value, Walk,
+    AttributeId, Carriage, ElementId, Event, Formula, Kind, Length, LoadTypeId, LocalId, Notation,
+    Order, Rank, Steps, Time, Value, Walk,
 };
 
 /// A declared part of the flow model, with the settings that all kinds share.
@@ -130,27 +130,6 @@ pub enum WhenBlocked {
     Drop,
 }
 
-/// A queue discipline: which waiting load goes next. Of ranks, the lowest goes first.
-#[derive(Clone, Debug, Serialize)]
-pub enum Order {
-    Fifo,
-    Lifo,
-    /// By a rank that is evaluated once, as the load enters.
-    OnEntry(Formula),
-    /// By a rank that is evaluated for all waiting loads each time one can go.
-    Pick(Formula),
-}
-
-impl Order {
-    /// The formula that ranks a load, unless the order of arrival decides.
-    pub fn rank(&self) -> Option<&Formula> {
-        match self {
-            Order::Fifo | Order::Lifo => None,
-            Order::OnEntry(rank) | Order::Pick(rank) => Some(rank),
-        }
-    }
-}
-
 /// An element in which loads wait.
 #[derive(Clone, Debug, Serialize)]
 pub struct Buffer {
@@ -164,78 +143,6 @@ pub struct Buffer {
     pub initial: u32,
     /// The formula for the type of the initial loads.
     pub load: Formula,
-}
-
-/// An element whose servers work on loads.
-#[derive(Clone, Debug, Serialize)]
-pub struct Station {
-    pub role: Role,
-    /// The processing time of a load or a batch.
-    pub time: Formula,
-    pub servers: u32,
-    /// The capacity of the queue before the servers.
-    pub queue: Option<u32>,
-    pub order: Order,
-    pub shift: Option<ElementId>,
-    /// The changeover time between loads of different keys.
-    pub setup: Option<Formula>,
-    /// What a setup is for. With none, it is the load's type.
-    pub setup_key: Option<Formula>,
-    /// What each server is set up for at the start.
-    pub initial_key: Option<Value>,
-    /// The number of loads that a server works on together.
-    pub batch: u32,
-    /// The key that loads must share to be in one batch.
-    pub batch_key: Option<Formula>,
-    /// The time after its oldest load at which an incomplete batch is closed.
-    pub max_wait: Option<Time>,
-    /// The resources to seize: one, a [`Value::Any`], or a list of those that are all needed at
-    /// once.
-    pub needs: Option<Formula>,
-    /// The resources for a setup, in the same form.
-    pub setup_needs: Option<Formula>,
-    /// The part of the work after which the resources are released.
-    pub attended: Option<Formula>,
-    /// The rank of its requests for resources. The lowest is served first.
-    pub priority: Option<Formula>,
-    pub holder: Option<Box<Holder>>,
-}
-
-impl Station {
-    /// Whether a server takes several loads at a time: a batch, or what it packs.
-    pub fn gathers(&self) -> bool {
-        self.batch > 1 || matches!(self.role, Role::Combiner { .. })
-    }
-
-    /// The formulas that a server evaluates for the load that it works on.
-    pub fn work_formulas(&self) -> impl Iterator<Item = &Formula> {
-        let copies = match &self.role {
-            Role::Separator { copies } => copies,
-            Role::Plain | Role::Combiner { .. } => &None,
-        };
-        let optional = [
-            &self.setup,
-            &self.setup_key,
-            &self.needs,
-            &self.setup_needs,
-            &self.attended,
-            &self.priority,
-            copies,
-        ];
-        optional.into_iter().flatten().chain([&self.time])
-    }
-}
-
-/// What a station does to the loads that it works on.
-#[derive(Clone, Debug, Serialize)]
-pub enum Role {
-    /// It passes each one on.
-    Plain,
-    /// It packs loads into a carrier. With `matching`, it takes only those whose value equals the
-    /// carrier's.
-    Combiner { matching: Option<Formula> },
-    /// It unpacks a carrier or, with `copies`, turns one load into so many.
-    Separator { copies: Option<Formula> },
 }
 
 /// A conveyor.
@@ -303,6 +210,8 @@ pub struct Sensor {
 pub struct Resource {
     /// The number of units. The formula reads nothing but `steps`.
     pub count: Formula,
+    /// The most that it gives.
+    pub most: u32,
     pub shift: Option<ElementId>,
     pub walk: Option<Walk>,
 }
@@ -317,10 +226,10 @@ pub struct Shift {
     pub ending: ShiftEnd,
 }
 
-/// What happens to the work in hand when a shift ends.
+/// What happens to the work in hand when a shift ends, or a stop is due.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum ShiftEnd {
-    /// It stops, and resumes in the next shift.
+    /// It stops, and resumes later.
     Pause,
     /// It is finished first.
     Finish,
@@ -329,20 +238,58 @@ pub enum ShiftEnd {
 /// The failures and repairs of some elements.
 #[derive(Clone, Debug, Serialize)]
 pub struct Breakdown {
-    /// The stations, belts and vehicles that fail, each named once.
+    /// The stations, belts, vehicles and resources that fail, each named once.
     pub of: Vec<ElementId>,
-    /// The time between failures (its mean is the MTBF), or a number of loads with
-    /// [`Clock::Loads`].
-    pub after: Formula,
+    pub cause: StopCause,
+    /// The time or the count to the first stop. With [`StopCause::On`], the event is an
+    /// [`Event::Every`].
+    pub first: Option<Formula>,
+    /// With [`ShiftEnd::Finish`], all that fail are stations and resources.
+    pub ending: ShiftEnd,
     /// The time to repair (its mean is the MTTR).
     pub repair: Formula,
-    pub clock: Clock,
-    /// The resources that a repair needs, in the form of [`Station::needs`].
+    /// The resources that a repair needs, in the form of [`Station::needs`](crate::Station::needs).
     pub by: Option<Formula>,
-    /// The rank of its requests for resources. The lowest is served first.
-    pub priority: Option<Formula>,
+    /// The rank of its requests for resources.
+    pub priority: Option<Rank>,
+    /// Whether those take units from worse ones.
+    pub preempts: bool,
     /// How often each element may fail.
     pub limit: Option<u64>,
+}
+
+impl Breakdown {
+    /// What counts towards its next stop, unless an event brings that on.
+    pub fn clock(&self) -> Option<Clock> {
+        match self.cause {
+            StopCause::After { clock, .. } => Some(clock),
+            StopCause::On(_) => None,
+        }
+    }
+
+    pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
+        let cause = match &self.cause {
+            StopCause::After { after, wear, .. } => [Some(after), wear.as_ref()],
+            StopCause::On(_) => [None, None],
+        };
+        let priority = self.priority.iter().flat_map(|rank| &rank.keys);
+        let others = [self.first.as_ref(), Some(&self.repair), self.by.as_ref()];
+        cause.into_iter().chain(others).flatten().chain(priority)
+    }
+}
+
+/// What brings on the stops of a breakdown.
+#[derive(Clone, Debug, Serialize)]
+pub enum StopCause {
+    After {
+        /// The time between failures (its mean is the MTBF), or a count with [`Clock::Loads`].
+        after: Formula,
+        clock: Clock,
+        /// What one load counts on that clock. With none, it is 1.
+        wear: Option<Formula>,
+    },
+    /// Each such event.
+    On(Event),
 }
 
 /// What counts towards the next failure.
@@ -394,4 +341,28 @@ pub struct Route {
     /// The fleet that carries its loads. There is none on a route that is `dropped`, leaves a
     /// closed belt or has `leaves_at`.
     pub carriage: Option<Carriage>,
+    /// The resources that a load must have before it moves, and then holds. There are none on a
+    /// route that is `dropped`, leaves a gate or a closed belt, or has `leaves_at`.
+    pub take: Option<Box<Take>>,
+    /// The resources that a load gives back as it moves, in the form of [`Take::needs`].
+    pub give: Option<Box<Formula>>,
+}
+
+impl Route {
+    /// The formulas of its `take` and its `give`.
+    pub fn holding_formulas(&self) -> impl Iterator<Item = &Formula> {
+        let take = self.take.iter().flat_map(|take| {
+            let priority = take.priority.iter().flat_map(|rank| &rank.keys);
+            priority.chain([&take.needs])
+        });
+        take.chain(self.give.as_deref())
+    }
+}
+
+/// A load's request for resources that it is to hold.
+#[derive(Clone, Debug, Serialize)]
+pub struct Take {
+    /// The resources, in the form of [`Station::needs`](crate::Station::needs).
+    pub needs: Formula,
+    pub priority: Option<Rank>,
 }

@@ -108,6 +108,8 @@ pub enum Expr {
     },
     /// The server's last setup key.
     Previous,
+    /// The number of the server at hand, or of the vehicle or unit that a breakdown stops.
+    Server,
     Var(VarRef),
     /// The current state of an element.
     Live {

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use crate::{
     Belt, Breakdown, Buffer, ElementId, Fleet, Formula, Gate, Inlet, Outlet, Path, Resource, Role,
-    Sensor, Shift, Source, Station, Tally, Timing, Value, WhenBlocked,
+    Sensor, Servers, Shift, Source, Station, Tally, Timing, Value, WhenBlocked,
 };
 
 /// The kind of an element, with the settings that only that kind has.
@@ -161,8 +161,11 @@ impl Kind {
                 holds_loads: true,
                 starts_flow: false,
                 is_opening: false,
-                has_unlimited_room: station.queue.is_none(),
-                can_drop: false,
+                has_unlimited_room: station.queue.is_none()
+                    || station.servers.most().is_none()
+                        && station.shift.is_none()
+                        && !station.gathers(),
+                can_drop: station.patience.is_some(),
                 can_hold_back: matches!(station.role, Role::Combiner { .. }),
                 changes_load_count: !matches!(station.role, Role::Plain),
                 has_servers: true,
@@ -246,7 +249,7 @@ impl Kind {
                 can_hold_back: false,
                 changes_load_count: false,
                 has_servers: false,
-                can_fail: false,
+                can_fail: true,
                 has_hidden_draws: false,
                 siting: if resource.walk.is_some() {
                     Siting::Network
@@ -386,10 +389,12 @@ impl Kind {
         }
     }
 
-    /// The number of units that work and fail on their own: servers, vehicles, or else 1.
+    /// The number of units that work and fail on their own, at most: servers, vehicles, a
+    /// resource's units, or else 1. Unlimited servers count as 1.
     pub fn unit_count(&self) -> u32 {
         match self {
-            Kind::Station(station) => station.servers,
+            Kind::Station(station) => station.servers.most().unwrap_or(1),
+            Kind::Resource(resource) => resource.most,
             Kind::Vehicle(fleet) => fleet.homes.len() as u32,
             Kind::Source(_)
             | Kind::Buffer(_)
@@ -397,7 +402,6 @@ impl Kind {
             | Kind::Gate(_)
             | Kind::Sink
             | Kind::Sensor(_)
-            | Kind::Resource(_)
             | Kind::Shift(_)
             | Kind::Breakdown(_)
             | Kind::Tally(_)
@@ -420,6 +424,7 @@ impl Kind {
                 is_zero(&station.time)
                     && station.setup.is_none()
                     && station.needs.is_none()
+                    && station.fits.is_none()
                     && !matches!(station.role, Role::Combiner { .. })
             }
             Kind::Belt(_)
@@ -444,17 +449,23 @@ impl Kind {
     /// formulas of a source or a tally (on new loads, or the load of an event).
     pub fn entry_formulas(&self) -> Vec<&Formula> {
         let formulas = match self {
-            Kind::Buffer(buffer) => vec![
-                buffer.order.rank(),
-                buffer.dwell.as_ref(),
-                buffer.patience.as_ref(),
-            ],
+            Kind::Buffer(buffer) => {
+                let keys = buffer.order.keys().iter().map(Some);
+                keys.chain([buffer.dwell.as_ref(), buffer.patience.as_ref()])
+                    .collect()
+            }
             Kind::Station(station) => {
                 let matching = match &station.role {
                     Role::Combiner { matching } => matching.as_ref(),
                     Role::Plain | Role::Separator { .. } => None,
                 };
-                vec![station.order.rank(), station.batch_key.as_ref(), matching]
+                let keys = station.order.keys().iter().map(Some);
+                keys.chain([
+                    station.batch_key.as_ref(),
+                    matching,
+                    station.patience.as_ref(),
+                ])
+                .collect()
             }
             Kind::Vehicle(fleet) => vec![Some(&fleet.load_time), Some(&fleet.unload_time)],
             Kind::Inlet(inlet) => inlet
@@ -483,17 +494,18 @@ impl Kind {
     pub fn other_formulas(&self) -> Vec<&Formula> {
         let formulas = match self {
             Kind::Source(source) => return source.formulas().collect(),
-            Kind::Station(station) => return station.work_formulas().collect(),
+            Kind::Station(station) => {
+                let roster = match &station.servers {
+                    Servers::Roster { count, .. } => Some(count),
+                    Servers::Fixed(_) | Servers::Unlimited => None,
+                };
+                return station.work_formulas().chain(roster).collect();
+            }
             Kind::Buffer(buffer) => vec![Some(&buffer.load)],
             Kind::Belt(belt) => vec![Some(&belt.speed), belt.running.as_ref()],
             Kind::Gate(Gate::When(condition)) => vec![Some(condition)],
             Kind::Resource(resource) => vec![Some(&resource.count)],
-            Kind::Breakdown(spec) => vec![
-                Some(&spec.after),
-                Some(&spec.repair),
-                spec.by.as_ref(),
-                spec.priority.as_ref(),
-            ],
+            Kind::Breakdown(spec) => return spec.formulas().collect(),
             Kind::Tally(tally) => vec![Some(&tally.value), tally.when.as_ref(), tally.by.as_ref()],
             Kind::Gate(_)
             | Kind::Sink

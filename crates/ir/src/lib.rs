@@ -20,7 +20,7 @@
 //! | topic | modules |
 //! | --- | --- |
 //! | the whole | `model`, `id`, `time`, `study` |
-//! | material flow | `kind` (what each can do), `flow`, `load`, `rule`, `fleet`, `network` |
+//! | material flow | `kind` (what each can do), `flow`, `station`, `rank`, `load`, `rule`, `fleet`, `network` |
 //! | formulas | `formula`, `distribution`, `operator`, `function`, `visit`, `mean` |
 //! | values | `value`, `blank`, `display` |
 //! | the 3D scene | `scene`, `rig`, `crowd`, `reading`, `usd_stage`, `track` |
@@ -65,11 +65,13 @@ mod mean;
 mod model;
 mod network;
 mod operator;
+mod rank;
 mod reading;
 mod rig;
 mod rule;
 mod scene;
 mod soft;
+mod station;
 mod statistic;
 mod study;
 mod time;
@@ -95,11 +97,13 @@ pub use self::mass_spring::*;
 pub use self::model::*;
 pub use self::network::*;
 pub use self::operator::*;
+pub use self::rank::*;
 pub use self::reading::*;
 pub use self::rig::*;
 pub use self::rule::*;
 pub use self::scene::*;
 pub use self::soft::*;
+pub use self::station::*;
 pub use self::statistic::*;
 pub use self::study::*;
 pub use self::time::*;

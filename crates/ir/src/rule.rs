@@ -41,6 +41,18 @@ pub enum Event {
     Any(Vec<Event>),
 }
 
+impl Event {
+    /// Whether `server` has a meaning at it.
+    pub fn has_server(&self) -> bool {
+        use EventKind::*;
+        match self {
+            Event::Of(_, kind) => matches!(kind, Start | Finish | Preempt | Fail | Repaired),
+            Event::Any(events) => events.iter().all(Event::has_server),
+            Event::At(_) | Event::Every(_) | Event::When(_) | Event::Step(_) => false,
+        }
+    }
+}
+
 /// What happens at an element, such as the `finish` of `press.finish`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 pub enum EventKind {
@@ -49,6 +61,7 @@ pub enum EventKind {
     Drop,
     Start,
     Finish,
+    Preempt,
     Cover,
     Uncover,
     Block,

@@ -14,6 +14,7 @@ impl Expr {
             | Expr::Steps(_)
             | Expr::Load
             | Expr::Previous
+            | Expr::Server
             | Expr::Var(VarRef::One(_))
             | Expr::Results(None)
             | Expr::Placed(_)
@@ -108,6 +109,7 @@ impl Expr {
             | Expr::Elapsed { .. }
             | Expr::Steps(_)
             | Expr::Previous
+            | Expr::Server
             | Expr::Var(_)
             | Expr::Live { .. }
             | Expr::Placed(_)
@@ -139,6 +141,7 @@ impl Expr {
             (Expr::Load, Expr::Load)
             | (Expr::Now, Expr::Now)
             | (Expr::Previous, Expr::Previous)
+            | (Expr::Server, Expr::Server)
             | (Expr::If { .. }, Expr::If { .. }) => true,
             (Expr::Var(VarRef::One(a)), Expr::Var(VarRef::One(b))) => a == b,
             (

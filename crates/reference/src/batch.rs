@@ -43,7 +43,7 @@ impl World<'_> {
                 .max_wait
                 .is_some_and(|wait| self.load(*load).entered + wait <= self.now)
         };
-        loads.len() >= station.batch as usize || loads.iter().any(is_overdue)
+        loads.len() >= self.loads_per_batch(id) || loads.iter().any(is_overdue)
     }
 
     fn open_batch(&self, id: ElementId) -> Option<UnitId> {
@@ -51,8 +51,12 @@ impl World<'_> {
             .find(|unit| !self.is_full_batch(id, &self.server(*unit).loads))
     }
 
+    fn loads_per_batch(&self, id: ElementId) -> usize {
+        self.station(id).batch.most().unwrap_or(1) as usize
+    }
+
     fn room_in_batch(&self, unit: UnitId) -> usize {
-        self.station(unit.0).batch as usize - self.server(unit).loads.len()
+        self.loads_per_batch(unit.0) - self.server(unit).loads.len()
     }
 
     pub(super) fn key_of_batch(&self, unit: UnitId) -> &Option<Value> {
@@ -160,7 +164,7 @@ impl World<'_> {
     pub(super) fn places_in_batches(&self, id: ElementId, load: LoadId) -> usize {
         let station = self.station(id);
         let free_servers = self.free_servers(id).len();
-        if station.batch == 1 {
+        if station.batch.is_single() {
             return free_servers;
         }
         let key = self.batch_key(id, load);
@@ -172,7 +176,7 @@ impl World<'_> {
         let in_new_batch = match station.batch_key {
             _ if free_servers == 0 || self.open_batch(id).is_some() => 0,
             Some(_) => 1,
-            None => station.batch as usize,
+            None => self.loads_per_batch(id),
         };
         in_batches + in_new_batch
     }

@@ -42,7 +42,7 @@ impl<'m> World<'m> {
 
     pub(super) fn join_line(&mut self, id: ElementId, order: &Order, load: LoadId) {
         self.load_mut(load).rank = match order {
-            Order::OnEntry(rank) => self.number(id, "order", rank, Some(load)),
+            Order::OnEntry(rank) => self.number(id, "order", &rank.keys[0], Some(load)),
             _ => 0.0,
         };
         self.load_mut(load).ticket = self.next_ticket();
@@ -61,7 +61,7 @@ impl<'m> World<'m> {
             Order::Pick(rank) => self
                 .draw(
                     &[],
-                    rank,
+                    &rank.keys[0],
                     Bindings {
                         load: Some(load),
                         previous,

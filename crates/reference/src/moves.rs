@@ -261,7 +261,7 @@ impl<'m> World<'m> {
     fn backlog(&self, way: &Way) -> Backlog {
         let id = self.last_hop(way).to;
         let (shift, servers) = match self.kind(id) {
-            Kind::Station(station) => (station.shift, station.servers),
+            Kind::Station(station) => (station.shift, station.servers.most().unwrap_or(1)),
             Kind::Belt(belt) => (belt.shift, 1),
             _ => (None, 1),
         };

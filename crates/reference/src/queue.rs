@@ -125,7 +125,7 @@ impl World<'_> {
 
     /// Whether it gathers batches, or packs.
     pub(super) fn gathers(&self, id: ElementId) -> bool {
-        self.is_combiner(id) || self.station(id).batch > 1
+        self.is_combiner(id) || !self.station(id).batch.is_single()
     }
 
     /// How many loads like this one could get in right now, if none had reserved a place.

@@ -77,11 +77,9 @@ impl<'m> World<'m> {
 
     pub(super) fn claim_for(&mut self, unit: UnitId, needs: Option<&Formula>) {
         let load = Some(self.server(unit).loads[0]);
-        let priority = self
-            .station(unit.0)
-            .priority
-            .as_ref()
-            .map_or(0.0, |rank| self.number(unit.0, "priority", rank, load));
+        let priority = self.station(unit.0).priority.as_ref().map_or(0.0, |rank| {
+            self.number(unit.0, "priority", &rank.keys[0], load)
+        });
         self.server_mut(unit).claim =
             needs.and_then(|needs| Claim::new(&self.eval(needs, load), priority, self.now));
     }

@@ -73,7 +73,9 @@ impl<'m> World<'m> {
                     key: station.initial_key.clone(),
                     ..Server::default()
                 };
-                self.state_mut(id).servers = (0..station.servers).map(server).collect();
+                self.state_mut(id).servers = (0..station.servers.most().unwrap_or(1))
+                    .map(server)
+                    .collect();
             }
         }
     }

@@ -111,8 +111,11 @@ impl<'m> World<'m> {
 
     fn renew(&mut self, index: usize) {
         let breakdown = self.breakdown(index);
-        let after = self.draw_for(index, "after", &breakdown.after);
-        self.failure_clocks[index].left = match breakdown.clock {
+        let diorama_ir::StopCause::After { after, clock, .. } = &breakdown.cause else {
+            return;
+        };
+        let after = self.draw_for(index, "after", after);
+        self.failure_clocks[index].left = match clock {
             _ if breakdown.limit == Some(self.failure_clocks[index].failures) => u64::MAX,
             Clock::Loads => after.number().unwrap() as u64,
             Clock::Busy | Clock::Time => whole_ticks(&after).0 / TICK.0,
@@ -127,7 +130,10 @@ impl<'m> World<'m> {
                 ref claim,
                 ..
             } = self.failure_clocks[index];
-            let counts = match (self.breakdown(index).clock, self.kind(unit.0)) {
+            let counts = match (
+                self.breakdown(index).clock().unwrap_or(Clock::Time),
+                self.kind(unit.0),
+            ) {
                 _ if is_down => claim.as_ref().is_none_or(Claim::is_granted),
                 (Clock::Time, _) => true,
                 (Clock::Loads, _) => false,
@@ -143,9 +149,9 @@ impl<'m> World<'m> {
 
     pub(super) fn count_load_toward_failure(&mut self, unit: UnitId) {
         for index in 0..self.failure_clocks.len() {
-            let clock = self.breakdown(index).clock;
+            let clock = self.breakdown(index).clock();
             let failure = &mut self.failure_clocks[index];
-            if clock == Clock::Loads && failure.unit == unit && !failure.is_down {
+            if clock == Some(Clock::Loads) && failure.unit == unit && !failure.is_down {
                 failure.left = failure.left.saturating_sub(1);
             }
         }
@@ -162,7 +168,7 @@ impl<'m> World<'m> {
             let priority = breakdown
                 .priority
                 .as_ref()
-                .map_or(0.0, |rank| self.number(id, "priority", rank, None));
+                .map_or(0.0, |rank| self.number(id, "priority", &rank.keys[0], None));
             self.failure_clocks[index].claim = breakdown
                 .by
                 .as_ref()

@@ -1,7 +1,8 @@
 //! How much of an element's capacity one load takes up.
 
 use diorama_ir::{
-    Belt, Carriage, Clock, ElementId, Kind, LoadId, ShiftEnd, Station, Time, Value, distance,
+    Belt, Carriage, Clock, ElementId, Kind, LoadId, ShiftEnd, Station, StopCause, Time, Value,
+    distance,
 };
 
 use super::OfferedLoad;
@@ -51,7 +52,10 @@ impl Traffic<'_, '_> {
             .attended
             .as_ref()
             .map_or(Some(time), |time| self.estimator.mean(time, Some(class)))?;
-        Some((resources, time.min(attended) / f64::from(station.batch)))
+        Some((
+            resources,
+            time.min(attended) / f64::from(station.batch.most()?),
+        ))
     }
 
     /// The least share of a fleet that one load a second takes up.
@@ -98,8 +102,8 @@ impl Traffic<'_, '_> {
         }
         let mut work = self.with_repairs(
             id,
-            time / f64::from(station.batch),
-            shift_share * f64::from(station.servers),
+            time / f64::from(station.batch.most()?),
+            shift_share * f64::from(station.servers.most()?),
         )?;
         work.is_lower_bound |= station.setup.is_some();
         Some(work)
@@ -136,15 +140,24 @@ impl Traffic<'_, '_> {
             .iter()
             .filter(|breakdown| breakdown.limit.is_none())
         {
+            let StopCause::After {
+                after,
+                clock,
+                wear: None,
+            } = &breakdown.cause
+            else {
+                is_lower_bound = true;
+                continue;
+            };
             let means = self
                 .estimator
-                .mean(&breakdown.after, None)
+                .mean(after, None)
                 .zip(self.estimator.mean(&breakdown.repair, None));
             let Some((after, repair)) = means else {
                 is_lower_bound = true;
                 continue;
             };
-            match breakdown.clock {
+            match clock {
                 Clock::Busy => repairs += time * repair / after,
                 Clock::Loads => repairs += repair / after,
                 Clock::Time => share_up *= after / (after + repair),

@@ -35,8 +35,12 @@ pub enum Accepts {
     Amounts,
     /// A time, or `"auto"`.
     Warmup,
-    /// `"fifo"`, `"lifo"`, or an amount to sort by.
+    /// An amount to sort by, or a list of them, which may differ in dimension.
+    Rank,
+    /// `"fifo"`, `"lifo"`, or a rank.
     Order,
+    /// A whole number above 0, or a range of them.
+    BatchSizes,
     /// Something to tell loads apart by: a text, a quantity, a truth value, a load type or an
     /// element.
     Key,
@@ -129,14 +133,20 @@ pub enum Timing {
     EachLoad,
     /// For each body of an inlet, with its load if it is one.
     EachBody,
-    /// For each load, and it may read `previous`.
+    /// For each load, and it may read `server`.
+    EachJob,
+    /// For each load, and it may read `server` and `previous`.
     EachChange,
+    /// For each server, vehicle or unit that stops, which it may read as `server`.
+    EachStop,
     /// At the element's event, with the event's load if it has one.
     EachEvent,
     /// Whenever something that it reads changes, with no load at hand.
     Watched,
     /// For each load, and again whenever something that it reads changes.
     WatchedLoad,
+    /// The same on each server, and it may read `server` and `previous`.
+    WatchedJob,
     /// Once the run is over, from its results.
     AfterRun,
     /// Once in each replication, at time 0. It may read where things are then.
@@ -209,9 +219,9 @@ pub mod element {
     }
 
     fields! { QUEUEING:
-        /// Which waiting load goes next: `"fifo"`, `"lifo"`, or the lowest of a formula evaluated on entry.
+        /// Which waiting load goes next: `"fifo"`, `"lifo"`, or the lowest of a formula evaluated on entry. The keys of a list are compared in turn.
         ORDER "order": Accepts::Order, EachLoad, Text("fifo"), "load.due";
-        /// A formula evaluated over the waiting loads each time one can go. The lowest goes.
-        PICK "pick": Accepts::Amount, EachChange, Nothing, "load.due - now";
+        /// A formula evaluated over the waiting loads each time one can go. The lowest goes. The keys of a list are compared in turn.
+        PICK "pick": Accepts::Rank, EachChange, Nothing, "load.due - now";
     }
 }

@@ -298,8 +298,10 @@ constants! {
     Unlimited "unlimited";
     /// The type of load that a source makes when it names none.
     PlainLoad "Load";
-    /// In `setup` and `pick`, the key that the server was last set up for.
+    /// In `setup`, `pick` and `fits`, the key that the server was last set up for.
     Previous "previous";
+    /// The number of the server at hand, from 0: in a station's formulas for one server, in a breakdown, and at their events.
+    Server "server";
     /// In the fields of a source with `on`, the load of the event.
     Cause "cause";
     /// The time on the clock.
@@ -332,6 +334,7 @@ impl Constant {
                 | Constant::Unlimited
                 | Constant::PlainLoad
                 | Constant::Previous
+                | Constant::Server
                 | Constant::Cause
         )
     }

@@ -112,9 +112,9 @@ kinds! {
         [buffer::FIELDS, QUEUEING, SENDER, PLACEMENT, LOOKS] [PASSAGE, CREATION];
     /// Works on loads.
     Station "station"
-        Element { takes: true, sends: true, drops: false, fails: true, serves: true, opening: false },
-        [station::WORK, station::FIELDS, station::BATCHING, QUEUEING, SHIFT_WORK, SENDER,
-         PLACEMENT, LOOKS]
+        Element { takes: true, sends: true, drops: true, fails: true, serves: true, opening: false },
+        [station::WORK, station::FIELDS, station::WAITING, station::BATCHING, QUEUEING, SHIFT_WORK,
+         SENDER, PLACEMENT, LOOKS]
         [PASSAGE, STATION];
     /// A station that takes loads from each incoming route. The first of the route written first carries the others.
     Combiner "combiner"
@@ -124,9 +124,9 @@ kinds! {
         [PASSAGE, STATION];
     /// A station that unpacks what a load carries, carrier last, or makes copies of it.
     Separator "separator"
-        Element { takes: true, sends: true, drops: false, fails: true, serves: true, opening: false },
-        [station::HANDLING, station::FIELDS, station::BATCHING, station::SEPARATOR, QUEUEING,
-         SHIFT_WORK, SENDER, PLACEMENT, LOOKS]
+        Element { takes: true, sends: true, drops: true, fails: true, serves: true, opening: false },
+        [station::HANDLING, station::FIELDS, station::WAITING, station::BATCHING, station::SEPARATOR,
+         QUEUEING, SHIFT_WORK, SENDER, PLACEMENT, LOOKS]
         [PASSAGE, STATION];
     /// A conveyor.
     Belt "belt"
@@ -144,15 +144,15 @@ kinds! {
     Sink "sink"
         Element { takes: true, sends: false, drops: false, fails: false, serves: false, opening: false },
         [PLACEMENT, LOOKS] [PASSAGE, DELIVERY];
-    /// People or tools that stations and repairs share.
+    /// People, tools or beds that stations, repairs and loads share.
     Resource "resource"
-        Element { takes: false, sends: false, drops: false, fails: false, serves: false, opening: false },
+        Element { takes: false, sends: false, drops: false, fails: true, serves: false, opening: false },
         [resource::RESOURCE, SHIFT_WORK, PLACEMENT, LOOKS] [RESOURCE];
     /// Working hours.
     Shift "shift"
         Element { takes: false, sends: false, drops: false, fails: false, serves: false, opening: false },
         [resource::SHIFT, PLACEMENT, LOOKS] [];
-    /// Makes stations, belts or vehicles fail.
+    /// Makes stations, belts or vehicles fail or stop for maintenance, and the units of a resource go away.
     Breakdown "breakdown"
         Element { takes: false, sends: false, drops: false, fails: false, serves: false, opening: false },
         [resource::BREAKDOWN, PLACEMENT, LOOKS] [BREAKDOWN];

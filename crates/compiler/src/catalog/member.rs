@@ -36,7 +36,7 @@ members! {
     Live:
     /// How many loads are in it, its queue included.
     Content "content" Kinds::PASSED.and(Kind::Vehicle);
-    /// Whether it is broken down.
+    /// Whether it is broken down, or all its units are away.
     IsDown "is_down" Kinds::FAILING;
     /// Whether loads may pass.
     IsOpen "is_open" Kinds::only(Kind::Gate);
@@ -69,6 +69,8 @@ members! {
     Start "start" Kinds::STATIONS;
     /// Work on a load ends.
     Finish "finish" Kinds::STATIONS;
+    /// A load's setup or work is interrupted for more urgent work.
+    Preempt "preempt" Kinds::STATIONS;
     /// A load's head reaches it.
     Cover "cover" Kinds::only(Kind::Sensor);
     /// A load's tail passes it.

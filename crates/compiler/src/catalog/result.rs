@@ -376,6 +376,12 @@ pub(super) const STATION: &[ResultSpec] = &[
         "The time from entry until its setup or work first begins.",
     ),
     value("setups", Count, "How many setups there were."),
+    value("dropped", Count, "Loads whose patience ran out."),
+    value(
+        "preemptions",
+        Count,
+        "How often a setup or work was interrupted for more urgent work.",
+    ),
 ];
 
 pub(super) const BELT: &[ResultSpec] = &[
@@ -428,6 +434,11 @@ pub(super) const RESOURCE: &[ResultSpec] = &[
         "utilization",
         Share,
         "The share of its time on shift that it was busy.",
+    ),
+    value(
+        "down",
+        Share,
+        "The share of its time on shift that it was away.",
     ),
     group("wait", TIMES, "How long a request waited."),
 ];

@@ -12,8 +12,13 @@ fields! { FIELDS:
     OTHERWISE "otherwise": Accepts::Bool, Fixed, Bool(false), "true";
     /// One of the open routes is drawn by weight, once a visit, and the load waits for that one.
     WEIGHT "weight": Accepts::Quantity(Dimension::NONE, NotNegative), EachLoad, Nothing, "3";
-    /// Where routes merge, the lowest goes first.
-    PRIORITY "priority": Accepts::Quantity(Dimension::NONE, Any), Fixed, Number(0.0), "1";
+    /// Where routes merge, the lowest number goes first. It also ranks the requests of `take`, for which it may be a
+    /// formula of the load, or a list of keys.
+    PRIORITY "priority": Accepts::Rank, EachLoad, Number(0.0), "1";
+    /// The resources that a load waits for before it moves, and then holds (seize). In a chain, it is for the first arrow.
+    TAKE "take": Accepts::Needs, EachLoad, Nothing, "operator";
+    /// The resources that a load gives back as it moves (release). In a chain, it is for the last arrow.
+    GIVE "give": Accepts::Needs, EachLoad, Nothing, "operator";
     /// The route takes the loads that the sender would drop.
     DROPPED "dropped": Accepts::Bool, Fixed, Bool(false), "true";
     /// How many loads a combiner takes from this route for each start.

@@ -11,7 +11,7 @@ use super::mismatch::mismatch;
 use super::types::Type;
 use super::value::{Form, Value};
 use super::{Evaluator, color};
-use crate::catalog::{Accepts, Bounds, FieldSpec, Kinds, Timing, run};
+use crate::catalog::{Accepts, Bounds, FieldSpec, Kinds, Timing, run, station};
 use crate::scene::placement::as_vector;
 use crate::scene::thing::DIRECTION;
 
@@ -28,6 +28,7 @@ impl Evaluator<'_> {
             Accepts::Arrivals => self.arrivals_without_blanks(value, span)?,
             // An attribute or a param may hold a blank, for a formula to ask `has`.
             Accepts::Attributes | Accepts::Variations | Accepts::Cases => value,
+            Accepts::Key if field == station::SETUP_KEY => value,
             _ => {
                 self.guard_own_field(field, &value, span)?;
                 value
@@ -152,10 +153,18 @@ impl Evaluator<'_> {
                     "a result, or a list of them".to_owned(),
                 )
             }
+            Accepts::Rank => (
+                is_amount || found.is_keys(),
+                "a number or a quantity, or a list of them".to_owned(),
+            ),
             Accepts::Order => (
-                is_amount || *found == Type::Text,
+                is_amount || found.is_keys() || *found == Type::Text,
                 "`\"fifo\"`, `\"lifo\"` or a number to sort by".into(),
             ),
+            Accepts::BatchSizes if matches!(found, Type::Range(_)) => {
+                return self.as_type(value, &Type::Range(Some(Dimension::NONE)), subject, span);
+            }
+            Accepts::BatchSizes => return self.as_type(value, &Type::NUMBER, subject, span),
             Accepts::Key => (
                 found.is_key(),
                 "a text, a number, a truth value, a load type or an element".to_owned(),
@@ -188,7 +197,9 @@ impl Evaluator<'_> {
         let diagnostic = mismatch(subject, &wanted, found, span);
         let diagnostic = match &value.form {
             Form::Results(results) => diagnostic.help(results.advice()),
-            _ if field.accepts == Accepts::Amount && *found == Type::Bool => {
+            _ if matches!(field.accepts, Accepts::Amount | Accepts::Rank)
+                && *found == Type::Bool =>
+            {
                 diagnostic.help("turn it into a number, as in `if late { 1 } else { 0 }`")
             }
             _ if field.accepts == Accepts::LoadType && *found == Type::Text => {
@@ -256,6 +267,18 @@ impl Evaluator<'_> {
             }
             (Accepts::Quantity(_, bounds) | Accepts::Count(bounds), &ir::Value::Number(number)) => {
                 return self.accept_number(field, number, bounds, subject, span);
+            }
+            (Accepts::BatchSizes, &ir::Value::Number(number)) => {
+                return self.accept_number(field, number, Bounds::Positive, subject, span);
+            }
+            (Accepts::BatchSizes, _) if ir::BatchSizes::of(known).is_none() => {
+                let message = format!(
+                    "{subject} needs a range of whole numbers from 1 up, which is not empty"
+                );
+                let diagnostic = Diagnostic::error(Code::Value, message).label(span, "");
+                return Err(
+                    self.report(diagnostic.help("write the least and the most, as in `2..=4`"))
+                );
             }
             (Accepts::Either(_), &ir::Value::Number(number)) if number < 0.0 => {
                 let message = format!("{subject} needs a value that is not negative");
@@ -326,7 +349,7 @@ impl Evaluator<'_> {
     ) -> Result<(), ErrorReported> {
         use Bounds::*;
         let dimension = field.accepts.dimension();
-        let is_count = matches!(field.accepts, Accepts::Count(_));
+        let is_count = matches!(field.accepts, Accepts::Count(_) | Accepts::BatchSizes);
         let must_be_positive = matches!(bounds, Positive | PositiveOrUnlimited);
         // The engine counts whole nanoseconds and nanometres.
         let (least, most) = match dimension {

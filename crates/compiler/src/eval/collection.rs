@@ -57,6 +57,12 @@ impl<'a> Evaluator<'a> {
         frame: &Rc<Frame>,
     ) -> Result<Value, ErrorReported> {
         let members = self.try_each(exprs, |this, expr| this.eval(expr, frame))?;
+        // Formulas that differ in dimension may be the keys of a rank, and can be used for nothing
+        // else.
+        let has_formula = members.iter().any(|member| member.as_known().is_none());
+        if (has_formula || self.context.rank == Some(span)) && are_mixed_quantities(&members) {
+            return Ok(Value::new(Type::Keys, Form::List(members.into())));
+        }
         self.list(members, |index| exprs[index].span, span)
     }
 
@@ -256,6 +262,17 @@ impl<'a> Evaluator<'a> {
             other => Err(self.mismatch(subject, "a list", other, span)),
         }
     }
+}
+
+/// Whether all are quantities, but not of one dimension.
+fn are_mixed_quantities(members: &[Value]) -> bool {
+    let mut types = members.iter().map(|member| &member.ty);
+    types
+        .clone()
+        .all(|ty| matches!(ty, Type::Quantity(_) | Type::Any))
+        && types
+            .try_fold(Type::Any, |shared, ty| shared.join(ty))
+            .is_none()
 }
 
 fn record_form(names: Arc<[Arc<str>]>, values: Vec<Value>) -> Form {

@@ -195,7 +195,8 @@ impl<'a> Evaluator<'a> {
                 .transpose()?
                 .map_or(Type::LoadType, |key| key.ty),
             Some(_) => {
-                let message = "`previous` has a meaning only in a station's `setup` and `pick`";
+                let message =
+                    "`previous` has a meaning only in a station's `setup`, `pick` and `fits`";
                 return Err(self.report(Diagnostic::error(Code::Name, message).label(span, "")));
             }
             None => Type::Any,
@@ -249,8 +250,9 @@ impl<'a> Evaluator<'a> {
             return Ok(value);
         }
         let is_fixed = |kind: Kind| {
-            kind.field(&name.text)
-                .is_some_and(|field| field.timing == Timing::Fixed)
+            kind.field(&name.text).is_some_and(|field| {
+                field.timing == Timing::Fixed || [station::SERVERS, station::BATCH].contains(&field)
+            })
         };
         if self.is_expanded
             && kinds.iter().next().is_some()
@@ -378,6 +380,7 @@ fn event_of(number: u32, event: catalog::Event) -> ir::Event {
         Event::Drop => EventKind::Drop,
         Event::Start => EventKind::Start,
         Event::Finish => EventKind::Finish,
+        Event::Preempt => EventKind::Preempt,
         Event::Cover => EventKind::Cover,
         Event::Uncover => EventKind::Uncover,
         Event::Block => EventKind::Block,

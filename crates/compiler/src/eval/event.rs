@@ -74,22 +74,31 @@ impl Evaluator<'_> {
             .report(diagnostic.help("let the rule count in a `var`, and use `when(…)` on that")))
     }
 
-    /// Refuses a formula that reads the load, at an event that has none.
-    pub fn require_no_load(
+    /// Refuses a formula that reads the load or the server, if one of its events has none.
+    pub fn require_at_events(
         &mut self,
         value: &Value,
-        event: &EventValue,
+        events: &[Rc<EventValue>],
         span: Span,
     ) -> Result<(), ErrorReported> {
-        if !self.stage(value, span)?.reads.any_of(Reads::LOAD) {
+        let reads = self.stage(value, span)?.reads;
+        let (lacking, what, event, help) = if reads.any_of(Reads::LOAD)
+            && let Some(event) = events.iter().find(|event| !event.has_load)
+        {
+            let help = "use an event that a load causes, such as `enter`, `leave` or `finish`";
+            ("load", Reads::LOAD, event, help)
+        } else if reads.any_of(Reads::SERVER)
+            && let Some(event) = events.iter().find(|event| !event.event.has_server())
+        {
+            let help = "use `start`, `finish` or `preempt`, or keep the number in an attribute of the load";
+            ("server", Reads::SERVER, event, help)
+        } else {
             return Ok(());
-        }
-        let diagnostic = Diagnostic::error(
-            Code::Formula,
-            format!("there is no load at the event `{}`", event.name),
-        )
-        .label(span, "this reads the load")
-        .help("use an event that a load causes, such as `enter`, `leave` or `finish`");
+        };
+        let message = format!("there is no {lacking} at the event `{}`", event.name);
+        let diagnostic = Diagnostic::error(Code::Formula, message)
+            .label(span, format!("this {}", what.describe()))
+            .help(help);
         Err(self.report(diagnostic))
     }
 }

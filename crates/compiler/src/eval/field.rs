@@ -275,10 +275,12 @@ impl<'a> Evaluator<'a> {
         written: &'a tree::Field,
         frame: &Rc<Frame>,
     ) -> Result<Value, ErrorReported> {
+        let field = self.declared_field(id, &written.name.text);
+        let is_rank =
+            field.is_some_and(|field| matches!(field.accepts, Accepts::Rank | Accepts::Order));
+        self.context.rank = is_rank.then_some(written.value.span);
         let value = self.eval(&written.value, frame)?;
-        let field = self
-            .declared_field(id, &written.name.text)
-            .ok_or(ErrorReported)?;
+        let field = field.ok_or(ErrorReported)?;
         let span = self.origin_span(&written.value, frame);
         let value = if field.accepts == Accepts::PointsOrThings {
             self.spots(id, value, span)?

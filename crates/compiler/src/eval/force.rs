@@ -71,6 +71,8 @@ pub struct EvalContext {
     pub namespace: NamespaceId,
     /// The element or load type whose field this is.
     pub owner: Option<EntityId>,
+    /// Where the rank that this field holds is written. A list there may mix dimensions.
+    pub rank: Option<Span>,
     /// The conditions under which the run gets here, each with how it came out.
     pub guards: Vec<(Arc<ir::Expr>, bool)>,
     /// In an `expect`, the sides of its comparisons so far.

@@ -141,7 +141,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Applies an operator now if both sides are known, and otherwise builds the formula that does.
-    pub(super) fn operate(
+    pub fn operate(
         &mut self,
         operator: Operator,
         left: &Value,

@@ -127,6 +127,7 @@ impl<'a> Evaluator<'a> {
             }
             Constant::PlainLoad => self.plain_load(),
             Constant::Previous => self.previous(span)?,
+            Constant::Server => Value::leaf(Type::NUMBER, ir::Expr::Server, Reads::SERVER),
             Constant::Cause => self.cause(span)?,
             Constant::Now => {
                 Value::leaf(Type::TIME, ir::Expr::Now, Reads::CLOCK).running(ClockOffset {

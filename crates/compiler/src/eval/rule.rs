@@ -18,8 +18,7 @@ use crate::catalog::Timing;
 /// A rule's statements so far.
 struct RuleBody<'e> {
     statements: Vec<ir::Statement>,
-    /// An event of the rule at which there is no load.
-    without_load: Option<&'e EventValue>,
+    events: &'e [Rc<EventValue>],
 }
 
 impl<'a> Evaluator<'a> {
@@ -43,11 +42,6 @@ impl<'a> Evaluator<'a> {
             let events = this
                 .eval(event, frame)
                 .and_then(|value| this.events(&value, "`on`", event.span));
-            let without_load = events
-                .iter()
-                .flatten()
-                .find(|event| !event.has_load)
-                .map(|event| &**event);
             // It may be that the event was meant to give `self` a meaning.
             this.context.is_shared = events.is_err();
             let is_of_crowds = events.as_ref().is_ok_and(|all| {
@@ -56,14 +50,14 @@ impl<'a> Evaluator<'a> {
             let body = if is_of_crowds {
                 Vec::new()
             } else {
-                this.block(statements, without_load, frame)?
+                this.block(statements, events.as_deref().unwrap_or_default(), frame)?
             };
             let events = events.clone()?;
             this.spend(events.len() * statements.len(), event.span)?;
             this.try_each(&events, |this, each| {
                 this.context.owner = crowd_of(each).map(|crowd| this.thing_entity(crowd));
                 let body = if crowd_of(each).is_some() {
-                    this.block(statements, Some(each), frame)?
+                    this.block(statements, std::slice::from_ref(each), frame)?
                 } else {
                     body.clone()
                 };
@@ -81,12 +75,12 @@ impl<'a> Evaluator<'a> {
     fn block(
         &mut self,
         statements: &'a [Statement],
-        without_load: Option<&EventValue>,
+        events: &[Rc<EventValue>],
         frame: &Rc<Frame>,
     ) -> Result<Vec<ir::Statement>, ErrorReported> {
         let mut body = RuleBody {
             statements: Vec::new(),
-            without_load,
+            events,
         };
         let mut frame = frame.clone();
         let mut outcome = Ok(());
@@ -131,9 +125,7 @@ impl<'a> Evaluator<'a> {
             Timing::EachEvent
         };
         self.require_timing(value, timing, "a rule", span)?;
-        if let Some(event) = body.without_load {
-            self.require_no_load(value, event, span)?;
-        }
+        self.require_at_events(value, body.events, span)?;
         self.formula(value, span)
     }
 
@@ -198,14 +190,14 @@ impl<'a> Evaluator<'a> {
                 None => {
                     let condition = self.in_rule(&holds, condition.span, body);
                     self.assume(&holds, true);
-                    let then = self.block(statements, body.without_load, frame);
+                    let then = self.block(statements, body.events, frame);
                     self.context.guards.pop();
                     self.assume(&holds, false);
                     open.push(condition.and_then(|condition| Ok((condition, then?))));
                 }
             }
         }
-        let otherwise = self.block(last, body.without_load, frame);
+        let otherwise = self.block(last, body.events, frame);
         self.context.guards.truncate(guards);
         if let Some((condition, _)) = branches
             .cases

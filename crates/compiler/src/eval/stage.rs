@@ -223,7 +223,7 @@ impl Evaluator<'_> {
     }
 
     /// The formula `if condition { then } else { otherwise }`.
-    pub(super) fn branch(
+    pub fn branch(
         &mut self,
         parts: [&Value; 3],
         ty: Type,

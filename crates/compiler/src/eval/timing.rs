@@ -12,6 +12,16 @@ use crate::catalog::{Kind, Kinds, Timing};
 /// The help for a watched formula that changes with the clock at no known moment.
 const RUNNING_CLOCK: &str = "the clock never stands still: use `steps`, a shift, or a comparison of `now` or `load.age` with something steady";
 
+/// Whether a server may be at hand for a formula of an element of this kind. For a rule or a tally,
+/// that also depends on the event.
+fn has_server(timing: Timing, owner: Option<Kind>) -> bool {
+    use Timing::*;
+    matches!(
+        timing,
+        EachJob | EachChange | EachStop | EachEvent | WatchedJob
+    ) && !matches!(owner, Some(Kind::Source | Kind::Buffer))
+}
+
 impl Evaluator<'_> {
     /// Refuses what a formula cannot read at the time when it is evaluated.
     pub fn require_timing(
@@ -36,7 +46,7 @@ impl Evaluator<'_> {
         );
         let previous = (
             Reads::PREVIOUS,
-            "`previous` has a meaning only in a station's `setup` and `pick`",
+            "`previous` has a meaning only in a station's `setup`, `pick` and `fits`",
         );
         let no_load = (
             Reads::LOAD,
@@ -74,17 +84,18 @@ impl Evaluator<'_> {
             Timing::Fixed if reads == Reads::NOTHING && matches!(value.form, Form::List(_)) => &[],
             Timing::Fixed => return self.require_known(value, subject, span).map(|_| ()),
             Timing::Stepped => &[only_steps],
-            Timing::EachTime => &[after_run, previous, no_load, scene],
+            Timing::EachTime | Timing::EachStop => &[after_run, previous, no_load, scene],
             Timing::AtStart if reads.any_of(Reads::SCENE) => &[after_run, previous, no_load],
             Timing::AtStart => &[after_run, previous, no_load, any_clock, state],
             Timing::EachStep => &[after_run, previous, no_load],
             Timing::Probed => &[after_run, previous, no_load, probed],
-            Timing::EachLoad | Timing::EachBody | Timing::EachEvent => {
+            Timing::EachLoad | Timing::EachJob | Timing::EachBody | Timing::EachEvent => {
                 &[after_run, previous, scene]
             }
             Timing::EachChange => &[after_run, scene],
             Timing::Watched => &[after_run, previous, no_load, chance, scene, clock],
             Timing::WatchedLoad => &[after_run, previous, chance, scene, clock],
+            Timing::WatchedJob => &[after_run, chance, scene, clock],
             Timing::AfterRun => &[
                 previous,
                 (
@@ -98,8 +109,14 @@ impl Evaluator<'_> {
             "desires, and what reads `self`, belong in a crowd or a `force`",
         );
         let own = (!matches!(timing, Timing::EachStep | Timing::AtStart)).then_some(&own);
+        let server = (
+            Reads::SERVER,
+            "`server` has a meaning once a load has a server: in such fields as `time` and `fits`, on `start` and `finish`, and in a breakdown",
+        );
+        let server = (!has_server(timing, owner)).then_some(&server);
         let Some(&(what, help)) = own
             .into_iter()
+            .chain(server)
             .chain(refused)
             .find(|(what, _)| reads.any_of(*what))
         else {

@@ -52,6 +52,8 @@ pub enum Type {
     Desire,
     /// `any(…)`, or a mix of that, resources and lists of them.
     Needs,
+    /// A list of quantities that differ in dimension. Only a rank can be one.
+    Keys,
     /// A module, `run`, `total` or a group of results: something to pick a member from.
     Group,
 }
@@ -99,6 +101,7 @@ impl Type {
                 Type::Record(Rc::new(fields.collect::<Option<_>>()?))
             }
             _ if self.is_needs() && other.is_needs() => Type::Needs,
+            (Type::Keys, other) | (other, Type::Keys) if other.is_keys() => Type::Keys,
             _ => return None,
         })
     }
@@ -115,6 +118,14 @@ impl Type {
             Type::Element(kinds) => Kinds::only(Kind::Resource).covers(*kinds),
             Type::List(member) => member.is_needs(),
             _ => false,
+        }
+    }
+
+    /// Whether it is a list of quantities, which a rank compares in turn.
+    pub fn is_keys(&self) -> bool {
+        match self {
+            Type::List(member) => matches!(**member, Type::Quantity(_) | Type::Any),
+            _ => *self == Type::Keys,
         }
     }
 
@@ -186,6 +197,7 @@ impl Type {
                 | Type::Event
                 | Type::Desire
                 | Type::Needs
+                | Type::Keys
         )
     }
 
@@ -250,6 +262,7 @@ impl Type {
             Type::Event => "an event".to_owned(),
             Type::Desire => "a desire".to_owned(),
             Type::Needs => "a choice of resources".to_owned(),
+            Type::Keys => "a list whose members differ in dimension".to_owned(),
             Type::Group => "a group of names".to_owned(),
         }
     }

@@ -119,6 +119,8 @@ impl Reads {
     pub const SCENE: Reads = Reads(1 << 9);
     /// `self`, where that is each of many things in turn.
     pub const OWN: Reads = Reads(1 << 10);
+    /// The number of the server at hand.
+    pub const SERVER: Reads = Reads(1 << 11);
     /// How far the work of a station has come.
     pub const PROGRESS: Reads = Reads(1 << 15);
 
@@ -142,6 +144,7 @@ impl Reads {
             (Reads::CHANCE, "draws from a distribution"),
             (Reads::LOAD, "reads the load"),
             (Reads::PREVIOUS, "reads `previous`"),
+            (Reads::SERVER, "reads `server`"),
             (Reads::PROGRESS, "reads a station's `progress`"),
             (Reads::OWN, "reads `self`"),
             (Reads::SCENE, "reads where a thing is that may move"),

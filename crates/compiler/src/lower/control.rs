@@ -44,8 +44,8 @@ pub fn tally(fields: &mut Fields) -> Result<ir::Tally, ErrorReported> {
     })
 }
 
-/// The event in a field. The `readers` are evaluated at it, so they can read a load only if it has
-/// one.
+/// The event in a field. The `readers` are evaluated at it, so they can read a load or a server
+/// only if it has one.
 pub fn event(
     fields: &mut Fields,
     field: &FieldSpec,
@@ -54,15 +54,13 @@ pub fn event(
     let value = fields.value(field)?;
     let span = fields.span(field);
     let events = fields.ev.events(&value, "`on`", span)?;
-    if let Some(bare) = events.iter().find(|event| !event.has_load) {
-        let given: Vec<_> = readers
-            .iter()
-            .filter_map(|reader| Some((fields.given(reader)?, fields.span(reader))))
-            .collect();
-        fields.ev.try_each(given, |ev, (value, span)| {
-            ev.require_no_load(&value, bare, span)
-        })?;
-    }
+    let given: Vec<_> = readers
+        .iter()
+        .filter_map(|reader| Some((fields.given(reader)?, fields.span(reader))))
+        .collect();
+    fields.ev.try_each(given, |ev, (value, span)| {
+        ev.require_at_events(&value, &events, span)
+    })?;
     match &events[..] {
         [only] => Ok(only.event.clone()),
         _ => Ok(ir::Event::Any(

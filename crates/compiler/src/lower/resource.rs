@@ -1,12 +1,13 @@
 //! Lowers resources, shifts and breakdowns.
 
 use diorama_base::units::{self, Dimension};
-use diorama_ir::{self as ir, Clock, Expr, ShiftEnd, Time};
+use diorama_ir::{self as ir, Clock, ShiftEnd, StopCause, Time};
 use indexmap::IndexSet;
 
-use super::fields::{Fields, MAX_COUNT};
-use crate::catalog::element;
+use super::fields::Fields;
+use super::{control, rank, roster};
 use crate::catalog::resource::*;
+use crate::catalog::{FieldSpec, Kind, Kinds, element, station};
 use crate::eval::diagnostics::ErrorReported;
 use crate::eval::types::Type;
 
@@ -17,26 +18,13 @@ pub fn resource(fields: &mut Fields) -> Result<ir::Resource, ErrorReported> {
     fields
         .require_with(&[SPEED], &[HOME])
         .and(fields.require_with(&[HOME], &[SPEED]))?;
-    let count = fields.formula(COUNT)?;
-    let levels = match &*count.node {
-        Expr::Constant(level) => std::slice::from_ref(level),
-        Expr::Steps(steps) => &steps.values[..],
-        _ => &[],
-    };
-    fields.at_most(
-        COUNT,
-        levels
-            .iter()
-            .filter_map(ir::Value::number)
-            .fold(0.0, f64::max),
-        f64::from(MAX_COUNT),
-    )?;
     let walk = fields
         .finite(SPEED)
         .zip(fields.element(HOME))
         .map(|(speed, home)| ir::Walk { speed, home });
     Ok(ir::Resource {
-        count,
+        count: fields.formula(COUNT)?,
+        most: roster::most(fields, COUNT)?,
         shift: fields.element(element::SHIFT),
         walk,
     })
@@ -81,11 +69,15 @@ pub fn shift(fields: &mut Fields) -> Result<ir::Shift, ErrorReported> {
     Ok(ir::Shift {
         hours,
         repeat,
-        ending: fields.choice(
-            ENDING,
-            &[("pause", ShiftEnd::Pause), ("finish", ShiftEnd::Finish)],
-        )?,
+        ending: ending(fields, ENDING)?,
     })
+}
+
+fn ending(fields: &mut Fields, field: &FieldSpec) -> Result<ShiftEnd, ErrorReported> {
+    fields.choice(
+        field,
+        &[("pause", ShiftEnd::Pause), ("finish", ShiftEnd::Finish)],
+    )
 }
 
 /// An interval with its end after its start, and so perhaps in the next round. Or what is wrong,
@@ -122,7 +114,31 @@ fn unwrapped(
 }
 
 pub fn breakdown(fields: &mut Fields) -> Result<ir::Breakdown, ErrorReported> {
-    fields.require_with(&[PRIORITY], &[BY])?;
+    fields.require_with(&[PRIORITY, PREEMPTS], &[BY])?;
+    let cause = if fields.exactly_one(&[AFTER, ON])? == AFTER {
+        wear_and_tear(fields)?
+    } else {
+        planned(fields)?
+    };
+    let of: IndexSet<_> = fields.elements(OF)?.into_iter().collect();
+    let breakdown = ir::Breakdown {
+        of: of.into_iter().collect(),
+        cause,
+        first: fields.optional(FIRST)?,
+        ending: ending(fields, STOP_ENDING)?,
+        repair: fields.formula(REPAIR)?,
+        by: fields.optional(BY)?,
+        priority: rank::optional(fields, PRIORITY)?,
+        preempts: fields.flag(PREEMPTS)?,
+        limit: fields.limit(LIMIT),
+    };
+    check_way_to_stop(fields, FIRST, breakdown.clock())?;
+    check_targets(fields, &breakdown)?;
+    Ok(breakdown)
+}
+
+/// The cause of a breakdown with `after`.
+fn wear_and_tear(fields: &mut Fields) -> Result<StopCause, ErrorReported> {
     let clock = fields.choice(
         CLOCK,
         &[
@@ -131,40 +147,110 @@ pub fn breakdown(fields: &mut Fields) -> Result<ir::Breakdown, ErrorReported> {
             ("loads", Clock::Loads),
         ],
     )?;
-    let after = fields.value(AFTER)?;
-    let span = fields.span(AFTER);
-    let limit = fields.limit(LIMIT);
-    match clock {
-        Clock::Loads => fields.ev.require(
-            "with `clock: \"loads\"`, `after`",
-            &Type::NUMBER,
-            &after.ty,
-            span,
-        )?,
-        _ => fields.ev.require("`after`", &Type::TIME, &after.ty, span)?,
+    if clock != Clock::Loads && fields.has(WEAR) {
+        let message = "`wear` is what a load counts, but this `clock` counts time";
+        return Err(fields.refuse(WEAR, message, "add `clock: \"loads\"`"));
+    }
+    check_way_to_stop(fields, AFTER, Some(clock))?;
+    if fields.finite(AFTER).is_some_and(|after| after < 1e-9) && fields.limit(LIMIT).is_none() {
+        return Err(refuse_way_to_stop(fields, AFTER));
+    }
+    Ok(StopCause::After {
+        after: fields.formula(AFTER)?,
+        clock,
+        wear: fields.optional(WEAR)?,
+    })
+}
+
+/// The cause of a breakdown with `on`.
+fn planned(fields: &mut Fields) -> Result<StopCause, ErrorReported> {
+    fields.require_with(&[CLOCK, WEAR], &[AFTER])?;
+    let event = control::event(fields, ON, &[])?;
+    if fields.has(FIRST) && !matches!(event, ir::Event::Every(_)) {
+        let message = "`first` moves the first of regular stops, but these come at their event";
+        return Err(fields.refuse(FIRST, message, "remove it, or write `on: every(…)`"));
+    }
+    Ok(StopCause::On(event))
+}
+
+/// Checks that `after` or `first`, if it is written, is what the clock counts.
+fn check_way_to_stop(
+    fields: &mut Fields,
+    field: &FieldSpec,
+    clock: Option<Clock>,
+) -> Result<(), ErrorReported> {
+    let Some(value) = fields.given(field) else {
+        return Ok(());
     };
-    if after
-        .as_number()
-        .is_some_and(|after| after < 0.0 || (after < 1e-9 && limit.is_none()))
-    {
-        return Err(fields.refuse(
-            AFTER,
+    let (subject, wanted) = match clock {
+        Some(Clock::Loads) => (
+            format!("with `clock: \"loads\"`, `{}`", field.name),
+            Type::NUMBER,
+        ),
+        _ => (format!("`{}`", field.name), Type::TIME),
+    };
+    let span = fields.span(field);
+    fields.ev.require(&subject, &wanted, &value.ty, span)?;
+    if value.as_number().is_some_and(|number| number < 0.0) {
+        return Err(refuse_way_to_stop(fields, field));
+    }
+    Ok(())
+}
+
+fn refuse_way_to_stop(fields: &mut Fields, field: &FieldSpec) -> ErrorReported {
+    let (message, help) = if field == AFTER {
+        (
             "`after` needs a value above 0",
             "it is what passes between a repair and the next failure",
-        ));
+        )
+    } else {
+        (
+            "`first` needs a value that is not negative",
+            "it is what passes before the first stop",
+        )
+    };
+    fields.refuse(field, message, help)
+}
+
+/// Refuses what one of the elements that it stops cannot do.
+fn check_targets(fields: &mut Fields, breakdown: &ir::Breakdown) -> Result<(), ErrorReported> {
+    for &id in &breakdown.of {
+        let entity = fields.ev.element_entity(id);
+        let kind = fields.ev.kind_of(entity).ok_or(ErrorReported)?;
+        let servers = fields.ev.given(entity, station::SERVERS).transpose()?;
+        let name = &fields.ev.entity(entity).name;
+        let (field, message, help) = if kind == Kind::Resource
+            && breakdown.clock() == Some(Clock::Loads)
+        {
+            let message = format!("`{name}` is a resource, which finishes no loads to count");
+            (
+                CLOCK,
+                message,
+                "write `\"busy\"` or `\"time\"`, or stop the station instead",
+            )
+        } else if breakdown.ending == ShiftEnd::Finish
+            && !Kinds::STATIONS.and(Kind::Resource).has(kind)
+        {
+            let message = format!(
+                "`{name}` is {}, but only servers and resources can put a stop off until their work is done",
+                kind.with_article()
+            );
+            (
+                STOP_ENDING,
+                message,
+                "remove it, or count `\"loads\"`, which stops between two",
+            )
+        } else if servers.is_some_and(|servers| servers.as_number() == Some(f64::INFINITY)) {
+            let message = format!("each server fails on its own, but `{name}` has unlimited ones");
+            (
+                OF,
+                message,
+                "give `servers` a number, or stop a resource that the station `needs`",
+            )
+        } else {
+            continue;
+        };
+        return Err(fields.refuse(field, message, help));
     }
-    Ok(ir::Breakdown {
-        of: fields
-            .elements(OF)?
-            .into_iter()
-            .collect::<IndexSet<_>>()
-            .into_iter()
-            .collect(),
-        after: fields.formula(AFTER)?,
-        repair: fields.formula(REPAIR)?,
-        clock,
-        by: fields.optional(BY)?,
-        priority: fields.optional(PRIORITY)?,
-        limit,
-    })
+    Ok(())
 }

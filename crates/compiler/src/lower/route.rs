@@ -3,13 +3,13 @@
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_check::journeys::{far_end, far_from_node};
-use diorama_ir::{self as ir, Carriage, ElementId, Length, Network};
+use diorama_ir::{self as ir, Carriage, ElementId, Formula, Length, Network};
 use diorama_syntax::tree::Expr;
 use foldhash::HashMap;
 
-use super::belt;
 use super::fields::Fields;
-use super::stop::{End, gather};
+use super::stop::{End, both, gather};
+use super::{belt, holding};
 use crate::catalog::buffer::PATIENCE;
 use crate::catalog::element::DISPATCH;
 use crate::catalog::route::*;
@@ -20,6 +20,7 @@ use crate::eval::diagnostics::ErrorReported;
 use crate::eval::entity::EntityId;
 use crate::eval::expand::ExpandedItem;
 use crate::eval::limits::{Backlog, MAX_ROUTES};
+use crate::eval::value::{Form, Value};
 
 /// The state of lowering all routes.
 pub struct Routes<'m> {
@@ -44,6 +45,18 @@ struct Arrow {
     from: ElementId,
     to: ElementId,
     span: Span,
+    /// Its place among the arrows of its chain, as written.
+    place: usize,
+    /// The number of its [`Chain::picks`], if a key picks its target.
+    pick: Option<usize>,
+}
+
+/// The arrows of a chain: one from each element of a stop to each of the next.
+#[derive(Default)]
+struct Chain {
+    arrows: Vec<Arrow>,
+    /// For each target that a key may pick, the condition that it does.
+    picks: Vec<Value>,
 }
 
 impl Routes<'_> {
@@ -74,15 +87,18 @@ impl Routes<'_> {
         this.routes.reserve(written.clone().count());
         let mut backlog = Backlog::new(ev, written.clone().map(|(id, _)| ev.entity(id).span));
         for (id, stops) in written {
-            let arrows = this.arrows(ev, id, stops)?;
-            let added = Fields::of(ev, id).and_then(|mut fields| this.add(&mut fields, &arrows));
+            let chain = this.chain(ev, id, stops)?;
+            let last = stops.len().saturating_sub(2);
+            let added =
+                Fields::of(ev, id).and_then(|mut fields| this.add(&mut fields, &chain, last));
             if added.is_err() {
                 this.flawed
-                    .extend(arrows.iter().flat_map(|arrow| [arrow.from, arrow.to]));
+                    .extend(chain.arrows.iter().flat_map(|arrow| [arrow.from, arrow.to]));
             }
             backlog.done(ev, ev.entity(id).span);
         }
         this.check_weights(ev);
+        holding::check_targets(ev, elements, &this.routes);
         if this.has_lost_sender {
             Err(ErrorReported)
         } else {
@@ -90,23 +106,29 @@ impl Routes<'_> {
         }
     }
 
-    /// The arrows of a chain: one from each element of a stop to each of the next. It fails only
-    /// past the limit.
-    fn arrows<'a>(
+    /// The chain through these stops. It fails only past the limit.
+    fn chain<'a>(
         &mut self,
         ev: &mut Evaluator<'a>,
         id: EntityId,
         stops: &'a [Expr],
-    ) -> Result<Vec<Arrow>, ErrorReported> {
+    ) -> Result<Chain, ErrorReported> {
         let frame = ev.entity(id).frame.clone();
         let values: Vec<_> = stops
             .iter()
             .map(|stop| ev.in_namespace(frame.namespace, |ev| ev.eval(stop, &frame)))
             .collect();
-        let mut arrows = Vec::new();
+        let mut chain = Chain::default();
         for index in 1..stops.len() {
             let mut elements_at = |index: usize, end| -> Result<_, ErrorReported> {
                 let stop = values[index].as_ref().map_err(|_| ErrorReported)?;
+                if index == 0 && matches!(stop.form, Form::Pick(_)) {
+                    let message = "a key can pick where a load goes, but not where it comes from";
+                    let error = Diagnostic::error(Code::Route, message).label(stops[0].span, "");
+                    return Err(ev.report(
+                        error.help("start the route at the whole family, as in `machine -> …`"),
+                    ));
+                }
                 let mut elements = Vec::new();
                 gather(ev, stop, (end, stops[index].span), 0, &mut elements)?;
                 Ok(elements)
@@ -116,31 +138,50 @@ impl Routes<'_> {
             let span = stops[index - 1].span.to(stops[index].span);
             self.has_lost_sender |= senders.is_err();
             let (Ok(senders), Ok(receivers)) = (&senders, &receivers) else {
-                self.flawed
-                    .extend([senders, receivers].into_iter().flatten().flatten());
+                let known = [senders, receivers].into_iter().flatten().flatten();
+                self.flawed.extend(known.map(|member| member.element));
                 continue;
             };
-            if self.routes.len() + arrows.len() + senders.len().saturating_mul(receivers.len())
+            if self.routes.len()
+                + chain.arrows.len()
+                + senders.len().saturating_mul(receivers.len())
                 > MAX_ROUTES
             {
                 return Err(ev.too_many_routes(span));
             }
-            arrows.extend(
-                senders
-                    .iter()
-                    .flat_map(|&from| receivers.iter().map(move |&to| Arrow { from, to, span })),
-            );
+            let mut targets = Vec::with_capacity(receivers.len());
+            for receiver in receivers {
+                let pick = receiver.is_picked.is_some().then_some(chain.picks.len());
+                chain.picks.extend(receiver.is_picked.clone());
+                targets.push((receiver.element, pick));
+            }
+            for sender in senders {
+                chain.arrows.extend(targets.iter().map(|&(to, pick)| Arrow {
+                    from: sender.element,
+                    to,
+                    span,
+                    place: index - 1,
+                    pick,
+                }));
+            }
         }
-        Ok(arrows)
+        Ok(chain)
     }
 
-    /// Adds a route for each arrow of a chain, with the chain's fields.
-    fn add(&mut self, fields: &mut Fields, arrows: &[Arrow]) -> Result<(), ErrorReported> {
+    /// Adds a route for each arrow of a chain, with the chain's fields. `last` is the place of its
+    /// last arrow.
+    fn add(
+        &mut self,
+        fields: &mut Fields,
+        chain: &Chain,
+        last: usize,
+    ) -> Result<(), ErrorReported> {
+        let arrows = &chain.arrows[..];
         fields.require_with(&[FROM, TO], &[BY])?;
         fields
             .one_of(&[DISTANCE, LEAVES_AT])
             .and(fields.one_of(&[DISTANCE, JOINS_AT]))?;
-        let Some(&Arrow { from, to, span }) = arrows.first() else {
+        let Some(&Arrow { from, to, span, .. }) = arrows.first() else {
             return Ok(());
         };
         let shared = ir::Route {
@@ -150,13 +191,18 @@ impl Routes<'_> {
             when: fields.optional(WHEN)?,
             otherwise: fields.flag(OTHERWISE)?,
             weight: fields.optional(WEIGHT)?,
-            priority: fields.number(PRIORITY)?,
+            priority: holding::merge_priority(fields)?,
             dropped: fields.flag(DROPPED)?,
             count: fields.optional(COUNT)?,
             leaves_at: None,
             joins_at: None,
             carriage: None,
+            take: None,
+            give: None,
         };
+        let take = holding::take(fields)?.map(Box::new);
+        let give = fields.optional(GIVE)?.map(Box::new);
+        let conditions = conditions_of_picks(fields, chain)?;
         let mut routes = Vec::with_capacity(arrows.len());
         for &arrow in arrows {
             let kinds =
@@ -170,7 +216,7 @@ impl Routes<'_> {
                     self.name(arrow.from),
                     sender.with_article()
                 );
-                let help = "a source with `when_blocked: \"drop\"` does, and a buffer with `patience`; write that arrow on its own";
+                let help = "a source with `when_blocked: \"drop\"` does, and a buffer or a station with `patience`; write that arrow on its own";
                 return Err(fields.refuse(DROPPED, message, help));
             }
             let entity = fields.ev.element_entity(arrow.from);
@@ -179,7 +225,8 @@ impl Routes<'_> {
                     .iter()
                     .all(|field| fields.ev.written(entity, field).is_none())
             {
-                let help = "give a source `when_blocked: \"drop\"`, or a buffer `patience`";
+                let help =
+                    "give a source `when_blocked: \"drop\"`, or a buffer or a station `patience`";
                 fields.warn_if_written(
                     DROPPED,
                     &format!("`{}` drops no loads", self.name(arrow.from)),
@@ -192,6 +239,13 @@ impl Routes<'_> {
                 from: arrow.from,
                 to: arrow.to,
                 span: arrow.span,
+                when: arrow
+                    .pick
+                    .map(|pick| &conditions[pick])
+                    .or(shared.when.as_ref())
+                    .cloned(),
+                take: take.as_ref().filter(|_| arrow.place == 0).cloned(),
+                give: give.as_ref().filter(|_| arrow.place == last).cloned(),
                 count,
                 leaves_at,
                 joins_at,
@@ -201,6 +255,11 @@ impl Routes<'_> {
                 .element(BY)
                 .map(|by| self.carriage(fields, &route, by))
                 .transpose()?;
+            if route.take.is_some()
+                && let Some(loads) = self.loads_that_cannot_wait(&route)
+            {
+                return Err(holding::refuse_take(fields, loads, sender));
+            }
             routes.push(route);
         }
         self.check_use(fields, arrows, &routes)?;
@@ -304,6 +363,17 @@ impl Routes<'_> {
         Ok((leaves?, joins?))
     }
 
+    /// The loads of a route as a message names them, if they cannot wait before it.
+    fn loads_that_cannot_wait(&self, route: &ir::Route) -> Option<&'static str> {
+        match &self.elements[route.from.index()].kind {
+            _ if route.dropped => Some("loads that are dropped"),
+            _ if route.leaves_at.is_some() => Some("loads along a sorter"),
+            ir::Kind::Belt(belt) if belt.closed => Some("loads on a closed belt"),
+            ir::Kind::Gate(_) => Some("loads at a gate"),
+            _ => None,
+        }
+    }
+
     /// The fleet that carries a route's loads, and the nodes at which it picks them up and sets
     /// them down.
     fn carriage(
@@ -312,14 +382,7 @@ impl Routes<'_> {
         route: &ir::Route,
         by: ElementId,
     ) -> Result<Carriage, ErrorReported> {
-        let objection = match &self.elements[route.from.index()].kind {
-            _ if route.dropped => Some("loads that are dropped"),
-            _ if route.leaves_at.is_some() => Some("loads along a sorter"),
-            ir::Kind::Belt(belt) if belt.closed => Some("loads on a closed belt"),
-            ir::Kind::Gate(_) => Some("loads at a gate"),
-            _ => None,
-        };
-        if let Some(loads) = objection {
+        if let Some(loads) = self.loads_that_cannot_wait(route) {
             let help = "lead them into a buffer, and have the vehicle fetch them from there";
             return Err(fields.refuse(BY, format!("{loads} cannot wait for a vehicle"), help));
         }
@@ -427,4 +490,27 @@ impl Routes<'_> {
             }
         }
     }
+}
+
+/// For each target that a key may pick, the condition of the routes to it, with the chain's `when`.
+fn conditions_of_picks(fields: &mut Fields, chain: &Chain) -> Result<Vec<Formula>, ErrorReported> {
+    let when = fields.given(WHEN);
+    let mut conditions = Vec::with_capacity(chain.picks.len());
+    for arrow in &chain.arrows {
+        if arrow.pick == Some(conditions.len()) {
+            let is_picked = &chain.picks[conditions.len()];
+            let span = if when.is_some() {
+                fields.span(WHEN)
+            } else {
+                arrow.span
+            };
+            // A `when` may guard what the key reads, so it comes first.
+            let condition = match &when {
+                Some(when) => both(fields.ev, when, Some(is_picked), span)?,
+                None => is_picked.clone(),
+            };
+            conditions.push(fields.ev.formula(&condition, span)?);
+        }
+    }
+    Ok(conditions)
 }

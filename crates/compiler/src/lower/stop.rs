@@ -1,16 +1,19 @@
 //! The stops of a route: which elements each stands for, and whether a route may join those.
 
+use std::rc::Rc;
+
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_ir::{self as ir, ElementId};
 
-use crate::catalog::{self, Category, Kind};
+use crate::catalog::{self, Category, Kind, Timing};
 use crate::eval::Evaluator;
 use crate::eval::diagnostics::ErrorReported;
 use crate::eval::entity::EntityId;
 use crate::eval::limits::MAX_DEPTH;
 use crate::eval::mismatch::mismatch;
-use crate::eval::value::{Form, Value};
+use crate::eval::types::Type;
+use crate::eval::value::{Form, Pick, Staged, Value};
 
 /// The side of a stop that an arrow touches.
 #[derive(Clone, Copy, PartialEq)]
@@ -19,14 +22,21 @@ pub(super) enum End {
     Exit,
 }
 
-/// Appends the elements that a stop stands for: itself, those in a list, or a template's `entry` or
-/// `exit`.
+/// One of the elements that a stop stands for.
+pub(super) struct Member {
+    pub element: ElementId,
+    /// The condition under which the stop means this one, if the run picks among several.
+    pub is_picked: Option<Value>,
+}
+
+/// Appends the elements that a stop stands for: itself, those in a list, those that a key may pick,
+/// or a template's `entry` or `exit`.
 pub(super) fn gather(
     ev: &mut Evaluator,
     stop: &Value,
     at: (End, Span),
     depth: usize,
-    into: &mut Vec<ElementId>,
+    into: &mut Vec<Member>,
 ) -> Result<(), ErrorReported> {
     let (end, span) = at;
     ev.spend(1, span)?;
@@ -41,7 +51,10 @@ pub(super) fn gather(
         if let Some((message, help)) = objection(ev, ev.element_entity(element), end) {
             return refuse(ev, message, help);
         }
-        into.push(element);
+        into.push(Member {
+            element,
+            is_picked: None,
+        });
         return Ok(());
     }
     match (&stop.form, stop.members()) {
@@ -75,15 +88,99 @@ pub(super) fn gather(
             }
             Ok(())
         }
-        (Form::Formula(_) | Form::Pick(_), _) => refuse(
+        (Form::Pick(pick), _) if end == End::Exit => gather(ev, &pick.list, at, depth, into),
+        (Form::Pick(pick), _) => gather_picked(ev, pick, span, depth, into),
+        (Form::Formula(_), _) => refuse(
             ev,
             "the ends of a route must be known before the run".to_owned(),
-            "write a route to each, and choose with `when`",
+            "pick a member of a family by its key, as in `machine[load.next]`",
         ),
         _ => Err(ev.report_about(
             &stop.ty,
             mismatch("a route", "an element, or a list of them", &stop.ty, span),
         )),
+    }
+}
+
+/// Appends all that a key may pick, each with the condition that it does.
+fn gather_picked(
+    ev: &mut Evaluator,
+    pick: &Pick,
+    span: Span,
+    depth: usize,
+    into: &mut Vec<Member>,
+) -> Result<(), ErrorReported> {
+    ev.require_timing(&pick.index, Timing::WatchedLoad, "the key of a route", span)?;
+    let index = ev.stage(&pick.index, span)?;
+    let members = pick.list.members().ok_or(ErrorReported)?;
+    let is_family = gives_places(&index.node, members.len());
+    for (place, member) in members.iter().enumerate() {
+        let start = into.len();
+        gather(ev, &member, (End::Entry, span), depth, into)?;
+        let condition = picks(ev, &index, is_family, place, span)?;
+        for member in &mut into[start..] {
+            member.is_picked = Some(both(ev, &condition, member.is_picked.as_ref(), span)?);
+        }
+    }
+    Ok(())
+}
+
+/// The condition that an index has this value. For a family it compares the keys themselves, so
+/// that one which no member has is no error.
+fn picks(
+    ev: &mut Evaluator,
+    index: &Staged,
+    is_family: bool,
+    place: usize,
+    span: Span,
+) -> Result<Value, ErrorReported> {
+    let mut tests = vec![(index.node.clone(), ir::Value::Number(place as f64))];
+    if let ir::Expr::Lookup {
+        index: family,
+        keys,
+        default: None,
+        ..
+    } = &*index.node
+        && is_family
+        && let Some((own, _)) = family.rows.get_index(place)
+    {
+        tests = keys.iter().cloned().zip(own.iter().cloned()).collect();
+    }
+    let mut condition = None;
+    for (node, own) in tests.into_iter().rev() {
+        let key = Staged {
+            node,
+            clock: None,
+            ..*index
+        };
+        let key = Value::new(Type::Any, Form::Formula(Rc::new(key)));
+        let own = Value::known(Type::Any, own);
+        let test = ev.operate(ir::Operator::Equal, &key, &own, Type::Bool, span)?;
+        condition = Some(both(ev, &test, condition.as_ref(), span)?);
+    }
+    condition.ok_or(ErrorReported)
+}
+
+/// Whether it is a lookup with one row for each of so many places, in their order, as that of a
+/// family's keys is.
+fn gives_places(index: &ir::Expr, count: usize) -> bool {
+    let ir::Expr::Lookup { index, .. } = index else {
+        return false;
+    };
+    let places = (0..count).map(|place| Some(place as f64));
+    index.rows.values().map(ir::Value::number).eq(places)
+}
+
+/// The condition `first and second`. With no second, it is the first.
+pub(super) fn both(
+    ev: &mut Evaluator,
+    first: &Value,
+    second: Option<&Value>,
+    span: Span,
+) -> Result<Value, ErrorReported> {
+    match second {
+        Some(second) => ev.branch([first, second, &Value::truth(false)], Type::Bool, span),
+        None => Ok(first.clone()),
     }
 }
 
@@ -132,7 +229,7 @@ fn use_of(kind: Kind) -> &'static str {
         Kind::Sensor => "a sensor stands beside a belt, which its field `belt` names",
         Kind::Vehicle => "name it on the route, as in `a -> b { by: agv }`",
         Kind::Node | Kind::Path => "a `path` joins nodes; a route names them in `from` and `to`",
-        Kind::Resource => "a station asks for it with `needs`",
+        Kind::Resource => "a station asks for it with `needs`, and a load with `take` on a route",
         _ => "routes join sources, buffers, stations, belts, gates, inlets, outlets and sinks",
     }
 }

@@ -58,7 +58,8 @@ impl Gate<'_> {
 
     fn switch(&mut self, is_open: bool, world: &mut World) {
         self.clock.switch(world.kernel.now, is_open.into());
-        if is_open && !world.kernel.flag(self.id) {
+        // A load that waits for resources before it must also hear that it has closed.
+        if is_open != world.kernel.flag(self.id) && (is_open || world.plan.has_takes) {
             world.offer_room(self.id);
         }
         world.set_flag(self.id, is_open);

@@ -74,8 +74,8 @@ pub trait Receiver {
     /// The same for a load that is itself leaving this element.
     fn can_take_back(&mut self, load: LoadId, link: &Link, world: &mut World) -> bool;
 
-    /// Keeps a place for a load that a vehicle will bring, or gives it up. It is told only if it
-    /// has an admission rule.
+    /// Keeps a place for a load that a vehicle will bring or that waits for resources, or gives it
+    /// up. It is told only if it has an admission rule.
     fn reserve(&mut self, link: &Link, change: Reservation);
 
     /// Takes in a load for which it has room.
@@ -157,7 +157,7 @@ pub trait Liveness<'a> {
 /// capabilities.
 #[derive(Clone, Copy)]
 pub struct Profile {
-    /// Its servers or vehicles, or else 1. Each fails by itself, and they share its backlog.
+    /// The most servers or vehicles that share its backlog, or else 1. Unlimited ones are [`u32::MAX`].
     pub units: u32,
     /// Whether its status flag says that it is down.
     pub can_fail: bool,
@@ -189,7 +189,7 @@ pub enum Selectivity {
     ByAnything,
 }
 
-/// A change to the places that a target keeps for loads on vehicles.
+/// A change to the places that a target keeps for loads that are to come.
 #[derive(Clone, Copy)]
 pub enum Reservation {
     Keep,

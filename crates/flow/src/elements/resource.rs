@@ -38,7 +38,18 @@ impl<'a> Declared<'a> for Resource<'a> {
 impl<'a> Behavior<'a> for Resource<'a> {
     fn start(&mut self, _: &mut World<'a, '_>) {}
 
-    fn on_event(&mut self, _: EventKey, _: &mut World<'a, '_>) -> Option<FollowUp> {
+    /// Tells the failure clocks what has become of their units.
+    fn on_event(&mut self, _: EventKey, world: &mut World<'a, '_>) -> Option<FollowUp> {
+        let kernel = &mut world.kernel;
+        for unit in world.resources.take_unit_news(self.id, kernel) {
+            world
+                .failures
+                .set_busy(self.id, unit.number, unit.is_busy, kernel);
+            if !unit.is_taken {
+                world.failures.end_work(self.id, unit.number, None, kernel);
+            }
+        }
+        world.set_flag(self.id, world.resources.is_down(self.id));
         None
     }
 
@@ -72,17 +83,21 @@ impl Observable for Resource<'_> {
         let Some(pool) = world.resources.pools.get(self.id) else {
             return Vec::new();
         };
-        let utilization = ratio(pool.used.area(window.end), pool.present.area(window.end));
-        vec![("utilization", utilization), ("wait", pool.wait.results())]
+        let present = pool.present.area(window.end);
+        vec![
+            ("utilization", ratio(pool.used.area(window.end), present)),
+            ("down", ratio(pool.away.area(window.end), present)),
+            ("wait", pool.wait.results()),
+        ]
     }
 
     fn live_state(&self, simulation: &Simulation) -> Value {
-        simulation.live_record(self.id, &[State::Free])
+        simulation.live_record(self.id, &[State::Free, State::IsDown])
     }
 
     fn show(&self, viewer: &mut Viewer, simulation: &Simulation) {
         let world = &simulation.world;
-        world.resources.show(self.id, viewer, world.kernel.now);
+        world.resources.show(self.id, viewer, world);
     }
 
     fn note_demand(&self, _: &mut Demand, _: &World) {}
@@ -104,7 +119,8 @@ impl Observable for Resource<'_> {
             element: self.id,
             constraint: Constraint::Resource,
             // Where jobs need several units, some are always left over.
-            saturation: share_of(used, pool.present.area(end)).max(contention),
+            saturation: share_of(used + pool.away.area(end), pool.present.area(end))
+                .max(contention),
             serves: users.iter().map(|user| Served::At(user.element)).collect(),
             contention,
             largest_user: share_of(most_work, used).min(1.0),
@@ -130,9 +146,14 @@ impl<'a> Liveness<'a> for Resource<'a> {
         None
     }
 
-    fn precondition(&mut self, question: Question, _: &mut World<'a, '_>) -> Precondition<'a> {
-        let has_fixed_units = self.spec.shift.is_none() && self.spec.count.constant().is_some();
-        if has_fixed_units && let Question::Change(_) = question {
+    fn precondition(&mut self, question: Question, world: &mut World<'a, '_>) -> Precondition<'a> {
+        let has_fixed_units = self.spec.shift.is_none()
+            && self.spec.count.constant().is_some()
+            && !world.failures.covers(self.id);
+        if has_fixed_units
+            && !world.plan.has_takes
+            && let Question::Change(_) = question
+        {
             return Precondition::UseOf(self.id);
         }
         Precondition::outside_the_flow(self.id, question)

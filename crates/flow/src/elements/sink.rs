@@ -97,7 +97,12 @@ impl<'a> Declared<'a> for Sink {
     }
 
     fn new(id: ElementId, _: &'a (), world: &mut World<'a, '_>) -> Self {
-        world.kernel.occupancies[id.index()].set_capacity(None);
+        let occupancy = &mut world.kernel.occupancies[id.index()];
+        occupancy.set_capacity(None);
+        // Only an observed sink looks for what a load holds.
+        if world.plan.has_takes {
+            occupancy.observe(Observed::CONTENT);
+        }
         Sink {
             id,
             leads: Vec::new(),
@@ -137,6 +142,9 @@ impl Receiver for Sink {
         if world.kernel.occupancies[self.id.index()].is_observed() {
             self.record_contents(load, world);
             world.emit(self.id, EventKind::Enter, Some(load));
+            if world.plan.has_takes {
+                world.allocator().give_all(load, self.id);
+            }
             world.tell_listeners(self.id, EventKind::Leave, Some(load));
         }
         world.kernel.retire(load);

@@ -1,4 +1,4 @@
-//! What stops a server, belt or vehicle: failures, and the end of its shift.
+//! What stops a server, belt or vehicle: failures, the end of its shift, and a roster.
 
 use diorama_ir::ShiftEnd;
 
@@ -9,6 +9,10 @@ pub struct Stops {
     pub failures: u32,
     /// How its shift has ended, while that is off.
     pub off_shift: Option<ShiftEnd>,
+    /// Whether a roster has sent it home, which it does only to an idle server.
+    pub is_absent: bool,
+    /// Whether any of these holds.
+    is_stopped: bool,
 }
 
 impl Stops {
@@ -18,7 +22,7 @@ impl Stops {
 
     /// Whether it may begin something new.
     pub fn is_available(self) -> bool {
-        !self.is_down() && self.off_shift.is_none()
+        !self.is_stopped
     }
 
     /// Whether it may go on with what it has begun.
@@ -31,7 +35,9 @@ impl Stops {
             Interruption::Fails => self.failures += 1,
             Interruption::Repaired => self.failures -= 1,
             Interruption::Shift(off_shift) => self.off_shift = off_shift,
+            Interruption::Roster { is_absent } => self.is_absent = is_absent,
         }
+        self.is_stopped = self.is_down() || self.off_shift.is_some() || self.is_absent;
     }
 }
 
@@ -42,4 +48,7 @@ pub enum Interruption {
     Repaired,
     /// Its shift has begun, or has ended in this way.
     Shift(Option<ShiftEnd>),
+    Roster {
+        is_absent: bool,
+    },
 }

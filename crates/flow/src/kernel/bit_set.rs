@@ -51,6 +51,10 @@ impl BitSet {
         self.summary[index / 64] &= !(u64::from(*word == 0) << (index % 64));
     }
 
+    pub fn clear(&mut self) {
+        while self.pop_first().is_some() {}
+    }
+
     #[inline(always)]
     pub fn first(&self) -> Option<u32> {
         let index = first_bit(&self.summary)?;

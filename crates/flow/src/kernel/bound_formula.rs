@@ -122,6 +122,19 @@ impl<'a> BoundFormula<'a> {
         }
     }
 
+    /// Its value, unless that is a blank.
+    #[inline(always)]
+    pub fn unless_blank(&mut self, load: LoadId, kernel: &mut Kernel) -> Option<Datum> {
+        match self.word(load.into(), kernel) {
+            word if word.is_scalar() => Some(Datum::Word(word)),
+            Word::BLANK => None,
+            word => match kernel.settle(word, self.formula, load.into(), &mut self.stream) {
+                Datum::Value(Value::Blank(_)) | Datum::Word(Word::BLANK) => None,
+                datum => Some(datum),
+            },
+        }
+    }
+
     /// Evaluates it for a load, and makes that one of the load's attributes.
     #[inline(always)]
     pub fn draw_into(&mut self, load: LoadId, attribute: AttributeId, kernel: &mut Kernel) {

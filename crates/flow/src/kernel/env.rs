@@ -19,6 +19,10 @@ impl Env for Kernel<'_, '_> {
         &self.vars[var.index()]
     }
 
+    fn server(&self) -> Option<u32> {
+        Some(self.server)
+    }
+
     fn live(&self, element: ElementId, state: State) -> Value {
         let status = &self.status[element.index()];
         match state {

@@ -3,12 +3,13 @@
 use std::collections::TryReserveError;
 use std::ops::{Index, IndexMut};
 
-use diorama_ir::{LoadId, LoadTypeId, Model, Time};
+use diorama_ir::{ElementId, LoadId, LoadTypeId, Model, Time};
 
 use super::attributes::Attributes;
 use super::cache::prefetch;
 use super::link::LinkId;
 use super::memory::LoadMemory;
+use super::rank::RankKeys;
 
 /// The room beyond the limit, for loads that are drawn but not created yet, or made while the run
 /// stops.
@@ -34,8 +35,17 @@ pub struct Load {
     pub load_type: LoadTypeId,
     /// The weighted route that it waits for.
     pub choice: LinkId,
-    /// The next load in its queue.
+    /// The next load in its queue, or the carrier of one that is packed.
     pub behind: LoadId,
+    /// The element that it has entered last, or [`Load::PACKED`].
+    pub place: ElementId,
+    /// Its last server, in a station that may take it off that again.
+    pub server: u32,
+}
+
+impl Load {
+    /// The `place` of a load that another carries.
+    pub const PACKED: ElementId = ElementId(u32::MAX);
 }
 
 /// What most moves do not touch.
@@ -56,6 +66,8 @@ pub struct Loads {
     slab: Vec<Load>,
     /// The details of each load, up to the last that has needed any.
     details: Vec<Details>,
+    /// The lasting keys of each load in a queue that sorts by several, up to the last that has been.
+    ranks: Vec<RankKeys>,
     pub attributes: Attributes,
     free: Vec<LoadId>,
     /// How many loads are packed in others at the moment.
@@ -70,6 +82,7 @@ impl Loads {
         Loads {
             slab: Vec::new(),
             details: Vec::new(),
+            ranks: Vec::new(),
             attributes: Attributes::new(model.attributes.len(), memo_count),
             free: Vec::new(),
             carried: 0,
@@ -130,6 +143,26 @@ impl Loads {
             self.details.resize_with(self.slab.len(), Details::default);
         }
         &mut self.details[load.index()]
+    }
+
+    /// The keys that were [set](Loads::set_rank) for the load.
+    pub fn rank(&self, load: LoadId) -> &RankKeys {
+        &self.ranks[load.index()]
+    }
+
+    pub fn set_rank(&mut self, load: LoadId, keys: RankKeys) {
+        if self.ranks.len() <= load.index() {
+            self.ranks.resize(self.slab.len(), RankKeys::ZERO);
+        }
+        self.ranks[load.index()] = keys;
+    }
+
+    /// The load itself or, if it is packed, the outermost one that carries it.
+    pub fn outermost(&self, mut load: LoadId) -> LoadId {
+        while self[load].place == Load::PACKED {
+            load = self[load].behind;
+        }
+        load
     }
 
     #[inline(always)]
@@ -210,6 +243,8 @@ impl Loads {
             load_type: LoadTypeId(0),
             choice: LinkId::NONE,
             behind: id,
+            place: ElementId(0),
+            server: 0,
         });
         self.attributes.add_load();
         id

@@ -17,6 +17,10 @@ const PLAIN_BYTES: usize = size_of::<Load>() + 12;
 const DEFAULT_MAX_LOADS: usize = 10_000_000;
 /// The bytes of a load's entries in a sorted queue.
 pub const SORTED_BYTES: usize = 48;
+/// The bytes that it takes besides, if the queue is sorted by several keys.
+pub const KEYS_BYTES: usize = 192;
+/// The bytes of a server of a load's own, or of its request for resources to hold.
+pub const CLAIMING_BYTES: usize = 768;
 /// The bytes of a load's entries among the groups of a batch station, or the calls of a fleet.
 pub const GROUPED_BYTES: usize = 128;
 

@@ -16,6 +16,7 @@ pub mod move_counts;
 pub mod observers;
 pub mod occupancy;
 pub mod quantile_sketch;
+pub mod rank;
 pub mod sorted_map;
 pub mod stats;
 
@@ -56,6 +57,9 @@ pub struct Kernel<'a, 'w> {
     pub status: Vec<Status>,
     pub total: Totals,
     pub vars: Vec<Value>,
+    /// What a formula reads as `server`. Whoever evaluates one for a server, a vehicle or a unit sets
+    /// it first.
+    pub server: u32,
     pub programs: &'a Programs,
     pub symbols: &'a Symbols,
     /// Code borrows it while it reads the rest of the kernel.
@@ -91,6 +95,7 @@ impl<'a, 'w> Kernel<'a, 'w> {
             status: vec![Status::default(); model.elements.len()],
             total: Totals::new(model),
             vars: model.vars.iter().map(|var| var.initial.clone()).collect(),
+            server: 0,
             programs,
             symbols: &programs.symbols,
             interpreter: Interpreter::new(model).into(),

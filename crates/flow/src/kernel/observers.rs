@@ -29,18 +29,21 @@ pub struct TraceRow {
     pub event: TraceEvent,
 }
 
-/// What a row of the trace tells: an event that rules can hear, or the creation, packing or
-/// unpacking of a load.
+/// What a row of the trace tells: an event that rules can hear, the creation, packing or
+/// unpacking of a load, or a unit of a resource that it takes or gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TraceEvent {
     Create,
     Pack,
     Unpack,
+    Take,
+    Give,
     Enter,
     Leave,
     Drop,
     Start,
     Finish,
+    Preempt,
     Cover,
     Uncover,
     Block,
@@ -56,11 +59,14 @@ impl TraceEvent {
             TraceEvent::Create => "create",
             TraceEvent::Pack => "pack",
             TraceEvent::Unpack => "unpack",
+            TraceEvent::Take => "take",
+            TraceEvent::Give => "give",
             TraceEvent::Enter => "enter",
             TraceEvent::Leave => "leave",
             TraceEvent::Drop => "drop",
             TraceEvent::Start => "start",
             TraceEvent::Finish => "finish",
+            TraceEvent::Preempt => "preempt",
             TraceEvent::Cover => "cover",
             TraceEvent::Uncover => "uncover",
             TraceEvent::Block => "block",
@@ -79,6 +85,7 @@ impl From<EventKind> for TraceEvent {
             EventKind::Drop => TraceEvent::Drop,
             EventKind::Start => TraceEvent::Start,
             EventKind::Finish => TraceEvent::Finish,
+            EventKind::Preempt => TraceEvent::Preempt,
             EventKind::Cover => TraceEvent::Cover,
             EventKind::Uncover => TraceEvent::Uncover,
             EventKind::Block => TraceEvent::Block,

@@ -11,7 +11,7 @@ use super::stats::{Durations, TimeWeighted};
 #[repr(C, align(64))]
 pub struct Occupancy {
     pub wip: TimeWeighted,
-    /// The count below which it takes any load: its capacity, less the places kept for vehicles.
+    /// The count below which it takes any load: its capacity, less the places that are reserved.
     pub room: u32,
     /// Whether the element itself must be asked, when `room` does not say yes.
     pub has_admission_rule: bool,
@@ -130,7 +130,10 @@ pub struct Status {
     pub is_watched: bool,
     /// The free units of a resource.
     pub free: u32,
-    /// The loads that vehicles are to bring.
+    /// The servers or vehicles that share its backlog, or else 1. It is [`u32::MAX`] for unlimited
+    /// servers.
+    pub units: u32,
+    /// The loads that it keeps a place for: vehicles are to bring them, or they wait for resources.
     pub expected: u32,
     /// The bodies that have passed an inlet or outlet since time 0. The end of the warm-up does not
     /// reset this, so that it changes nothing for the formulas that read it.

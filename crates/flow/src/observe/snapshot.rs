@@ -6,6 +6,7 @@ use diorama_geometry::{Pose, Shape};
 use diorama_ir::{ElementId, LoadId, LoadTypeId};
 use glam::DVec3;
 
+use crate::elements::Element;
 use crate::kernel::loads::Loads;
 use crate::observe::unit_state::UnitState;
 use crate::simulation::Simulation;
@@ -173,6 +174,20 @@ impl Simulation<'_, '_> {
             element.show(&mut viewer, self);
         }
         world.bulk.show(&mut viewer);
+        // A station has withdrawn its loads that wait for resources to hold.
+        let askers = self
+            .askers
+            .all
+            .iter()
+            .filter(|(_, asker)| asker.spot < MAX_UNITS);
+        for (load, asker) in askers.take(MAX_LISTED) {
+            let sender = &self.elements[asker.sender.index()];
+            if let Element::Station(_) = sender
+                && let Some(position) = sender.position_of_withdrawn(asker.spot)
+            {
+                viewer.load_of(asker.sender, *load, position);
+            }
+        }
         for carrier in 0..viewer.snapshot.loads.len() {
             let LoadView { load, element, .. } = viewer.snapshot.loads[carrier];
             viewer.element = element;

@@ -24,6 +24,8 @@ pub struct Exits {
     /// The ordinary ones and the diverts, as written.
     pub all: Vec<LinkId>,
     pub is_weighted: bool,
+    /// Whether one of them has `take`.
+    pub takes: bool,
     /// Whether a combiner looks through the element's loads for a match.
     pub is_searched: bool,
     /// Whether, if one load cannot leave, no other can.
@@ -104,6 +106,7 @@ impl<'a> Plan<'a> {
             }
             exits.all.push(link);
             exits.is_weighted |= route.weight.is_some();
+            exits.takes |= route.take.is_some();
             match (route.leaves_at, &self.element(route.from).kind) {
                 (Some(distance), Kind::Belt(belt)) if distance < belt.length => {
                     exits.diverts.push((distance, vec![link]))
@@ -133,14 +136,21 @@ impl<'a> Plan<'a> {
                 && !exits.all.is_empty()
                 && !exits.is_weighted
                 && exits.diverts.is_empty();
-            exits.shortcuts = self.shortcuts(element, exits).unwrap_or_default();
+            // Only the search knows of the resources that loads hold.
+            let needs_search =
+                exits.takes || self.has_takes && routes().any(|route| route.give.is_some());
+            if !needs_search {
+                exits.shortcuts = self.shortcuts(element, exits).unwrap_or_default();
+            }
             if !exits.diverts.is_empty() {
                 exits.roulette = Roulette::new(&exits.all, &self.links);
             }
             if exits.shortcuts.is_empty() && !exits.is_weighted {
                 exits.switch = Switch::new(&exits.all, &self.links, compiler);
                 let tree_for = |targets| trees.insert_full(targets).0 as u32;
-                exits.steering = self.steering(id, exits, compiler, tree_for);
+                if !needs_search {
+                    exits.steering = self.steering(id, exits, compiler, tree_for);
+                }
             }
             exits.moves_plainly = !exits.shortcuts.is_empty()
                 || matches!(

@@ -1,11 +1,13 @@
-//! Who listens to which event of the model: rules, tallies, and sources that an event fires.
+//! Who listens to which event of the model: rules, tallies, and the sources and breakdowns that an
+//! event fires.
 
 use diorama_base::source::Span;
 use diorama_ir::{
-    self as ir, ElementId, Event, EventKind, Expr, Formula, Kind, Model, Statement, Time, Timing,
+    self as ir, ElementId, Event, EventKind, Expr, Formula, Kind, Model, Statement, StopCause,
+    Time, Timing, VarRef,
 };
 
-/// The listeners of a model. Rules come first, then tallies and sources, each as written.
+/// The listeners of a model. Rules come first, then the elements, each as written.
 pub struct Listeners<'a> {
     /// For each element, its events that are heard, with their listeners.
     pub of_elements: Vec<Vec<(EventKind, u32)>>,
@@ -20,9 +22,42 @@ pub enum Listener<'a> {
     Rule(&'a ir::Rule),
     Tally(ElementId, &'a ir::Tally),
     Source(ElementId, &'a Option<Formula>),
+    Breakdown(ElementId),
+}
+
+fn reads_server(formula: &Formula) -> bool {
+    formula.node.any(&|node| matches!(node, Expr::Server))
+}
+
+fn any_reads_server(statements: &[Statement]) -> bool {
+    statements.iter().any(|statement| match statement {
+        Statement::SetVar(VarRef::Chosen { position, .. }, formula) => {
+            position.any(&|node| matches!(node, Expr::Server)) || reads_server(formula)
+        }
+        Statement::Let(_, formula)
+        | Statement::SetVar(VarRef::One(_), formula)
+        | Statement::SetAttribute(_, formula) => reads_server(formula),
+        Statement::If {
+            condition,
+            then,
+            otherwise,
+        } => reads_server(condition) || any_reads_server(then) || any_reads_server(otherwise),
+    })
 }
 
 impl Listener<'_> {
+    fn reads_server(self) -> bool {
+        match self {
+            Listener::Rule(rule) => any_reads_server(&rule.body),
+            Listener::Tally(_, tally) => {
+                let mut optional = tally.when.iter().chain(&tally.by);
+                reads_server(&tally.value) || optional.any(reads_server)
+            }
+            Listener::Source(_, when) => when.as_ref().is_some_and(reads_server),
+            Listener::Breakdown(_) => false,
+        }
+    }
+
     /// Whether it is the same rule for another element of a family, and draws nothing. One reaction
     /// then serves both, and stays in the cache.
     fn is_copy_of(self, other: Listener) -> bool {
@@ -72,6 +107,13 @@ impl<'a> Listeners<'a> {
                     {
                         return Some((event, Listener::Source(id, when)));
                     }
+                    // The failure clocks keep a calendar themselves, since each may have its own.
+                    if let Kind::Breakdown(breakdown) = &element.kind
+                        && let StopCause::On(event) = &breakdown.cause
+                        && !matches!(event, Event::Every(_))
+                    {
+                        return Some((event, Listener::Breakdown(id)));
+                    }
                     None
                 });
         // The rule that stands for the copies which follow it.
@@ -106,7 +148,7 @@ impl<'a> Listeners<'a> {
     pub fn describe(&self, listener: u32, model: &'a Model) -> (Span, &'a str) {
         match self.all[listener as usize] {
             Listener::Rule(rule) => (rule.span, &rule.name),
-            Listener::Tally(id, _) | Listener::Source(id, _) => {
+            Listener::Tally(id, _) | Listener::Source(id, _) | Listener::Breakdown(id) => {
                 let element = &model.elements[id.index()];
                 (element.span, &element.name)
             }
@@ -116,6 +158,13 @@ impl<'a> Listeners<'a> {
     /// Whether anything listens to an event of this element.
     pub fn hears(&self, element: ElementId) -> bool {
         !self.of_elements[element.index()].is_empty()
+    }
+
+    /// Whether a station's formulas, or what listens to it, read `server`.
+    pub fn read_server_of(&self, id: ElementId, station: &ir::Station) -> bool {
+        let mut listeners = self.of_elements[id.index()].iter();
+        station.work_formulas().any(reads_server)
+            || listeners.any(|(_, listener)| self.all[*listener as usize].reads_server())
     }
 
     /// The sources that the clock will fire after `now`.

@@ -22,7 +22,7 @@ use self::steering::TreeTargets;
 use crate::elements::Element;
 use crate::elements::protocol::Profile;
 use crate::kernel::link::{LinkId, Way};
-use crate::kernel::memory::LoadMemory;
+use crate::kernel::memory::{CLAIMING_BYTES, LoadMemory};
 
 /// A model, prepared for running. It is made once, and shared by all replications.
 pub struct Plan<'a> {
@@ -40,6 +40,8 @@ pub struct Plan<'a> {
     /// The elements that bring loads or bodies into the model.
     pub(crate) starters: Vec<ElementId>,
     pub(crate) source_count: usize,
+    /// Whether any route has `take`.
+    pub(crate) has_takes: bool,
     profiles: Vec<Profile>,
     /// For each element that has any, the buffers that rank their loads and send to it.
     ranked_feeders: HashMap<ElementId, Vec<ElementId>>,
@@ -141,6 +143,7 @@ impl<'a> Plan<'a> {
             line_of: lines.into_labeling(),
             starters: ids_where(|kind| kind.capabilities().starts_flow),
             source_count: ids_where(|kind| matches!(kind, Kind::Source(_))).len(),
+            has_takes: model.routes.iter().any(|route| route.take.is_some()),
             profiles: elements()
                 .map(|(element, _)| Element::profile(&element.kind))
                 .collect(),
@@ -183,6 +186,12 @@ impl<'a> Plan<'a> {
         &self.links[link.index()]
     }
 
+    /// The link of the route that ends in this delivery.
+    pub(crate) fn route_of(&self, delivery: LinkId) -> LinkId {
+        let link = self.link(delivery);
+        self.inlets[link.to.index()][link.inlet as usize]
+    }
+
     pub(crate) fn way(&self, link: LinkId) -> Way {
         let to = self.link(link).to;
         Way { link, to }
@@ -200,17 +209,39 @@ impl<'a> Plan<'a> {
             .map(|profile| profile.queueing_bytes)
             .max();
         let has_details = self.profiles.iter().any(|profile| profile.needs_details);
-        LoadMemory::new(self.model, queueing_bytes.unwrap_or(0), has_details)
+        let claiming_bytes = self.bytes_of_askers();
+        LoadMemory::new(
+            self.model,
+            queueing_bytes.unwrap_or(0) + claiming_bytes,
+            has_details,
+        )
+    }
+
+    /// What each load may take for asking for resources. Many ask at once only on unlimited servers.
+    fn bytes_of_askers(&self) -> usize {
+        let has_many = |(id, _): (ElementId, _)| {
+            self.exits[id.index()].takes && self.profile(id).units == u32::MAX
+        };
+        if self.elements().any(has_many) {
+            CLAIMING_BYTES
+        } else {
+            0
+        }
     }
 
     pub(crate) fn is_gate(&self, id: ElementId) -> bool {
         matches!(self.element(id).kind, Kind::Gate(_))
     }
 
-    /// Whether a vehicle brings loads to it.
-    pub(crate) fn gets_deliveries(&self, id: ElementId) -> bool {
-        let mut inlets = self.inlets[id.index()].iter();
-        inlets.any(|link| self.link(*link).calls_vehicle())
+    /// Whether it may have to keep a place for a load that a vehicle brings, or that waits for
+    /// resources.
+    pub(crate) fn has_reservations(&self, id: ElementId) -> bool {
+        let mut inlets = self.inlets[id.index()].iter().map(|link| self.link(*link));
+        inlets.any(|link| {
+            link.calls_vehicle()
+                || link.route.take.is_some()
+                || self.has_takes && self.is_gate(link.from)
+        })
     }
 
     /// Whether it is a buffer with a `pick`, or an `order` other than first in, first out.

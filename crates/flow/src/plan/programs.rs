@@ -18,18 +18,22 @@ pub fn add_formulas<'a>(model: &'a Model, listeners: &Listeners<'a>, compiler: &
             _ => continue,
         };
         if let Order::Pick(pick) = order {
-            compiler.add_repeated(&pick.node);
+            for key in &pick.keys {
+                compiler.add_repeated(&key.node);
+            }
         }
     }
     let of_elements = model.elements.iter().flat_map(|element| {
         let entry = element.kind.entry_formulas();
         entry.into_iter().chain(element.kind.other_formulas())
     });
-    let of_routes = model
-        .routes
-        .iter()
-        .flat_map(|route| [&route.when, &route.weight, &route.count])
-        .flatten();
+    let of_routes = model.routes.iter().flat_map(|route| {
+        let optional = [&route.when, &route.weight, &route.count];
+        optional
+            .into_iter()
+            .flatten()
+            .chain(route.holding_formulas())
+    });
     let of_types = model
         .load_types
         .iter()

@@ -135,7 +135,7 @@ impl Subject<'_> {
 }
 
 /// Reads `e == constant` and `load is Type`, several of them joined by `or`, and any of those that
-/// is followed by `and`.
+/// is joined to something else by `and`.
 fn key_test(condition: &Expr) -> Option<KeyTest<'_>> {
     let single = |subject, key| KeyTest {
         subject,
@@ -169,11 +169,12 @@ fn key_test(condition: &Expr) -> Option<KeyTest<'_>> {
             then,
             otherwise,
         } => {
-            let mut test = key_test(condition)?;
             if matches!(**otherwise, Expr::Constant(Value::Bool(false))) {
+                let mut test = key_test(condition).or_else(|| key_test(then))?;
                 test.is_decisive = false;
                 return Some(test);
             }
+            let mut test = key_test(condition)?;
             let is_or = matches!(**then, Expr::Constant(Value::Bool(true)));
             let other = key_test(otherwise).filter(|_| is_or)?;
             test.keys.extend(other.keys);

@@ -1,4 +1,4 @@
-//! What listens to events: rules, tallies, and sources that an event fires.
+//! What listens to events: rules, tallies, and the sources and breakdowns that an event fires.
 
 use diorama_formula::random::Stream;
 use diorama_ir::{ElementId, Event, LoadId, Model, Value};
@@ -33,6 +33,7 @@ enum Reaction<'a> {
         by: Option<BoundFormula<'a>>,
     },
     Source(ElementId, Option<BoundFormula<'a>>),
+    Breakdown(ElementId),
 }
 
 /// What a tally has recorded, in all and by its `by`.
@@ -75,6 +76,7 @@ impl<'a> Rules<'a> {
                 Listener::Source(id, when) => {
                     Reaction::Source(id, BoundFormula::optional(id, "when", when, kernel))
                 }
+                Listener::Breakdown(id) => Reaction::Breakdown(id),
             };
             rules.reactions.push(reaction);
         }
@@ -119,8 +121,8 @@ impl<'a> Rules<'a> {
         }
     }
 
-    /// Runs a rule or records a tally. For a source whose `when` holds, it gives that source, which
-    /// is then to fire.
+    /// Runs a rule or records a tally. For a breakdown, or a source whose `when` holds, it gives that
+    /// element, which is then to fire.
     #[inline(always)]
     pub fn react(
         &mut self,
@@ -160,6 +162,7 @@ impl<'a> Rules<'a> {
                 bind_cause(*source, load, kernel);
                 return holds(when, load, kernel).then_some(*source);
             }
+            Reaction::Breakdown(id) => return Some(*id),
         }
         None
     }

@@ -4,7 +4,7 @@
 use diorama_formula::Signal;
 use diorama_formula::code::Code;
 use diorama_formula::random::Stream;
-use diorama_ir::{ElementId, Formula, Model, Value, VarId};
+use diorama_ir::{ElementId, Formula, Model, Time, Value, VarId};
 
 use crate::kernel::Kernel;
 use crate::kernel::event_queue::{Phase, Timer, owner};
@@ -26,8 +26,17 @@ pub enum Watched {
 pub enum WatchedChange<'a> {
     /// The formula has a new value.
     Value(Watched, &'a Formula, Value),
-    /// A route's condition, or a target's key, that this sender's loads have tried may have changed.
-    Routes(ElementId),
+    /// What this element has tried may have changed.
+    Retry(ElementId, Attempt),
+}
+
+/// What an element tries with formulas of its loads, and must try again when those may have changed.
+#[derive(Clone, Copy)]
+pub enum Attempt {
+    /// To send a load on, by the conditions of its routes and the keys of its targets.
+    Move,
+    /// To give a load a server, by `fits`, `batch` and `order`.
+    Choice,
 }
 
 /// The watchers of a replication. Of those that are due at once, the one added first goes first.
@@ -35,8 +44,8 @@ pub struct Watchers<'a> {
     all: Vec<Watcher<'a>>,
     /// For each element and then each `var`, the watchers that have ever read it, in order.
     readers: Vec<Vec<u32>>,
-    /// For each element, the watcher of the routes out of it.
-    of_senders: Vec<Option<u32>>,
+    /// For each element, the watcher of each kind of [`Attempt`].
+    of_attempts: Vec<[Option<u32>; 2]>,
 }
 
 /// One subscription, with the timer for its next evaluation.
@@ -53,9 +62,13 @@ enum Interest<'a> {
         code: Code,
         last: Value,
     },
-    /// The conditions of a sender's routes. They matter only if it has tried one since it was last
-    /// woken.
-    Routes { sender: ElementId, has_tried: bool },
+    /// The formulas of an element's attempts. They matter only if it has made one since it was last
+    /// told.
+    Attempts {
+        element: ElementId,
+        attempt: Attempt,
+        has_tried: bool,
+    },
 }
 
 impl<'a> Watchers<'a> {
@@ -64,14 +77,14 @@ impl<'a> Watchers<'a> {
         Watchers {
             all: Vec::new(),
             readers: vec![Vec::new(); elements + model.vars.len()],
-            of_senders: vec![None; elements],
+            of_attempts: vec![[None; 2]; elements],
         }
     }
 
     fn readers(&mut self, signal: Signal) -> &mut Vec<u32> {
         let index = match signal {
             Signal::Element(element) => element.index(),
-            Signal::Var(var) => self.of_senders.len() + var.index(),
+            Signal::Var(var) => self.of_attempts.len() + var.index(),
         };
         &mut self.readers[index]
     }
@@ -107,19 +120,38 @@ impl<'a> Watchers<'a> {
         number
     }
 
-    /// Has a sender woken when the route condition or the key that has just been evaluated may have
-    /// changed.
-    pub fn watch_routes_of(&mut self, sender: ElementId, kernel: &mut Kernel) {
-        let interest = || Interest::Routes {
-            sender,
-            has_tried: true,
-        };
-        let number = self.of_senders[sender.index()].unwrap_or_else(|| self.push(interest()));
-        self.of_senders[sender.index()] = Some(number);
-        if let Interest::Routes { has_tried, .. } = &mut self.all[number as usize].interest {
+    /// Has an element try again when the formula that has just been evaluated may have changed, and
+    /// says whether it can. The interpreter must have forgotten what was read before.
+    #[inline]
+    pub fn watch(&mut self, element: ElementId, attempt: Attempt, kernel: &mut Kernel) -> bool {
+        let interpreter = kernel.interpreter.get_mut();
+        let may_change = !interpreter.reads.is_empty() || interpreter.next_change < Time::NEVER;
+        if may_change {
+            self.note_attempt(element, attempt, kernel);
+        }
+        may_change
+    }
+
+    fn note_attempt(&mut self, element: ElementId, attempt: Attempt, kernel: &mut Kernel) {
+        let known = self.of_attempts[element.index()][attempt as usize];
+        let number = known.unwrap_or_else(|| {
+            self.push(Interest::Attempts {
+                element,
+                attempt,
+                has_tried: true,
+            })
+        });
+        self.of_attempts[element.index()][attempt as usize] = Some(number);
+        if let Interest::Attempts { has_tried, .. } = &mut self.all[number as usize].interest {
             *has_tried = true;
         }
         self.subscribe(number, kernel);
+    }
+
+    /// Whether an element is to try again in this instant, and has yet to be told.
+    pub fn is_retry_due(&self, element: ElementId, attempt: Attempt, now: Time) -> bool {
+        let number = self.of_attempts[element.index()][attempt as usize];
+        number.is_some_and(|number| self.all[number as usize].timer.due() == now)
     }
 
     /// Subscribes a watcher to all that the last evaluation has read.
@@ -155,7 +187,7 @@ impl<'a> Watchers<'a> {
             let watcher = &mut self.all[number as usize];
             if !matches!(
                 watcher.interest,
-                Interest::Routes {
+                Interest::Attempts {
                     has_tried: false,
                     ..
                 }
@@ -188,9 +220,13 @@ impl<'a> Watchers<'a> {
     /// Looks at a watcher now, and gives what has changed.
     pub fn evaluate(&mut self, number: u32, kernel: &mut Kernel) -> Option<WatchedChange<'a>> {
         match &mut self.all[number as usize].interest {
-            Interest::Routes { sender, has_tried } => {
+            Interest::Attempts {
+                element,
+                attempt,
+                has_tried,
+            } => {
                 *has_tried = false;
-                Some(WatchedChange::Routes(*sender))
+                Some(WatchedChange::Retry(*element, *attempt))
             }
             Interest::Formula {
                 watched,

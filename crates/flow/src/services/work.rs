@@ -6,12 +6,14 @@
 //! claim is granted, and after a stop. [`Work::pause`] keeps the time that is left and gives the
 //! resources back; the claim keeps its age for the next request. Needs and time are set apart, so
 //! steps that leave the needs alone keep the units, and a pause need not come from the owner's own
-//! stops: a resource that goes off shift revokes its claims, and the owner pauses in the same way.
+//! stops: a resource that goes off shift or away revokes its claims, and more urgent work pre-empts
+//! them. The owner then pauses in the same way.
 
-use diorama_ir::{Time, Value};
+use diorama_ir::Time;
 
 use super::resources::allocator::Allocator;
 use super::resources::claim::ClaimId;
+use super::resources::wants::Needs;
 use crate::kernel::Kernel;
 use crate::kernel::event_queue::Timer;
 
@@ -44,9 +46,9 @@ impl Work {
     }
 
     /// Gives back what it holds, and notes what the next steps will ask for.
-    pub fn set_needs(&self, needs: &Value, priority: f64, allocator: &mut Allocator) {
+    pub fn set_needs(&self, needs: Needs, allocator: &mut Allocator) {
         if let Some(claim) = self.claim {
-            allocator.set_wants(claim, needs, priority);
+            allocator.set_wants(claim, needs);
         }
     }
 
@@ -129,6 +131,15 @@ impl Work {
         self.suspend(allocator.kernel.now);
         if let Some(claim) = self.claim {
             allocator.release(claim);
+        }
+    }
+
+    /// Calls a step off that is paused or has not begun, and gives the time that it had left.
+    pub fn call_off(&mut self, allocator: &mut Allocator) -> Time {
+        self.drop_needs(allocator);
+        match std::mem::replace(&mut self.left, NO_TIME) {
+            NO_TIME => Time::ZERO,
+            left => left,
         }
     }
 

@@ -32,9 +32,9 @@ impl Simulation<'_, '_> {
         }
     }
 
-    /// Keeps a place in the target of a delivery, or gives it up.
-    pub(super) fn reserve(&mut self, delivery: LinkId, change: Reservation) {
-        let link = self.world.plan.link(delivery);
+    /// Keeps a place in the target of a link, or gives it up.
+    pub(super) fn reserve(&mut self, link: LinkId, change: Reservation) {
+        let link = self.world.plan.link(link);
         let target = link.to.index();
         self.world.note_standing(link.to);
         let expected = &mut self.world.kernel.status[target].expected;

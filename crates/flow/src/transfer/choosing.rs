@@ -124,6 +124,9 @@ impl Simulation<'_, '_> {
     pub(crate) fn find_undelayed_move(&mut self, sender: ElementId) -> Option<(Move, Precedence)> {
         if self.world.plan.is_ranked_buffer(sender) {
             self.world.choosers.defer(sender, &mut self.world.kernel);
+            if self.world.plan.exits[sender.index()].takes {
+                self.review_askers(sender);
+            }
             if !self.is_load_waiting_for(sender) {
                 // Its own move is put off, but a full buffer that turns its load away does not
                 // wait.

@@ -11,6 +11,7 @@ pub mod offer;
 pub mod router;
 mod routing;
 pub mod steering;
+pub mod taking;
 pub mod target_tree;
 pub mod wakeups;
 
@@ -336,11 +337,16 @@ impl Simulation<'_, '_> {
         if let Exit::Delivery(delivery) = offer.exit {
             self.reserve(delivery, Reservation::Cancel);
         }
-        let element = &mut self.elements[sender.index()];
-        let spot = element.withdraw_fast(offer, &mut self.world);
+        let spot = if offer.exit == Exit::Granted {
+            self.withdraw_granted(sender, offer)
+        } else if self.world.plan.exits[sender.index()].takes && self.ask_instead(sender, found) {
+            return;
+        } else {
+            self.elements[sender.index()].withdraw_fast(offer, &mut self.world)
+        };
         match self.world.plan.link(link).leg {
             Leg::Call { fleet, delivery } => {
-                self.pass_gates(offer.load, link);
+                self.pass_gates(offer, link);
                 let pickup = Pickup {
                     sender,
                     load: offer.load,
@@ -354,12 +360,23 @@ impl Simulation<'_, '_> {
                 self.elements[sender.index()].release_fast(offer.load, spot, link, &mut self.world)
             }
         }
-        self.arrive(offer.load, link);
+        self.arrive(offer, link);
     }
 
     /// Takes a load that has left its sender through the gates on its way, and into its target.
-    fn arrive(&mut self, load: LoadId, link: LinkId) {
-        self.pass_gates(load, link);
+    fn arrive(&mut self, offer: Offer, link: LinkId) {
+        let load = offer.load;
+        let plan = self.world.plan;
+        if plan.has_takes {
+            for index in 0..=self.router.path.len() {
+                let link = *self.router.path.get(index).unwrap_or(&link);
+                // A load on a vehicle has done so as it was fetched.
+                if plan.link(link).leg == Leg::Direct {
+                    self.exchange_units(load, link);
+                }
+            }
+        }
+        self.pass_gates(offer, link);
         self.elements[self.world.plan.link(link).to.index()].take_fast(
             load,
             link,
@@ -368,11 +385,15 @@ impl Simulation<'_, '_> {
         );
     }
 
-    fn pass_gates(&mut self, load: LoadId, last: LinkId) {
+    fn pass_gates(&mut self, Offer { load, exit, .. }: Offer, last: LinkId) {
+        // A load that has asked for resources has had its turn then.
+        let has_turn = exit != Exit::Granted;
         let entered = self.world.kernel.loads[load].entered;
         for index in 0..self.router.path.len() {
             let link = self.router.path[index];
-            self.router.note_taken(link, &mut self.world);
+            if has_turn {
+                self.router.note_taken(link, &mut self.world);
+            }
             self.world.kernel.count_move(link);
             let gate = self.world.plan.link(link).to;
             if let Element::Gate(gate) = &mut self.elements[gate.index()] {
@@ -382,15 +403,24 @@ impl Simulation<'_, '_> {
             self.world.leave(gate, load);
         }
         self.world.kernel.loads[load].entered = entered;
-        self.router.note_taken(last, &mut self.world);
+        if has_turn {
+            self.router.note_taken(last, &mut self.world);
+        }
         self.world.kernel.count_move(last);
     }
 
     /// Sends a load that its element has given up along a `dropped` route, or else out of the
     /// model.
     pub(crate) fn drop_load(&mut self, sender: ElementId, load: LoadId) {
+        let has_takes = self.world.plan.has_takes;
+        if has_takes {
+            self.stop_asking(load);
+        }
         self.world.vanish(sender);
         self.world.emit(sender, EventKind::Drop, Some(load));
+        if has_takes {
+            self.world.allocator().give_all(load, sender);
+        }
         self.router.path.clear();
         let has_route = !self.world.plan.exits[sender.index()].dropped.is_empty();
         let offer = Offer {
@@ -404,7 +434,7 @@ impl Simulation<'_, '_> {
             None
         };
         match route {
-            Some(link) => self.arrive(load, link),
+            Some(link) => self.arrive(offer, link),
             None => {
                 self.world.kernel.total.dropped += 1;
                 self.world.kernel.retire(load);
@@ -418,6 +448,15 @@ impl Simulation<'_, '_> {
         if self.world.plan.is_gate(sender) {
             self.world.offer_room(sender);
             return None;
+        }
+        if self.world.plan.exits[sender.index()].takes {
+            // What they have given up may let others go first.
+            if self.review_askers(sender) {
+                return None;
+            }
+            if let Some(found) = self.granted_move(sender) {
+                return Some(found);
+            }
         }
         for index in 0..self.world.plan.exits[sender.index()].tries() {
             let Some(offer) = self.elements[sender.index()].offer(index, &mut self.world) else {
@@ -435,6 +474,9 @@ impl Simulation<'_, '_> {
     }
 
     fn try_offer(&mut self, sender: ElementId, offer: Offer) -> Option<Move> {
+        if self.world.plan.exits[sender.index()].takes && self.is_held_by_asker(sender, offer) {
+            return None;
+        }
         self.route(sender, offer).map(|link| Move {
             offer,
             link,

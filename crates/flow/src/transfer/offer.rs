@@ -24,6 +24,8 @@ pub enum Exit {
     Passing(Option<u32>),
     Delivery(LinkId),
     Dropped,
+    /// It has the resources of the route that it has asked on, and takes no other.
+    Granted,
 }
 
 impl Offer {

@@ -2,13 +2,15 @@
 //! hand.
 
 use diorama_formula::random::weighted;
-use diorama_ir::{self as ir, ElementId, LoadId, Time};
+use diorama_ir::{self as ir, ElementId, LoadId, Value};
 use indexmap::IndexMap;
 
 use crate::kernel::bound_formula::BoundFormula;
 use crate::kernel::link::LinkId;
+use crate::kernel::rank::{BoundRank, RankKeys, priority_of};
 use crate::plan::Link;
 use crate::plan::switch::Arm;
+use crate::services::watchers::Attempt;
 use crate::world::World;
 
 /// What the search for a load's way keeps between searches, and within one.
@@ -31,10 +33,13 @@ pub struct Router<'a> {
     pub(super) searches: u64,
 }
 
-/// The `when` and the `weight` of a route.
+/// The formulas of a route.
 struct RouteFormulas<'a> {
     when: Option<BoundFormula<'a>>,
     weight: Option<BoundFormula<'a>>,
+    take: Option<BoundFormula<'a>>,
+    priority: Option<BoundRank<'a>>,
+    give: Option<BoundFormula<'a>>,
 }
 
 /// What a sender or a gate remembers from one search to the next.
@@ -63,7 +68,10 @@ impl<'a> Router<'a> {
         let mut duplicates: IndexMap<_, u32> = IndexMap::new();
         let mut formulas = Vec::new();
         for route in &world.plan.model.routes {
-            if route.when.is_none() && route.weight.is_none() {
+            if route.when.is_none()
+                && route.weight.is_none()
+                && route.holding_formulas().next().is_none()
+            {
                 formulas.push(None);
                 continue;
             }
@@ -74,16 +82,19 @@ impl<'a> Router<'a> {
                 .to_string();
             let from = world.name(route.from);
             let to = world.name(route.to);
-            let bind = |name, formula: &'a Option<ir::Formula>| {
-                Some(BoundFormula::new(
-                    formula.as_ref()?,
-                    &[from, to, &duplicate, name],
-                    &world.kernel,
-                ))
+            let names = |field| [from, to, &duplicate, field];
+            let bind = |name, formula: Option<&'a ir::Formula>| {
+                Some(BoundFormula::new(formula?, &names(name), &world.kernel))
             };
+            let take = route.take.as_deref();
+            let priority = take.and_then(|take| take.priority.as_ref());
             formulas.push(Some(Box::new(RouteFormulas {
-                when: bind("when", &route.when),
-                weight: bind("weight", &route.weight),
+                when: bind("when", route.when.as_ref()),
+                weight: bind("weight", route.weight.as_ref()),
+                take: bind("take", take.map(|take| &take.needs)),
+                priority: priority
+                    .map(|rank| BoundRank::new(rank, &names("priority"), &world.kernel)),
+                give: bind("give", route.give.as_deref()),
             })));
         }
         Router {
@@ -114,6 +125,32 @@ impl<'a> Router<'a> {
                 world.offer_room(from);
             }
         }
+    }
+
+    /// What a load is to take on a route that has `take`, and the priority of its request.
+    pub(super) fn take_on(
+        &mut self,
+        route: LinkId,
+        load: LoadId,
+        world: &mut World,
+    ) -> Option<(Value, RankKeys)> {
+        let formulas = self.formulas[route.index()].as_mut()?;
+        let resources = formulas.take.as_mut()?.value(load, &mut world.kernel);
+        Some((
+            resources,
+            priority_of(&mut formulas.priority, load, &mut world.kernel),
+        ))
+    }
+
+    /// What a load is to give on a route that has `give`.
+    pub(super) fn give_on(
+        &mut self,
+        route: LinkId,
+        load: LoadId,
+        world: &mut World,
+    ) -> Option<Value> {
+        let give = self.formulas[route.index()].as_mut()?.give.as_mut()?;
+        Some(give.value(load, &mut world.kernel))
     }
 
     /// Stacks these routes as candidates, each open or not for this load.
@@ -171,12 +208,9 @@ impl<'a> Router<'a> {
         {
             world.kernel.interpreter.get_mut().forget_reads();
             candidate.is_open = when.holds(load, &mut world.kernel);
-            let interpreter = world.kernel.interpreter.get_mut();
-            candidate.may_change =
-                !interpreter.reads.is_empty() || interpreter.next_change < Time::NEVER;
-            if candidate.may_change {
-                world.watchers.watch_routes_of(origin, &mut world.kernel);
-            }
+            candidate.may_change = world
+                .watchers
+                .watch(origin, Attempt::Move, &mut world.kernel);
         }
         candidate
     }

@@ -270,6 +270,17 @@ impl Simulation<'_, '_> {
         found
     }
 
+    /// Whether the link's target takes a load of `sender` that has no other way.
+    pub(super) fn takes_load(&mut self, link: &Link, sender: ElementId, load: LoadId) -> bool {
+        let search = RouteSearch {
+            origin: sender,
+            load,
+            is_sought: false,
+            number: self.router.searches,
+        };
+        self.admits(link, search)
+    }
+
     /// Whether the link's target takes the load now.
     fn admits(&mut self, link: &Link, search: RouteSearch) -> bool {
         if self

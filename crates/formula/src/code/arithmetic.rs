@@ -51,7 +51,12 @@ fn are_equal(a: Word, b: Word) -> Option<bool> {
     if let (Some(a), Some(b)) = (a.as_atom(), b.as_atom()) {
         return Some(a == b);
     }
-    Operator::Equal.compare(a.number()?, b.number()?)
+    match (a.number(), b.number()) {
+        (Some(a), Some(b)) => Operator::Equal.compare(a, b),
+        // A blank equals nothing.
+        _ if a == Word::BLANK => (b.is_known() || b == Word::BLANK).then_some(false),
+        _ => (b == Word::BLANK && a.is_known()).then_some(false),
+    }
 }
 
 /// The code of a function of two words. The right one is often a constant.

@@ -230,6 +230,9 @@ impl<'m> Compiler<'m> {
             } => self.draw(*distribution, parameters, traits),
             Expr::Now => Some(Code::leaf(Leaf::Now(Now))),
             Expr::Previous => Some(Code::leaf(Leaf::Previous)),
+            Expr::Server => Some(Code::try_call(|frame| {
+                Some(Word::of_sure_number(frame.host.server()?.into()))
+            })),
             Expr::OfLoad { load, property, .. } => self.of_load(load, *property),
             Expr::Var(VarRef::One(var)) => Some(self.var(*var, traits)),
             Expr::Live { element, state } => Some(self.live(element, *state, traits)),

@@ -26,7 +26,7 @@ impl Word {
     pub const FALSE: Word = Word::atom(0);
     pub const TRUE: Word = Word::atom(1);
     /// An empty cell of a table.
-    pub(super) const BLANK: Word = Word::tagged(BLANK, 0);
+    pub const BLANK: Word = Word::tagged(BLANK, 0);
     /// What code gives where the interpreter must decide, and what an empty slot holds.
     pub const UNKNOWN: Word = Word::tagged(UNKNOWN, 0);
 

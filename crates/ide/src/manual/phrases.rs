@@ -47,7 +47,11 @@ pub fn takes(field: &FieldSpec) -> String {
         Accepts::Bool => "`true` or `false`".to_owned(),
         Accepts::Choice(_) => either(quoted()),
         Accepts::Amount => "a quantity".to_owned(),
-        Accepts::Order => either(quoted().chain(["a quantity".to_owned()])),
+        Accepts::Rank => "a quantity, or a list of them".to_owned(),
+        Accepts::Order => {
+            either(quoted().chain(["a quantity", "a list of them"].map(String::from)))
+        }
+        Accepts::BatchSizes => "a whole number > 0, or a range of them".to_owned(),
         Accepts::Key => "a text, quantity, truth value, load type or element".to_owned(),
         Accepts::TimeToFailure => "a time, or a count of loads".to_owned(),
         Accepts::Element(kinds) => any_of(kinds),
@@ -101,7 +105,12 @@ pub fn formula(field: &FieldSpec) -> &'static str {
         Timing::EachTime => "each time",
         Timing::EachLoad => "for each load",
         Timing::EachBody => "for each body",
-        Timing::EachChange => "for each load, with `previous`",
+        Timing::EachJob => "for each load, with `server`",
+        Timing::EachChange => "for each load, with `server` and `previous`",
+        Timing::EachStop => "each time, with `server`",
+        Timing::WatchedJob => {
+            "for each load, with `server` and `previous`, and when what it reads changes"
+        }
         Timing::AfterRun => "after the run",
         Timing::EachStep | Timing::Probed => "at each step",
         Timing::AtStart => "at the start",

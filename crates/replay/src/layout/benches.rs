@@ -6,6 +6,8 @@ use glam::{DVec2, DVec3};
 
 use super::{CARGO_HEIGHT, DECK_HEIGHT, Stacking, is_pallet};
 
+/// The servers or the loads of a batch that there is room for, where the model sets no most.
+const SHOWN_OF_ANY: u32 = 8;
 /// The most benches that stand side by side.
 const MAX_ABREAST: u32 = 6;
 /// The most loads that the queue's table is made for.
@@ -28,11 +30,11 @@ pub struct Benches {
 impl Benches {
     /// `load` is a size that holds every load that comes to the station.
     pub(super) fn new(station: &Station, load: DVec3) -> Benches {
-        let loads_on_bench = if matches!(station.role, Role::Separator { .. }) {
-            station.batch.max(4)
-        } else {
-            station.batch
-        };
+        let batch = station.batch.most().filter(|most| *most < u32::MAX);
+        let mut loads_on_bench = batch.unwrap_or(SHOWN_OF_ANY);
+        if matches!(station.role, Role::Separator { .. }) {
+            loads_on_bench = loads_on_bench.max(4);
+        }
         let batch = Stacking::new(loads_on_bench, load, 0.06, DVec3::new(1.7, 1.4, 1.0));
         let cargo_height = if matches!(station.role, Role::Plain) || !is_pallet(load) {
             0.0
@@ -42,7 +44,11 @@ impl Benches {
         let headroom = (f64::from(batch.layers) * load.z).max(cargo_height) + 0.4;
         let top = (batch.size() + 0.3).max(DVec2::new(1.1, 0.9));
 
-        let count = station.servers.clamp(1, MAX_UNITS);
+        let count = station
+            .servers
+            .most()
+            .unwrap_or(SHOWN_OF_ANY)
+            .clamp(1, MAX_UNITS);
         let has_workers = station.needs.is_some() || station.setup_needs.is_some();
         let aisle = if has_workers { 0.85 } else { 0.4 };
 

@@ -147,7 +147,9 @@ impl<'a> Sender<'a> for Belt<'a> {
             self.lift_from_eyes(load, world);
         }
         world.leave(self.id, load);
-        world.failures.count_loads(self.id, 0, 1, &mut world.kernel);
+        world
+            .failures
+            .end_work(self.id, 0, Some(load), &mut world.kernel);
         self.refresh(world);
         world.offer_room(self.id);
     }

@@ -4,14 +4,15 @@ pub mod match_index;
 mod observe;
 
 use diorama_base::source::Span;
-use diorama_ir::{self as ir, ElementId, LoadId, Order, Time, Value};
+use diorama_ir::{self as ir, ElementId, LoadId, Order, Value};
 
 use self::match_index::MatchIndex;
 use crate::elements::protocol::{
     Behavior, Declared, FollowUp, Profile, Receiver, Reservation, Selectivity, Sender,
 };
 use crate::elements::queue::Queue;
-use crate::elements::queue::sorted_loads::{Key, SortedLoads};
+use crate::elements::queue::deadlines::Deadlines;
+use crate::elements::queue::discipline::sorting_bytes;
 use crate::elements::stops::Interruption;
 use crate::kernel::bound_formula::BoundFormula;
 use crate::kernel::event_queue::{EventKey, Phase, Timer};
@@ -37,54 +38,12 @@ pub struct Buffer<'a> {
     patience: Option<Deadlines<'a>>,
     /// Whether its loads go as they become ready, and nothing else keeps track of them.
     is_plain: bool,
+    /// How many loads have joined `queue`.
+    pub readied: u64,
     created: u64,
     dropped: u64,
     /// The sum of the dwells since the warm-up, in nanoseconds.
     dwelling: f64,
-}
-
-/// A time for each load, and a timer for the earliest.
-struct Deadlines<'a> {
-    field: BoundFormula<'a>,
-    /// The loads by time, and then by arrival.
-    loads: SortedLoads,
-    timer: Timer,
-}
-
-/// The key of a load that is due at this time.
-#[inline(always)]
-fn key_of(load: LoadId, time: Time, world: &World) -> Key {
-    (time.0, world.kernel.loads.details(load).turn.1)
-}
-
-impl Deadlines<'_> {
-    /// Adds the load that has arrived last.
-    #[inline(always)]
-    fn add(&mut self, load: LoadId, time: Time, world: &mut World) {
-        self.loads.insert_newest(key_of(load, time, world), load);
-        self.timer.set_if_sooner(time, &mut world.kernel.events);
-    }
-
-    fn remove(&mut self, load: LoadId, time: Time, world: &World) {
-        self.loads.remove(key_of(load, time, world));
-    }
-
-    /// Takes the first load whose time has come, and sets the timer for the next.
-    #[inline(always)]
-    fn take_due(&mut self, world: &mut World) -> Option<LoadId> {
-        if !self.timer.fires(world.kernel.now, &mut world.kernel.events) {
-            return None;
-        }
-        let (first, load) = self.loads.first()?;
-        let is_due = first.0 <= world.kernel.now.0;
-        if is_due {
-            self.loads.drop_first();
-        }
-        if let Some((next, _)) = self.loads.first() {
-            self.timer.set(Time(next.0), &mut world.kernel.events);
-        }
-        is_due.then_some(load)
-    }
 }
 
 impl Buffer<'_> {
@@ -93,9 +52,7 @@ impl Buffer<'_> {
         world.enter(self.id, load);
         self.queue.register(load, world);
         if let Some(patience) = &mut self.patience {
-            let deadline = world.kernel.now + patience.field.time(load, &mut world.kernel);
-            world.kernel.loads.details_mut(load).deadline = deadline;
-            patience.add(load, deadline, world);
+            patience.begin_patience(load, world);
         }
         if let Some(dwell) = &mut self.dwell
             && let ready = world.kernel.now + dwell.field.time(load, &mut world.kernel)
@@ -113,6 +70,7 @@ impl Buffer<'_> {
     #[inline(never)]
     fn enqueue(&mut self, load: LoadId, world: &mut World) {
         self.queue.join(load, world);
+        self.readied += 1;
         if let Some(index) = &mut self.match_index {
             index.insert(load, &world.kernel);
         }
@@ -171,12 +129,10 @@ impl Buffer<'_> {
 
     /// Whether time alone will change what it offers or holds.
     fn has_pending_deadline(&self) -> bool {
-        let has_deadline = |one: &Deadlines| {
-            one.loads
-                .first()
-                .is_some_and(|(key, _)| key.0 < Time::NEVER.0)
-        };
-        self.dwell.iter().chain(&self.patience).any(has_deadline)
+        self.dwell
+            .iter()
+            .chain(&self.patience)
+            .any(Deadlines::is_pending)
     }
 }
 
@@ -190,7 +146,11 @@ impl<'a> Declared<'a> for Buffer<'a> {
             units: 1,
             can_fail: false,
             selectivity: Selectivity::None,
-            queueing_bytes: if is_sorted { SORTED_BYTES } else { 0 },
+            queueing_bytes: if is_sorted {
+                sorting_bytes(&spec.order).max(SORTED_BYTES)
+            } else {
+                0
+            },
             needs_details: is_sorted,
         }
     }
@@ -199,11 +159,7 @@ impl<'a> Declared<'a> for Buffer<'a> {
         world.kernel.occupancies[id.index()].set_capacity(spec.capacity);
         let deadlines = |name, formula, phase| {
             let field = BoundFormula::optional(id, name, formula, &world.kernel)?;
-            Some(Deadlines {
-                field,
-                loads: SortedLoads::default(),
-                timer: Timer::new(phase, id.0, 0),
-            })
+            Some(Deadlines::new(field, Timer::new(phase, id.0, 0)))
         };
         let dwell = deadlines("dwell", &spec.dwell, Phase::WORK);
         let patience = deadlines("patience", &spec.patience, Phase::EXPIRE);
@@ -224,6 +180,7 @@ impl<'a> Declared<'a> for Buffer<'a> {
             match_index,
             dwell,
             patience,
+            readied: 0,
             created: 0,
             dropped: 0,
             dwelling: 0.0,
@@ -296,11 +253,7 @@ impl<'a> Sender<'a> for Buffer<'a> {
             index.remove(offer.load, &world.kernel);
         }
         if let Some(patience) = &mut self.patience {
-            patience.remove(
-                offer.load,
-                world.kernel.loads.details(offer.load).deadline,
-                world,
-            );
+            patience.end_patience(offer.load, world);
         }
         if !self.queue.is_empty() {
             world.wake(self.id);

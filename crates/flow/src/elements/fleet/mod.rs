@@ -241,7 +241,7 @@ impl<'a> Sender<'a> for Fleet<'a> {
         world.leave(self.id, load);
         world
             .failures
-            .count_loads(self.id, spot, 1, &mut world.kernel);
+            .end_work(self.id, spot, Some(load), &mut world.kernel);
         self.unload_next(spot, world);
     }
 

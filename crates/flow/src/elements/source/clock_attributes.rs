@@ -60,9 +60,10 @@ impl<'a> ClockAttributes<'a> {
             .chain([id])
             .flat_map(|sender| &plan.exits[sender.index()].all)
             .map(|link| plan.link(*link).route);
-        let formulas = routes
-            .flat_map(|route| [&route.when, &route.weight])
-            .flatten();
+        let formulas = routes.flat_map(|route| {
+            let choosing = route.when.iter().chain(&route.weight);
+            choosing.chain(route.holding_formulas())
+        });
         Some(ClockAttributes {
             fixed: formulas
                 .flat_map(|formula| formula.node.attributes_read())

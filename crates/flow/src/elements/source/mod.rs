@@ -125,7 +125,7 @@ impl<'a> Behavior<'a> for Source<'a> {
     /// The main loop calls `on_plain_event` itself, so this is kept out of the general dispatch.
     #[inline(never)]
     fn on_event(&mut self, event: EventKey, world: &mut World<'a, '_>) -> Option<FollowUp> {
-        if event.phase() == Phase::DROP {
+        if matches!(event.phase(), Phase::DROP | Phase::LATE_DROP) {
             return self.give_up(world).map(FollowUp::Drop);
         }
         if self.has_fast_path {
@@ -371,9 +371,15 @@ impl<'a> Source<'a> {
     }
 
     fn schedule_drop(&self, world: &mut World) {
+        let may_ask = world.plan.exits[self.id.index()].takes;
+        let phase = if may_ask {
+            Phase::LATE_DROP
+        } else {
+            Phase::DROP
+        };
         world.kernel.events.schedule(
             world.kernel.now,
-            EventKey::new(Phase::DROP, owner::DROPPER, self.id.0),
+            EventKey::new(phase, owner::DROPPER, self.id.0),
         );
     }
 
@@ -392,6 +398,9 @@ impl<'a> Source<'a> {
     /// shift into their gaps.
     fn set_shift(&mut self, is_off: bool, world: &mut World) {
         self.is_off_shift = is_off && self.is_saturated();
+        if self.is_off_shift && world.plan.exits[self.id.index()].takes {
+            world.wake(self.id);
+        }
         if !is_off
             && self.is_saturated()
             && let Some(load) = self.backlog.front()

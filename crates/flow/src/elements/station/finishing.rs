@@ -1,4 +1,4 @@
-//! A station's events, and what follows when a server has finished: its loads leave or wait, and it
+//! What follows when a server has finished: its loads leave or wait, and it
 //! goes on with the next.
 //!
 //! Mostly nothing else happens in that instant. The load then leaves at once, without a contest for
@@ -7,9 +7,8 @@
 use diorama_ir::{EventKind, LoadId, Role};
 
 use super::Station;
-use super::gatherer::Gatherer;
 use super::server::{ServerState, Step};
-use crate::kernel::event_queue::{EventKey, Phase};
+use crate::kernel::event_queue::EventKey;
 use crate::kernel::link::Way;
 use crate::services::load_factory::copy_load;
 use crate::world::World;
@@ -78,15 +77,11 @@ impl Station<'_> {
         Some(next)
     }
 
-    /// Handles any event of any station, and says whether its server has finished a job. The loads
-    /// must then [depart](Station::depart).
+    /// Handles the end of a step at any station, and says whether the server has finished its job. The
+    /// loads must then [depart](Station::depart).
     #[inline(always)]
-    pub fn on_any_event(&mut self, event: EventKey, world: &mut World) -> bool {
-        if event.phase() != Phase::WORK {
-            self.on_rare_event(event, world);
-            return false;
-        }
-        self.has_fast_path || self.end_step(event.slot(), world)
+    pub fn on_end_of_step(&mut self, server: u32, world: &mut World) -> bool {
+        self.has_fast_path || self.end_step(server, world)
     }
 
     /// Lets a single finished load leave if it can at once, which needs `is_only_step`. Any other is
@@ -98,14 +93,20 @@ impl Station<'_> {
         is_only_step: bool,
         world: &mut World,
     ) -> Option<Departure> {
+        world.kernel.server = server;
         let finished = &self.servers[server as usize];
         let load = finished.load;
         if finished.state == ServerState::Running(Step::Attended) {
             finished.work.drop_needs(&mut world.allocator());
         }
         if !self.is_simple {
-            self.finish(server, world);
-            return None;
+            if let Some(preemption) = &mut self.cold.preemption {
+                preemption.release(server);
+            }
+            if !self.cold.takes_singly {
+                self.finish(server, world);
+                return None;
+            }
         }
         let is_first = is_only_step && self.finished.is_empty();
         let way = if self.leaves_plainly {
@@ -154,7 +155,7 @@ impl Station<'_> {
         if self.wears_with_work {
             world
                 .failures
-                .count_loads(self.id, server, 1, &mut world.kernel);
+                .end_work(self.id, server, Some(load), &mut world.kernel);
         }
         let way = world.way_at_once(self.id, load, is_first)?;
         world.leave(self.id, load);
@@ -200,28 +201,13 @@ impl Station<'_> {
 
     #[inline(never)]
     fn free_any_server(&mut self, server: u32, world: &mut World) {
-        self.enter_state(server, ServerState::Idle, world);
-        if self.is_simple && self.is_ranked {
-            if !self.idle.is_empty() && self.cold.queued > 0 {
-                world.choosers.defer(self.id, &mut world.kernel);
-            }
-        } else {
-            self.serve_queue(world);
+        if !self.is_simple || !self.is_ranked {
+            self.vacate(server, world);
+            return self.serve_queue(world);
         }
-    }
-
-    #[inline(never)]
-    fn on_rare_event(&mut self, event: EventKey, world: &mut World) {
-        if event.phase() == Phase::EXPIRE {
-            self.close_overdue(world);
-        } else if event.slot() == Gatherer::OVERDUE_SLOT {
-            self.note_overdue(world);
-        } else if self
-            .cold
-            .resume
-            .fires(world.kernel.now, &mut world.kernel.events)
-        {
-            self.resume(world);
+        self.enter_state(server, ServerState::Idle, world);
+        if !self.idle.is_empty() && self.cold.queued > 0 {
+            world.choosers.defer(self.id, &mut world.kernel);
         }
     }
 
@@ -265,9 +251,11 @@ impl Station<'_> {
             }
         }
         self.servers[server as usize].held = (self.finished.len() - before) as u32;
-        world
-            .failures
-            .count_loads(self.id, server, others.len() as u64 + 1, &mut world.kernel);
+        for load in batch() {
+            world
+                .failures
+                .end_work(self.id, server, Some(load), &mut world.kernel);
+        }
         for (load, _) in self.finished.range(before..) {
             world.kernel.make_ready(self.id, *load);
         }

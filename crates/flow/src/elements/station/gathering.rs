@@ -4,12 +4,16 @@
 //! time. It then closes and asks for its resources, but goes on taking loads until its setup or
 //! work begins.
 
+use std::cmp::Ordering;
+
 use diorama_ir::{LoadId, Time, Value};
 
-use super::Station;
 use super::gatherer::{Filling, Gatherer};
+use super::pairing::Pair;
 use super::server::ServerState;
+use super::{ColdFields, Station};
 use crate::kernel::bound_formula::BoundFormula;
+use crate::kernel::evaluation::Subject;
 use crate::plan::{Leg, Link};
 use crate::world::World;
 
@@ -18,9 +22,8 @@ use crate::world::World;
 enum GatherStep {
     /// The batch at this place in `filling` takes the loads of its key.
     TopUp(usize),
-    /// The server of that batch puts its loads back, for the sake of a full batch or of a server
-    /// that is up.
-    PutBack(usize),
+    /// This server puts its loads back, for the sake of a full batch or of a server that is up.
+    PutBack(u32),
     /// A free server takes the best of the batches that are full.
     TakeFull,
     /// A free server opens a batch with the best load.
@@ -36,10 +39,14 @@ impl Station<'_> {
     }
 
     /// Whether a `max_wait` will set something going.
-    pub(super) fn has_deadline(&self) -> bool {
+    pub(super) fn has_deadline(&self, now: Time) -> bool {
         let Some(gatherer) = &self.cold.gatherer else {
             return false;
         };
+        if gatherer.has_range() {
+            return gatherer.overdue.due() == now
+                || gatherer.queued.next_deadline(now) < Time::NEVER;
+        }
         gatherer
             .unclosed(&self.servers)
             .any(|(_, filling)| filling.deadline < Time::NEVER)
@@ -54,21 +61,20 @@ impl Station<'_> {
 
     /// The share of their places that its batches have had loads in.
     pub fn batch_fill(&self) -> f64 {
-        let begun = self
+        match self
             .cold
             .gatherer
             .as_ref()
-            .map_or(0, |gatherer| gatherer.begun);
-        if begun == 0 {
-            1.0
-        } else {
-            self.wait.count() as f64 / (begun as f64 * f64::from(self.cold.spec.batch))
+            .map_or(0, |gatherer| gatherer.places)
+        {
+            0 => 1.0,
+            places => self.wait.count() as f64 / places as f64,
         }
     }
 
     pub fn restart_batches(&mut self) {
         if let Some(gatherer) = &mut self.cold.gatherer {
-            gatherer.begun = 0;
+            gatherer.places = 0;
         }
     }
 
@@ -134,11 +140,12 @@ impl Station<'_> {
         }
         if !self.idle.is_empty() && gatherer.open(&self.servers, world.kernel.now).is_none() {
             // With keys, only the first load is sure of a place.
-            on_servers += if gatherer.key_field.is_some() {
+            let on_free_server = if gatherer.key_field.is_some() {
                 1
             } else {
-                self.cold.spec.batch
+                self.cold.spec.batch.most().unwrap_or(1)
             };
+            on_servers += on_free_server;
         }
         let places = on_servers
             .max(can_make_room.into())
@@ -175,7 +182,7 @@ impl Station<'_> {
     pub(super) fn note_key(&mut self, load: LoadId, world: &mut World) {
         if let Some(gatherer) = &mut self.cold.gatherer {
             let key = gatherer.key_of_entered(load, world);
-            gatherer.queued.insert(load, key, &world.kernel.loads);
+            gatherer.enqueue(load, key, world);
         }
     }
 
@@ -192,11 +199,11 @@ impl Station<'_> {
         }
         if has_free_server
             && !gatherer.is_combiner()
-            && let Some((index, _)) = gatherer
+            && let Some((_, stopped)) = gatherer
                 .unclosed(&self.servers)
                 .find(|(_, filling)| !is_running(filling))
         {
-            return Some(GatherStep::PutBack(index));
+            return Some(GatherStep::PutBack(stopped.server));
         }
         let open = gatherer.open(&self.servers, now);
         if !gatherer.queued.has_full(now) {
@@ -206,8 +213,8 @@ impl Station<'_> {
         if has_free_server {
             return Some(GatherStep::TakeFull);
         }
-        let (index, open) = open?;
-        is_running(open).then_some(GatherStep::PutBack(index))
+        let (_, open) = open?;
+        is_running(open).then_some(GatherStep::PutBack(open.server))
     }
 
     pub(super) fn can_gather_from_queue(&self, now: Time) -> bool {
@@ -221,27 +228,28 @@ impl Station<'_> {
         };
         match choice {
             GatherStep::TopUp(index) => self.top_up(index, world),
-            GatherStep::PutBack(index) => {
-                self.put_back(index, world);
+            GatherStep::PutBack(server) => {
+                self.put_back(server, world);
                 self.gather_from_queue(world);
             }
-            GatherStep::TakeFull => self.open_batch(true, world),
-            GatherStep::Open => self.open_batch(false, world),
+            GatherStep::TakeFull | GatherStep::Open => {
+                let opening = match choice {
+                    GatherStep::TakeFull => self.take_first_of_full(world),
+                    _ => self.take_pair(|_, _| true, world),
+                };
+                if let Some((first, server)) = opening {
+                    self.open_batch(first, server, world);
+                }
+            }
         }
         true
     }
 
-    fn open_batch(&mut self, must_be_full: bool, world: &mut World) {
+    /// Has a server gather the loads that go with one which has left the queue.
+    pub(super) fn open_batch(&mut self, first: LoadId, server: u32, world: &mut World) {
         let now = world.kernel.now;
-        let opening = if must_be_full {
-            self.take_first_of_full(world)
-        } else {
-            self.match_with_server(|_, _| true, world)
-        };
-        let Some((first, server)) = opening else {
-            return;
-        };
         self.servers[server as usize].load = first;
+        world.kernel.loads[first].server = server;
         self.enter_state(server, ServerState::Gathering, world);
         let spec = self.cold.spec;
         let Some(gatherer) = &mut self.cold.gatherer else {
@@ -258,7 +266,7 @@ impl Station<'_> {
                 };
                 counts.iter_mut().enumerate().map(count_of).collect()
             }
-            None => vec![spec.batch],
+            None => vec![gatherer.sizes_for(first, world).most],
         };
         lacking[0] -= 1;
         // A carrier waits for its contents only once it stands ready for them.
@@ -266,6 +274,7 @@ impl Station<'_> {
         let deadline = spec
             .max_wait
             .map_or(Time::NEVER, |max_wait| since + max_wait);
+        gatherer.keys[server as usize] = key.clone();
         gatherer.filling.push(Filling {
             server,
             key,
@@ -280,8 +289,10 @@ impl Station<'_> {
     fn take_first_of_full(&mut self, world: &mut World) -> Option<(LoadId, u32)> {
         let now = world.kernel.now;
         if !self.queue.goes_by_turn() {
-            let fits = |gatherer: &Gatherer, load| gatherer.queued.is_in_full(load, now);
-            return self.match_with_server(fits, world);
+            return self.take_pair(
+                |gatherer, load| gatherer.queued.is_in_full(load, now),
+                world,
+            );
         }
         let load = self.cold.gatherer.as_mut()?.queued.best_in_full(now)?;
         self.take_from_queue(load, 0, world);
@@ -293,9 +304,28 @@ impl Station<'_> {
         Some((load, server))
     }
 
+    /// Takes the best of the loads that `may_go` accepts out of the queue, and the best idle server
+    /// for it.
+    fn take_pair(
+        &mut self,
+        may_go: impl Fn(&Gatherer, LoadId) -> bool,
+        world: &mut World,
+    ) -> Option<(LoadId, u32)> {
+        let may_go = |cold: &ColdFields, load| {
+            cold.gatherer
+                .as_ref()
+                .is_some_and(|gatherer| may_go(gatherer, load))
+        };
+        let Pair { load, spot, server } = self.best_pair(may_go, world)?;
+        self.take_from_queue(load, spot, world);
+        self.idle.remove(server);
+        Some((load, server))
+    }
+
     /// Gives a batch the queued loads of its key, as far as it has room.
-    fn top_up(&mut self, index: usize, world: &mut World) {
-        while let Some(load) = self.take_next_for_batch(index, world) {
+    pub(super) fn top_up(&mut self, index: usize, world: &mut World) {
+        while let Some(load) = self.next_for_batch(index, world) {
+            self.take_from_queue(load, 0, world);
             if let Some(gatherer) = &mut self.cold.gatherer {
                 gatherer.queued.remove(load, &world.kernel.loads);
             }
@@ -304,19 +334,28 @@ impl Station<'_> {
         self.close_if_full(index, world);
     }
 
-    /// Takes the best load of a batch's key out of the queue, if the batch has room.
-    fn take_next_for_batch(&mut self, index: usize, world: &mut World) -> Option<LoadId> {
+    /// The best waiting load that has a batch's key and fits its server, if the batch has room.
+    pub(super) fn next_for_batch(&mut self, index: usize, world: &mut World) -> Option<LoadId> {
         let gatherer = self.cold.gatherer.as_ref()?;
         let filling = Some(&gatherer.filling[index]).filter(|filling| filling.lacking[0] > 0)?;
         let first = gatherer.queued.best_of(&filling.key)?;
-        if !self.queue.goes_by_turn() {
-            let matches = |gatherer: &Gatherer, load| {
+        if self.queue.goes_by_turn() && self.cold.eligibility.is_none() {
+            return Some(first);
+        }
+        let server = filling.server;
+        let (load, _) = self.queue.search(world, |load, contest, world| {
+            let has_key = |gatherer: &Gatherer| {
                 gatherer.queued.key_of(load) == Some(&gatherer.filling[index].key)
             };
-            return self.next_for_server(filling.server, matches, world);
-        }
-        self.take_from_queue(first, 0, world);
-        Some(first)
+            let enter =
+                |subject: Subject, world: &mut World| contest.enter(subject, &mut world.kernel);
+            self.cold.gatherer.as_ref().is_some_and(has_key)
+                && self
+                    .cold
+                    .if_fits(load, server, world, enter)
+                    .is_some_and(Ordering::is_lt)
+        })?;
+        Some(load)
     }
 
     fn add(&mut self, index: usize, load: LoadId, route: usize, world: &mut World) {
@@ -337,25 +376,8 @@ impl Station<'_> {
                 .deadline
                 .min(world.kernel.loads[load].entered + max_wait);
         }
+        world.kernel.loads[load].server = filling.server;
         gatherer.batches[filling.server as usize].push(load);
-    }
-
-    /// Frees a batch's server, and returns its loads to the queue with the rank that they were
-    /// given as they entered.
-    fn put_back(&mut self, index: usize, world: &mut World) {
-        let Some(gatherer) = &mut self.cold.gatherer else {
-            return;
-        };
-        let Filling { server, key, .. } = gatherer.filling.remove(index);
-        let others = std::mem::take(&mut gatherer.batches[server as usize]);
-        for load in std::iter::once(self.servers[server as usize].load).chain(others) {
-            gatherer
-                .queued
-                .insert(load, key.clone(), &world.kernel.loads);
-            self.queue.join(load, world);
-            self.cold.queued += 1;
-        }
-        self.enter_state(server, ServerState::Idle, world);
     }
 
     fn close_if_full(&mut self, index: usize, world: &mut World) {
@@ -383,6 +405,12 @@ impl Station<'_> {
             return;
         };
         let now = world.kernel.now;
+        if gatherer.has_range() {
+            let next = gatherer.queued.next_deadline(now);
+            return gatherer
+                .overdue
+                .set_if_sooner(next, &mut world.kernel.events);
+        }
         let running = gatherer
             .unclosed(&self.servers)
             .filter(|(_, filling)| self.servers[filling.server as usize].stops.is_available());
@@ -436,8 +464,6 @@ impl Station<'_> {
             self.begin(server, world);
         }
         // Work that takes no time ends in an earlier step, before the next carrier gets a server.
-        self.cold
-            .resume
-            .set(world.kernel.now, &mut world.kernel.events);
+        self.resume_soon(world);
     }
 }

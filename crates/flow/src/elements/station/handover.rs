@@ -13,8 +13,14 @@ use crate::world::World;
 
 impl Receiver for Station<'_> {
     fn can_take(&mut self, load: LoadId, link: &Link, world: &mut World) -> bool {
+        if self.cold.is_selective {
+            return self.can_select(load, link, world);
+        }
         if self.cold.gatherer.is_some() {
             return self.can_gather(load, link, world);
+        }
+        if self.cold.is_unlimited && !self.idle.is_empty() {
+            return true;
         }
         let places = self
             .cold
@@ -27,7 +33,7 @@ impl Receiver for Station<'_> {
 
     fn can_take_back(&mut self, load: LoadId, link: &Link, world: &mut World) -> bool {
         // A load that leaves makes room for itself.
-        self.is_simple || self.can_take(load, link, world)
+        self.cold.takes_singly || self.can_take(load, link, world)
     }
 
     fn reserve(&mut self, link: &Link, change: Reservation) {
@@ -48,7 +54,7 @@ impl Receiver for Station<'_> {
         if !occupancy.has_admission_rule {
             return occupancy.is_full();
         }
-        self.is_blocked(false) && self.free_places() == 0
+        self.is_blocked(false, world) && self.free_places() == 0
     }
 
     fn is_shut_to(
@@ -58,13 +64,13 @@ impl Receiver for Station<'_> {
         sender: ElementId,
         world: &mut World,
     ) -> bool {
-        if link.to == sender && link.leg == Leg::Direct && self.is_simple {
+        if link.to == sender && link.leg == Leg::Direct && self.cold.takes_singly {
             return false;
         }
         if !world.kernel.occupancies[self.id.index()].has_admission_rule {
             return is_shut_by_capacity(link, sender, world);
         }
-        let stands_still = self.is_blocked(false) || self.is_starved(world.kernel.now);
+        let stands_still = self.has_no_server_to_give(false, world) || self.is_starved(world);
         stands_still && !self.can_take(load, link, world)
     }
 }
@@ -150,6 +156,15 @@ impl Station<'_> {
     #[inline(never)]
     fn take_general_apart(&mut self, load: LoadId, link: LinkId, is_last: bool, world: &mut World) {
         self.take_general(load, link, is_last, world);
+    }
+
+    /// Offers a withdrawn load again, after those that have been ready for as long or longer.
+    pub fn offer_again(&mut self, load: LoadId, server: u32, world: &World) {
+        let loads = &world.kernel.loads;
+        let place = self
+            .finished
+            .partition_point(|(other, _)| loads[*other].ready <= loads[load].ready);
+        self.finished.insert(place, (load, server));
     }
 
     #[inline(never)]

@@ -23,6 +23,17 @@ impl IdleServers {
         }
     }
 
+    /// Makes room for the numbers below `bound`.
+    pub fn widen(&mut self, bound: u32) {
+        if bound > 64 {
+            let mut wider = BitSet::new(bound as usize);
+            for server in self.high.iter().flat_map(|high| high.iter()) {
+                wider.insert(server);
+            }
+            self.high = Some(Box::new(wider));
+        }
+    }
+
     pub fn len(&self) -> u32 {
         self.low.count_ones() + self.high.as_ref().map_or(0, |high| high.len())
     }

@@ -41,10 +41,22 @@ impl<'a> Station<'a> {
         }
     }
 
-    /// Starts a server on the batch that it has gathered, or on a load to separate.
+    /// Starts a server on its load or its batch, in a station that is not simple.
     pub(super) fn begin(&mut self, number: u32, world: &mut World) {
+        world.kernel.server = number;
         let mut job = self.job(number);
-        let setup = job.prepare(world);
+        let load = job.server.load;
+        world.kernel.loads[load].server = number;
+        if let Some(preemption) = &mut job.cold.preemption {
+            preemption.occupy(number, load, world);
+        }
+        let setup = job
+            .cold
+            .preparation
+            .change_over_revocably(number, load, world);
+        if setup.is_some() || !job.cold.works_alone(load) {
+            job.note_needs(setup.is_some(), world);
+        }
         let step = job.leave_due(setup);
         job.begin_step(step, world);
     }
@@ -69,6 +81,7 @@ impl<'a> Station<'a> {
         is_last: bool,
         world: &mut World,
     ) {
+        world.kernel.server = number;
         let has_preparation = self.has_preparation;
         let mut job = self.job(number);
         job.server.load = load;
@@ -134,14 +147,19 @@ impl<'a> Station<'a> {
 
     #[inline(never)]
     fn end_setup(&mut self, number: u32, world: &mut World) {
+        world.kernel.server = number;
         let mut job = self.job(number);
         if job.cold.preparation.setup_needs.is_none() {
             let attended = job.start_work(world);
             return job.run(Step::Attended, attended, world);
         }
-        job.cold
-            .preparation
-            .set_needs(job.server, Step::Start, world);
+        if job.cold.works_alone(job.server.load) {
+            job.server.work.drop_needs(&mut world.allocator());
+        } else {
+            job.cold
+                .preparation
+                .set_needs(job.server, Step::Start, world);
+        }
         job.enter(ServerState::Due(Step::Start), world);
         self.proceed(number, world);
     }
@@ -179,17 +197,20 @@ impl Job<'_, '_> {
         if !preparation.keys.is_empty() {
             setup = preparation.change_over(self.number, self.server.load, world);
         }
+        self.note_needs(setup.is_some(), world);
+        setup
+    }
+
+    /// Tells its claim what the first step needs.
+    #[inline(always)]
+    fn note_needs(&mut self, has_setup: bool, world: &mut World) {
+        let preparation = &mut self.cold.preparation;
         if preparation.has_fixed_needs {
             self.server.work.renew_needs(&mut world.allocator());
         } else if self.server.work.claim().is_some() {
-            let step = if setup.is_some() {
-                Step::Setup
-            } else {
-                Step::Start
-            };
+            let step = if has_setup { Step::Setup } else { Step::Start };
             preparation.set_needs(self.server, step, world);
         }
-        setup
     }
 
     /// Notes a job that has not begun, and gives its first step.
@@ -240,6 +261,7 @@ impl Job<'_, '_> {
 
     #[inline(always)]
     fn run_step(&mut self, mut step: Step, world: &mut World) {
+        world.kernel.server = self.number;
         if !std::mem::replace(&mut self.server.has_begun, true) {
             self.end_waits(world);
         }
@@ -259,20 +281,29 @@ impl Job<'_, '_> {
 
     #[inline(always)]
     fn end_waits(&mut self, world: &World) {
-        self.end_wait(self.server.load, world);
-        if !self.is_simple
-            && let Some(gatherer) = &mut self.cold.gatherer
-        {
-            gatherer.seal(self.number);
-            for &load in gatherer.batch(self.number) {
-                end_wait(load, self.wait, self.queue_length, world);
-            }
+        let first = self.server.load;
+        if *self.is_simple {
+            self.end_wait(first, world);
+        } else {
+            end_any_waits(
+                self.number,
+                first,
+                self.cold,
+                self.wait,
+                self.queue_length,
+                world,
+            );
         }
     }
 
     /// Starts the work on all its loads, and gives the time of the attended part.
     #[inline(always)]
     fn start_work(&mut self, world: &mut World) -> Time {
+        if !self.is_simple
+            && let Some(attended) = self.cold.take_up_work(self.number, self.server.load)
+        {
+            return attended;
+        }
         world.emit(self.station, EventKind::Start, Some(self.server.load));
         if !self.is_simple
             && let Some(gatherer) = &self.cold.gatherer
@@ -302,6 +333,33 @@ impl Job<'_, '_> {
         let attended = field.time(load, &mut world.kernel).min(time);
         *unattended = time - attended;
         attended
+    }
+}
+
+/// Ends the wait and the patience of a server's loads, unless its first has been pre-empted and had
+/// that already.
+#[inline(never)]
+fn end_any_waits(
+    server: u32,
+    first: LoadId,
+    cold: &mut ColdFields,
+    wait: &mut Durations,
+    queue_length: &mut TimeWeighted,
+    world: &World,
+) {
+    if cold.is_displaced(first) {
+        return;
+    }
+    let mut others: &[LoadId] = &[];
+    if let Some(gatherer) = &mut cold.gatherer {
+        gatherer.seal(server);
+        others = gatherer.batch(server);
+    }
+    for &load in std::iter::once(&first).chain(others) {
+        end_wait(load, wait, queue_length, world);
+        if let Some(patience) = &mut cold.patience {
+            patience.end_patience(load, world);
+        }
     }
 }
 

@@ -1,10 +1,11 @@
 //! The key by which a station groups its loads: `batch_key`, or a combiner's `match`.
 
 use diorama_formula::random::Stream;
-use diorama_ir::{ElementId, Expr, Formula, LoadId, Time, Value};
+use diorama_ir::{ElementId, Expr, Formula, LoadId, Value};
 
 use crate::kernel::Kernel;
 use crate::kernel::bound_formula::BoundFormula;
+use crate::services::watchers::Attempt;
 use crate::world::World;
 
 /// A key's formula. It is evaluated whenever a load asks to get in, and a last time as it enters.
@@ -86,10 +87,9 @@ impl<'a> KeyField<'a> {
         }
         world.kernel.interpreter.get_mut().forget_reads();
         let key = self.evaluate(load, &mut world.kernel);
-        let interpreter = world.kernel.interpreter.get_mut();
-        if !interpreter.reads.is_empty() || interpreter.next_change < Time::NEVER {
-            world.watchers.watch_routes_of(sender, &mut world.kernel);
-        }
+        world
+            .watchers
+            .watch(sender, Attempt::Move, &mut world.kernel);
         key
     }
 

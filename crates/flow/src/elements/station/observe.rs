@@ -3,9 +3,9 @@
 use diorama_ir::{Formula, State, Time, Value};
 
 use super::Station;
-use super::server::{SHARES, Server, ServerState};
+use super::server::{OFF_SHIFT, SHARES, Server, ServerState};
 use crate::elements::protocol::Observable;
-use crate::kernel::stats::{Durations, Window, count};
+use crate::kernel::stats::{Durations, Window, count, ratio};
 use crate::observe::bottleneck::saturation::{
     Candidate, Constraint, Demand, ResourceUser, share_of,
 };
@@ -30,7 +30,12 @@ impl Observable for Station<'_> {
         }
         self.queue_length.restart(now);
         self.wait.restart();
-        self.cold.preparation.setups = 0;
+        self.cold.preparation.restart_results();
+        self.cold.dropped = 0;
+        self.cold.preemptions = 0;
+        if let Some(roster) = &mut self.cold.roster {
+            roster.restart(now);
+        }
         self.restart_batches();
     }
 
@@ -38,19 +43,13 @@ impl Observable for Station<'_> {
         let mut fields = flow_results(self.id, window, world);
         // `idle` is the first state, and the last of the results.
         for state in (1..SHARES.len()).chain([0]) {
-            let spent: f64 = self
-                .servers
-                .iter()
-                .map(|server| server.clock.spent(window.end, state))
-                .sum();
-            fields.push((
-                SHARES[state].result_name(),
-                window.share(spent / self.servers.len() as f64),
-            ));
+            fields.push((SHARES[state].result_name(), self.share(state, window)));
         }
         fields.push(("queue_length", self.queue_length.results(window)));
         fields.push(("wait", self.wait.results()));
         fields.push(("setups", count(self.cold.preparation.setups)));
+        fields.push(("dropped", count(self.cold.dropped)));
+        fields.push(("preemptions", count(self.cold.preemptions)));
         fields
     }
 
@@ -118,15 +117,51 @@ impl Observable for Station<'_> {
     }
 
     fn bottleneck_candidate(&self, demand: &Demand, world: &World) -> Option<Candidate> {
-        Some(Candidate::new(
-            self.id,
-            Constraint::Machine,
-            self.saturation(demand, world),
-        ))
+        let saturation = self.saturation(demand, world);
+        (!self.cold.is_unlimited).then(|| Candidate::new(self.id, Constraint::Machine, saturation))
     }
 }
 
 impl Station<'_> {
+    /// The share of a state in the time that its servers were there.
+    fn share(&self, state: usize, window: Window) -> Value {
+        if self.cold.is_unlimited {
+            return Value::Missing;
+        }
+        let spent = |server: &Server| server.clock.ticks(window.end, state);
+        let Some(roster) = &self.cold.roster else {
+            let spent: f64 = self.servers.iter().map(|server| spent(server) as f64).sum();
+            return window.share(spent / self.servers.len() as f64);
+        };
+        let mut part = 0.0;
+        let mut whole = 0.0;
+        for (number, server) in self.servers.iter().enumerate() {
+            // A server's own clock has its absence as off shift.
+            let absent = roster.time_absent(number, window.end);
+            part += (spent(server) - if state == OFF_SHIFT { absent } else { 0 }) as f64;
+            whole += (window.length().0 - absent) as f64;
+        }
+        ratio(part, whole)
+    }
+
+    /// How many servers it has had on average, while its shift was on.
+    fn mean_servers(&self, demand: &Demand, world: &World) -> f64 {
+        if self.cold.is_unlimited {
+            return f64::INFINITY;
+        }
+        if self.cold.roster.is_none() {
+            return self.servers.len() as f64;
+        }
+        let window = demand.window;
+        let on_duty = |server: &Server| {
+            (window.length().0 - server.clock.ticks(window.end, OFF_SHIFT)) as f64
+        };
+        share_of(
+            self.servers.iter().map(on_duty).sum(),
+            demand.time_on(self.cold.spec.shift, world),
+        )
+    }
+
     /// The share of its capacity that it has used, in the time in which it could work.
     fn saturation(&self, demand: &Demand, world: &World) -> f64 {
         let spec = self.cold.spec;
@@ -146,7 +181,8 @@ impl Station<'_> {
             .map(|shift| demand.time_on(shift, world))
             .fold(f64::INFINITY, f64::min);
         let work = self.active_time(end) - world.resources.time_without_crew(self.id, end);
-        share_of(work.max(0.0), time * f64::from(spec.servers)).min(1.0) * self.batch_fill()
+        share_of(work.max(0.0), time * self.mean_servers(demand, world)).min(1.0)
+            * self.batch_fill()
     }
 
     /// How each of the servers that a replay shows has spent its time, if there are several.
@@ -162,6 +198,6 @@ impl Station<'_> {
             (0..SHARES.len()).map(share).collect()
         };
         let shown = self.servers.iter().take(MAX_UNITS as usize);
-        (self.servers.len() > 1).then(|| shown.map(shares_of).collect())
+        (self.servers.len() > 1 && !self.cold.is_unlimited).then(|| shown.map(shares_of).collect())
     }
 }

@@ -4,11 +4,19 @@
 use diorama_ir::{LoadId, Time};
 
 use super::Station;
-use super::gatherer::Gatherer;
-use crate::kernel::bound_formula::sort_key;
-use crate::kernel::evaluation::Subject;
+use super::pairing::Pair;
+use super::range_batches::BatchChoice;
 use crate::kernel::link::LinkId;
+use crate::plan::{Leg, Link};
 use crate::world::World;
+
+/// What a station can do next that gives servers to some loads and not to others.
+enum Choice {
+    /// A load takes an idle server.
+    Start(Pair),
+    Preempt(Pair),
+    Batch(BatchChoice),
+}
 
 impl Station<'_> {
     #[inline(always)]
@@ -59,7 +67,7 @@ impl Station<'_> {
         }
     }
 
-    /// Takes in a load that may join a batch, be packed, or find a ranked queue full.
+    /// Takes in a load at a station that is not simple, or whose ranked queue is full.
     #[inline(never)]
     fn take_with_care(&mut self, load: LoadId, link: LinkId, world: &mut World) {
         let link = world.plan.link(link);
@@ -73,10 +81,15 @@ impl Station<'_> {
             self.choose(world);
         }
         world.enter(self.id, load);
+        self.provide_servers(world);
         let is_full = self.free_places() == 0;
         self.enqueue(load, world);
         self.cold.queued += 1;
         self.note_key(load, world);
+        if let Some(patience) = &mut self.cold.patience {
+            patience.begin_patience(load, world);
+        }
+        self.wake_servers_for(load, world);
         if self.is_ranked && is_full {
             self.choose(world);
         }
@@ -87,6 +100,15 @@ impl Station<'_> {
     /// in.
     #[inline(never)]
     pub(super) fn serve_queue(&mut self, world: &mut World) {
+        if self.cold.is_selective {
+            let may_join = self
+                .cold
+                .gatherer
+                .as_ref()
+                .is_some_and(|gatherer| !gatherer.filling.is_empty());
+            self.cold.may_choose = self.cold.queued > 0
+                && (self.cold.preemption.is_some() || may_join || self.has_wakeful_server(world));
+        }
         if !self.is_ranked {
             while self.choose(world) {}
         } else if self.can_choose(world.kernel.now) {
@@ -129,8 +151,10 @@ impl Station<'_> {
         true
     }
 
+    /// Whether it has a choice to make. For a selective station, it says whether it may have one.
     pub fn can_choose(&self, now: Time) -> bool {
         match self.cold.gatherer {
+            _ if self.cold.is_selective => self.cold.may_choose,
             Some(_) => self.can_gather_from_queue(now),
             None => !self.idle.is_empty() && !self.queue.is_empty(),
         }
@@ -139,13 +163,53 @@ impl Station<'_> {
     /// Gives one server its load or its batch, and says whether it could.
     #[inline(never)]
     fn choose(&mut self, world: &mut World) -> bool {
-        if self.cold.gatherer.is_some() {
-            self.gather_from_queue(world)
-        } else if self.cold.picks_by_server {
-            self.choose_by_server(world)
-        } else {
-            !self.idle.is_empty() && self.choose_single(world)
+        if !self.cold.is_selective {
+            if self.cold.gatherer.is_some() {
+                return self.gather_from_queue(world);
+            }
+            if !self.cold.picks_by_server {
+                return !self.idle.is_empty() && self.choose_single(world);
+            }
         }
+        match self.next_choice(world) {
+            Some(Choice::Start(Pair { load, spot, server })) => {
+                self.take_from_queue(load, spot, world);
+                self.idle.remove(server);
+                self.begin_with(server, load, world);
+            }
+            Some(Choice::Preempt(pair)) => self.preempt(pair, world),
+            Some(Choice::Batch(choice)) => self.make_batch(choice, world),
+            None => {
+                self.cold.may_choose = false;
+                return false;
+            }
+        }
+        true
+    }
+
+    fn next_choice(&mut self, world: &mut World) -> Option<Choice> {
+        if self.cold.queued == 0 {
+            return None;
+        }
+        if self.cold.gatherer.is_some() {
+            return self.next_batch(world).map(Choice::Batch);
+        }
+        let start = self.next_pair(world).map(Choice::Start);
+        start.or_else(|| self.next_preemption(world).map(Choice::Preempt))
+    }
+
+    /// Whether a selective station takes a load. Its free servers are no places, but it has one place
+    /// more than its queue if a choice would make room.
+    pub(super) fn can_select(&mut self, load: LoadId, link: &Link, world: &mut World) -> bool {
+        let reserved = world.kernel.status[self.id.index()].expected;
+        if link.leg == Leg::Delivery || reserved != self.free_places() {
+            return link.leg == Leg::Delivery || reserved < self.free_places();
+        }
+        if self.next_choice(world).is_some() {
+            return self.cold.queued <= self.cold.places;
+        }
+        self.cold.gatherer.is_none()
+            && (self.fits_idle_server(load, world) || self.could_preempt(load, world))
     }
 
     /// Gives the best load to an idle server, of which there must be one.
@@ -182,100 +246,6 @@ impl Station<'_> {
         let preparation = &mut self.cold.preparation;
         let best = preparation.best_server(load, self.idle.iter(), world);
         best.inspect(|server| self.idle.remove(*server))
-    }
-
-    #[inline(never)]
-    fn choose_by_server(&mut self, world: &mut World) -> bool {
-        let Some((load, server)) = self.match_with_server(|_, _| true, world) else {
-            return false;
-        };
-        self.begin_with(server, load, world);
-        true
-    }
-
-    /// Takes the best of the loads that fit out of the queue, and the best idle server for it.
-    pub(super) fn match_with_server(
-        &mut self,
-        fits: impl Fn(&Gatherer, LoadId) -> bool,
-        world: &mut World,
-    ) -> Option<(LoadId, u32)> {
-        let lowest = self.idle.iter().next()?;
-        if !self.cold.picks_by_server {
-            let load = self.next_for_server(lowest, fits, world)?;
-            let server = self
-                .cold
-                .preparation
-                .best_server(load, self.idle.iter(), world)?;
-            self.idle.remove(server);
-            return Some((load, server));
-        }
-        // The lowest score so far, and the servers on which its load gets it.
-        let mut best: Option<(u64, Vec<u32>)> = None;
-        let idle = &self.idle;
-        let (load, spot) = self.queue.next(
-            &mut *self.cold,
-            world,
-            |load, cold, _| {
-                cold.gatherer
-                    .as_ref()
-                    .is_none_or(|gatherer| fits(gatherer, load))
-            },
-            |pick, load, cold, world| {
-                let score_on = |server| {
-                    let previous = cold.preparation.previous(server, load, world);
-                    let subject = Subject::after(&previous, load);
-                    (sort_key(pick.number(subject, &mut world.kernel)), server)
-                };
-                let scores: Vec<_> = idle.iter().map(score_on).collect();
-                let score = scores
-                    .iter()
-                    .map(|(score, _)| *score)
-                    .min()
-                    .unwrap_or(u64::MAX);
-                if best.as_ref().is_none_or(|(lowest, _)| score < *lowest) {
-                    let servers = scores
-                        .iter()
-                        .filter(|(own, _)| *own == score)
-                        .map(|(_, server)| *server);
-                    best = Some((score, servers.collect()));
-                }
-                score
-            },
-        )?;
-        self.take_from_queue(load, spot, world);
-        let server = self
-            .cold
-            .preparation
-            .best_server(load, best?.1.into_iter(), world)?;
-        self.idle.remove(server);
-        Some((load, server))
-    }
-
-    /// Takes the best load for this server out of the queue, of those that fit.
-    pub(super) fn next_for_server(
-        &mut self,
-        server: u32,
-        fits: impl Fn(&Gatherer, LoadId) -> bool,
-        world: &mut World,
-    ) -> Option<LoadId> {
-        let (load, spot) = self.queue.next(
-            &mut *self.cold,
-            world,
-            |load, cold, _| {
-                cold.gatherer
-                    .as_ref()
-                    .is_none_or(|gatherer| fits(gatherer, load))
-            },
-            |pick, load, cold, world| {
-                if !cold.picks_by_server {
-                    return sort_key(pick.number(load, &mut world.kernel));
-                }
-                let previous = cold.preparation.previous(server, load, world);
-                sort_key(pick.number(Subject::after(&previous, load), &mut world.kernel))
-            },
-        )?;
-        self.take_from_queue(load, spot, world);
-        Some(load)
     }
 
     pub(super) fn take_from_queue(&mut self, load: LoadId, spot: u32, world: &mut World) {

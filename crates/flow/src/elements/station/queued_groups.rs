@@ -1,21 +1,23 @@
 //! The loads in the queue of a batch station or combiner, by key.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Bound::{Excluded, Included};
+use std::ops::Bound::{Excluded, Included, Unbounded};
 
 use diorama_ir::{LoadId, Time, Value};
 use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
 
-use crate::elements::queue::sorted_loads::{Key, SortedLoads};
+use crate::elements::queue::sorted_loads::Key;
 use crate::kernel::loads::Loads;
+use crate::kernel::sorted_map::SortedMap;
 
 /// An index that gives the best load of a key, and the best of those that make a full batch,
-/// without a search of the queue. The hash maps are only looked up, so their order never shows.
+/// without a search of the queue. The hash map is only looked up, so its order never shows.
 pub(super) struct QueuedGroups {
-    batch: u32,
     max_wait: Option<Time>,
     keys: HashMap<LoadId, Value>,
-    groups: HashMap<Value, Group>,
+    groups: IndexMap<Value, Group, RandomState>,
     /// The best load of each group that was full at `checked`, by its turn.
     full: BTreeMap<Key, LoadId>,
     /// The last time at which groups were looked for whose `max_wait` has run out.
@@ -35,45 +37,46 @@ fn earliest(deadlines: &Deadlines) -> Time {
 /// The queued loads of one key.
 #[derive(Default)]
 struct Group {
-    /// The loads by their turn in the queue.
-    loads: SortedLoads,
+    /// The loads by their turn in the queue, each with how many make a batch full if it is the first.
+    loads: SortedMap<Key, (LoadId, u32)>,
     count: u32,
     deadlines: Deadlines,
 }
 
 impl Group {
     /// Its best load, if it is full. A group whose `max_wait` has run out counts as full.
-    fn best_if_full(&self, batch: u32, now: Time) -> Option<(Key, LoadId)> {
-        let is_full = self.count >= batch || earliest(&self.deadlines) <= now;
-        is_full.then(|| self.loads.first())?
+    fn best_if_full(&self, now: Time) -> Option<(Key, LoadId)> {
+        let (turn, (load, enough)) = self.loads.first()?;
+        let is_full = self.count >= enough || earliest(&self.deadlines) <= now;
+        is_full.then_some((turn, load))
     }
 }
 
 impl QueuedGroups {
-    pub fn new(batch: u32, max_wait: Option<Time>) -> QueuedGroups {
+    pub fn new(max_wait: Option<Time>) -> QueuedGroups {
         QueuedGroups {
-            batch,
             max_wait,
             keys: HashMap::default(),
-            groups: HashMap::default(),
+            groups: IndexMap::default(),
             full: BTreeMap::new(),
             checked: Time::ZERO,
             deadlines: Deadlines::new(),
         }
     }
 
-    /// Adds a load that has been given its turn in the queue.
-    pub fn insert(&mut self, load: LoadId, key: Value, loads: &Loads) {
+    /// Adds a load that has been given its turn in the queue. With it first, `enough` loads are a full
+    /// batch.
+    pub fn insert(&mut self, load: LoadId, key: Value, enough: u32, loads: &Loads) {
         let group = self.groups.entry(key.clone()).or_default();
-        let before = group.best_if_full(self.batch, self.checked);
-        group.loads.insert(loads.details(load).turn, load);
+        let before = group.best_if_full(self.checked);
+        group.loads.insert(loads.details(load).turn, (load, enough));
         group.count += 1;
         if let Some(max_wait) = self.max_wait {
             let deadline = (loads[load].entered + max_wait, load.0);
             group.deadlines.insert(deadline);
             self.deadlines.insert(deadline);
         }
-        let after = group.best_if_full(self.batch, self.checked);
+        let after = group.best_if_full(self.checked);
         self.replace_best(before, after);
         self.keys.insert(load, key);
     }
@@ -84,7 +87,7 @@ impl QueuedGroups {
         let Some(group) = self.groups.get_mut(&key) else {
             return key;
         };
-        let before = group.best_if_full(self.batch, self.checked);
+        let before = group.best_if_full(self.checked);
         group.loads.remove(loads.details(load).turn);
         group.count -= 1;
         if let Some(max_wait) = self.max_wait {
@@ -92,9 +95,9 @@ impl QueuedGroups {
             group.deadlines.remove(&deadline);
             self.deadlines.remove(&deadline);
         }
-        let after = group.best_if_full(self.batch, self.checked);
+        let after = group.best_if_full(self.checked);
         if group.count == 0 {
-            self.groups.remove(&key);
+            self.groups.swap_remove(&key);
         }
         self.replace_best(before, after);
         key
@@ -124,7 +127,7 @@ impl QueuedGroups {
 
     /// The load of this key that has the first turn.
     pub fn best_of(&self, key: &Value) -> Option<LoadId> {
-        let (_, best) = self.groups.get(key)?.loads.first()?;
+        let (_, (best, _)) = self.groups.get(key)?.loads.first()?;
         Some(best)
     }
 
@@ -133,13 +136,28 @@ impl QueuedGroups {
         earliest(&self.deadlines)
     }
 
+    /// When the next `max_wait` runs out that has not yet.
+    pub fn next_deadline(&self, now: Time) -> Time {
+        let mut later = self.deadlines.range((Excluded((now, u32::MAX)), Unbounded));
+        later.next().map_or(Time::NEVER, |(time, _)| *time)
+    }
+
+    pub fn group_count(&self) -> usize {
+        self.groups.len()
+    }
+
+    /// The loads of the group of this number.
+    pub fn members(&self, group: usize) -> impl Iterator<Item = LoadId> {
+        self.groups[group].loads.iter().map(|(load, _)| *load)
+    }
+
     pub fn has_full(&self, now: Time) -> bool {
         !self.full.is_empty() || self.first_deadline() <= now
     }
 
     pub fn is_in_full(&self, load: LoadId, now: Time) -> bool {
         self.group_of(load)
-            .is_some_and(|group| group.best_if_full(self.batch, now).is_some())
+            .is_some_and(|group| group.best_if_full(now).is_some())
     }
 
     /// Of the loads in full groups, the one that has the first turn.
@@ -149,7 +167,7 @@ impl QueuedGroups {
         for &(_, overdue) in self.deadlines.range(since) {
             let group = self.group_of(LoadId(overdue));
             self.full
-                .extend(group.and_then(|group| group.loads.first()));
+                .extend(group.and_then(|group| group.best_if_full(now)));
         }
         self.full.values().next().copied()
     }

@@ -2,8 +2,8 @@
 
 use diorama_ir::{ElementId, EventKind, LoadId, Time};
 
-use super::Station;
-use crate::elements::stops::Stops;
+use super::{Station, capacity};
+use crate::elements::stops::{Interruption, Stops};
 use crate::kernel::event_queue::{EventKey, Phase, Timer};
 use crate::kernel::stats::StateClock;
 use crate::observe::unit_state::UnitState;
@@ -23,7 +23,7 @@ pub const SHARES: [UnitState; 7] = [
 ];
 /// The states of a server's clock, as indices into [`SHARES`].
 const IDLE: usize = 0;
-const OFF_SHIFT: usize = 1;
+pub(super) const OFF_SHIFT: usize = 1;
 const DOWN: usize = 2;
 const BLOCKED: usize = 3;
 const WAITING: usize = 4;
@@ -98,7 +98,7 @@ impl Server {
     fn share(&self, state: ServerState) -> usize {
         if !self.stops.is_available() {
             std::hint::cold_path();
-            return if self.stops.off_shift.is_some() {
+            return if self.stops.off_shift.is_some() || self.stops.is_absent {
                 OFF_SHIFT
             } else {
                 DOWN
@@ -217,12 +217,45 @@ impl Station<'_> {
             .unwrap_or(0.0)
     }
 
-    /// Brings a server into line with its stops.
-    pub(super) fn hold_if_stopped(&mut self, number: u32, world: &mut World) {
+    /// Whether a server has begun a setup or work, and has not finished its load.
+    pub fn has_work_in_hand(&self, number: u32) -> bool {
+        let server = &self.servers[number as usize];
+        server.has_begun && matches!(server.state, ServerState::Due(_) | ServerState::Running(_))
+    }
+
+    /// Changes what stops a server, and brings it into line with that. [`Station::note_stops`] must
+    /// follow.
+    pub(super) fn apply_stop(&mut self, number: u32, change: Interruption, world: &mut World) {
+        let stops = &mut self.servers[number as usize].stops;
+        let is_down_here = |stops: Stops| u32::from(stops.is_down() && !stops.is_absent);
+        self.cold.down -= is_down_here(*stops);
+        self.cold.stopped -= u32::from(!stops.is_available());
+        stops.apply(change);
+        self.cold.stopped += u32::from(!stops.is_available());
+        self.cold.down += is_down_here(*stops);
         if !self.servers[number as usize].may_run() {
             self.pause(number, world);
         }
         self.enter_state(number, self.servers[number as usize].state, world);
+    }
+
+    /// Brings its room and its `is_down` into line with the stops of its servers.
+    pub(super) fn note_stops(&mut self, world: &mut World) {
+        if self.cold.has_room_unless_stopped {
+            let occupancy = &mut world.kernel.occupancies[self.id.index()];
+            match self.cold.stopped {
+                0 => occupancy.set_capacity(capacity(self.cold.spec)),
+                _ => occupancy.set_admission_rule(),
+            }
+        }
+        let present = self
+            .cold
+            .roster
+            .as_ref()
+            .map_or(self.servers.len() as u32, |roster| roster.present);
+        world.set_flag(self.id, self.cold.down == present && present > 0);
+        self.cold.have_stops_changed = true;
+        self.resume_soon(world);
     }
 
     /// Keeps what is left of the step, and gives the resources back.

@@ -35,6 +35,19 @@ impl Servers {
             }
         }
     }
+
+    /// Adds servers after the last.
+    pub fn extend(&mut self, station: ElementId, more: Vec<Server>) {
+        let mut all = std::mem::take(&mut self.several).into_vec();
+        if all.is_empty() {
+            all.push(std::mem::replace(
+                &mut self.single[0],
+                Server::new(station, 0, None),
+            ));
+        }
+        all.extend(more);
+        self.several = all.into();
+    }
 }
 
 impl Index<usize> for Servers {

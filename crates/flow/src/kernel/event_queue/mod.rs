@@ -31,8 +31,10 @@ impl Phase {
     pub const PASS: Phase = Phase(6);
     /// Resources are granted, and fleets answer calls.
     pub const GRANT: Phase = Phase(7);
+    /// Sources whose loads may ask for resources drop what could not leave.
+    pub const LATE_DROP: Phase = Phase(8);
     /// Patience, `max_wait` and sensor delays run out.
-    pub const EXPIRE: Phase = Phase(8);
+    pub const EXPIRE: Phase = Phase(9);
 }
 
 /// Whom an event is for. Keys sort by phase, then by owner in written order, then by the owner's

@@ -1,7 +1,7 @@
 //! Says who waits for whom in a deadlock.
 
 use diorama_base::diagnostic::{Code, Diagnostic};
-use diorama_ir::{ElementId, Time};
+use diorama_ir::{ElementId, LoadId, Time};
 
 use super::{Cause, Party, WaitStep};
 use crate::elements::Element;
@@ -9,17 +9,6 @@ use crate::simulation::Simulation;
 
 /// A longer circle is cut short.
 const MAX_SHOWN: usize = 12;
-
-fn element_of(party: Party) -> Option<ElementId> {
-    match party {
-        Party::Room(id)
-        | Party::Vehicle((id, _))
-        | Party::Arrival(id)
-        | Party::Departure(id)
-        | Party::State(id, _) => Some(id),
-        Party::Var(_) => None,
-    }
-}
 
 impl Simulation<'_, '_> {
     pub(super) fn describe_deadlock(&self, steps: &[WaitStep]) -> Diagnostic {
@@ -51,24 +40,50 @@ impl Simulation<'_, '_> {
             } else {
                 String::new()
             };
-            if let Some(place) = cause.and_then(|cause| cause.at).or(element_of(*party)) {
+            if let Some(place) = cause.and_then(|cause| cause.at).or(self.element_of(*party)) {
                 stop = stop.label(plan.element(place).span, clause + &since);
             }
         }
         stop.help(self.remedy(&steps))
     }
 
+    fn element_of(&self, party: Party) -> Option<ElementId> {
+        match party {
+            Party::Room(id)
+            | Party::Vehicle((id, _))
+            | Party::Arrival(id)
+            | Party::Departure(id)
+            | Party::State(id, _)
+            | Party::Release(id) => Some(id),
+            Party::Request(claim) => Some(self.world.resources.requester(claim).site()),
+            Party::Load(load) => Some(self.world.kernel.loads[load].place),
+            Party::Var(_) => None,
+        }
+    }
+
+    /// Whether a step only leads from one party of an element or a load to another.
+    fn is_inner(&self, party: Party, cause: Cause) -> bool {
+        let is_load = |party| matches!(party, Party::Load(_));
+        let is_same = if is_load(party) || is_load(cause.party) {
+            self.element_of(party) == self.element_of(cause.party)
+        } else {
+            self.name_of(party) == self.name_of(cause.party)
+        };
+        is_same && cause.at.is_none()
+    }
+
     /// Leaves out the steps from one party of an element to another, and those through gates.
     fn without_inner_steps<'p>(&self, steps: &[WaitStep<'p>]) -> Vec<WaitStep<'p>> {
-        let is_gate = |party| element_of(party).is_some_and(|id| self.world.plan.is_gate(id));
+        let is_gate = |party| {
+            self.element_of(party)
+                .is_some_and(|id| self.world.plan.is_gate(id))
+        };
         let mut kept: Vec<WaitStep> = Vec::new();
         for &step in steps {
             let last = kept.last_mut().and_then(|last| last.cause.as_mut());
             match (last, step.cause) {
                 (Some(last), Some(cause)) if is_gate(step.party) => last.party = cause.party,
-                (_, Some(cause))
-                    if self.name_of(step.party) == self.name_of(cause.party)
-                        && cause.at.is_none() => {}
+                (_, Some(cause)) if self.is_inner(step.party, cause) => {}
                 _ => kept.push(step),
             }
         }
@@ -79,17 +94,36 @@ impl Simulation<'_, '_> {
         }
     }
 
+    /// A party as a message names it.
     fn name_of(&self, party: Party) -> String {
         match party {
+            Party::Load(load) => self.name_of_load(load),
+            Party::Request(claim)
+                if let Some(load) = self.world.resources.requester(claim).load =>
+            {
+                self.name_of_load(load)
+            }
             Party::Vehicle((id, number))
                 if let Element::Fleet(fleet) = &self.elements[id.index()] =>
             {
-                fleet.name_of(number, &self.world)
+                format!("`{}`", fleet.name_of(number, &self.world))
             }
-            _ => element_of(party)
-                .map_or("", |id| self.world.name(id))
-                .into(),
+            _ => format!(
+                "`{}`",
+                self.element_of(party).map_or("", |id| self.world.name(id))
+            ),
         }
+    }
+
+    fn name_of_load(&self, load: LoadId) -> String {
+        let load = &self.world.kernel.loads[load];
+        let load_type = &self.world.plan.model.load_types[load.load_type.index()];
+        format!(
+            "{} {} in `{}`",
+            load_type.name,
+            load.number,
+            self.world.name(load.place)
+        )
     }
 
     fn clause(&self, WaitStep { party, cause, .. }: &WaitStep) -> String {
@@ -98,21 +132,19 @@ impl Simulation<'_, '_> {
             party: other, at, ..
         }) = *cause
         else {
-            return format!("`{name}` is parked there with nothing to do");
+            return format!("{name} is parked there with nothing to do");
         };
         let other = self.name_of(other);
         match at {
             Some(gate) if self.world.plan.is_gate(gate) => {
-                format!(
-                    "`{name}` waits at `{}` for `{other}`",
-                    self.world.name(gate)
-                )
+                format!("{name} waits at `{}` for {other}", self.world.name(gate))
             }
             Some(place) => format!(
-                "`{name}` waits for `{other}` to leave `{}`",
+                "{name} waits for {other} to leave `{}`",
                 self.world.name(place)
             ),
-            None => format!("`{name}` waits for `{other}`"),
+            None if matches!(party, Party::Release(_)) => format!("{name} is held by {other}"),
+            None => format!("{name} waits for {other}"),
         }
     }
 
@@ -123,7 +155,22 @@ impl Simulation<'_, '_> {
             let element = &self.elements[id.index()];
             matches!(element, Element::Station(station) if station.gathers_by_key())
         };
-        if places().any(|place| !plan.is_gate(place)) {
+        let held = steps
+            .iter()
+            .filter(|step| matches!(step.party, Party::Release(_)));
+        let held: Vec<_> = held
+            .filter_map(|step| self.element_of(step.party))
+            .map(|id| self.world.name(id))
+            .collect();
+        if let [first, second, ..] = held[..] {
+            format!(
+                "take them together, as in `take: [{first}, {second}]`, or in the same order everywhere, or `give` one before asking for the next"
+            )
+        } else if let [only] = held[..] {
+            format!(
+                "`give` `{only}` back sooner, take it on an earlier route, or add room where its holders wait"
+            )
+        } else if places().any(|place| !plan.is_gate(place)) {
             "raise a `capacity`, make the paths a one-way loop, or send idle vehicles home with `returns: true`".into()
         } else if let Some(gate) = places().next() {
             format!(
@@ -132,7 +179,7 @@ impl Simulation<'_, '_> {
             )
         } else if let Some(station) = steps
             .iter()
-            .filter_map(|step| element_of(step.party))
+            .filter_map(|step| self.element_of(step.party))
             .find(mixes_keys)
         {
             let name = self.world.name(station);

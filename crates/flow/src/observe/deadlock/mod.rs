@@ -5,6 +5,7 @@
 //! shut for good, is no deadlock.
 
 mod conditions;
+mod holders;
 pub mod logic;
 mod message;
 pub mod precondition;
@@ -12,7 +13,7 @@ mod waits;
 mod ways;
 
 use diorama_formula::Interpreter;
-use diorama_ir::{ElementId, State, Time, VarId};
+use diorama_ir::{ElementId, LoadId, State, Time, VarId};
 use foldhash::HashMap;
 use indexmap::IndexMap;
 use petgraph::algo::kosaraju_scc;
@@ -22,6 +23,7 @@ use self::conditions::Assigners;
 use self::logic::{Logic, Prospect};
 use crate::elements::Element;
 use crate::elements::fleet::traffic::VehicleId;
+use crate::services::resources::claim::ClaimId;
 use crate::simulation::Simulation;
 
 /// The most circles that are compared. The shortest is shown.
@@ -41,6 +43,12 @@ pub enum Party {
     /// The element's live state changes.
     State(ElementId, State),
     Var(VarId),
+    /// The request for resources is granted.
+    Request(ClaimId),
+    /// A load gives a unit of the resource back.
+    Release(ElementId),
+    /// The load, which holds resources or has asked for some, goes on.
+    Load(LoadId),
 }
 
 /// What holds a party up.
@@ -87,7 +95,8 @@ pub struct Analysis<'s, 'a, 'w> {
     pub is_over: bool,
     pub logic: Logic,
     parties: IndexMap<Party, (Prospect, Wait), foldhash::fast::RandomState>,
-    /// For each element, the vehicles and fleets that are to fetch loads from it or bring some.
+    /// For each element, the vehicles and fleets that are to fetch loads from it or bring some, and the
+    /// loads that are to leave it or come once they have their resources.
     carriers: HashMap<ElementId, Vec<Party>>,
     /// These two are made when they are first needed.
     assigners: Option<Assigners<'a>>,
@@ -130,6 +139,14 @@ impl<'s, 'a, 'w> Analysis<'s, 'a, 'w> {
                 fleet.note_carriers(&mut carriers, &simulation.world);
             }
         }
+        simulation.note_askers(&mut carriers);
+        first_parties.extend(
+            simulation
+                .world
+                .resources
+                .claims_waiting_for_loads()
+                .map(Party::Request),
+        );
         for (id, _) in plan
             .elements()
             .filter(|(id, _)| simulation.content(*id) > 0)

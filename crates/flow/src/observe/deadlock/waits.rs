@@ -22,6 +22,9 @@ impl<'a> Analysis<'_, 'a, '_> {
             Party::Departure(id) => self.ask(id, Question::Departure, wait),
             Party::State(id, state) => self.ask(id, Question::Change(state), wait),
             Party::Var(var) => self.var_change(var),
+            Party::Request(claim) => self.request(claim, wait),
+            Party::Release(pool) => self.release(pool, wait),
+            Party::Load(load) => self.load(load, wait),
         }
     }
 
@@ -43,7 +46,7 @@ impl<'a> Analysis<'_, 'a, '_> {
 
     /// The prospect of an answer of the element `id`. Parts are taken in their order, which decides
     /// which circle is shown.
-    fn prospect_of(
+    pub(super) fn prospect_of(
         &mut self,
         answer: Precondition<'a>,
         id: ElementId,
@@ -120,7 +123,8 @@ impl<'a> Analysis<'_, 'a, '_> {
             .collect()
     }
 
-    /// That a vehicle fetches a load from the element, or brings one.
+    /// That a vehicle fetches a load from the element or brings one, or that a load gets the resources
+    /// with which it leaves or comes.
     fn carriage(&mut self, id: ElementId, wait: &mut Wait) -> Prospect {
         let carriers = self.carriers.get(&id).cloned().unwrap_or_default();
         let prospects: Vec<_> = carriers

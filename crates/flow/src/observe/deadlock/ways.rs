@@ -10,6 +10,7 @@ use super::{Analysis, Party, Reason, Wait};
 use crate::elements::Element;
 use crate::kernel::link::LinkId;
 use crate::transfer::offer::{Exit, Offer};
+use crate::transfer::taking::Asker;
 
 /// The search for the ways of one load, or of any that may come.
 struct WaySearch<'w> {
@@ -31,6 +32,10 @@ impl Analysis<'_, '_, '_> {
     ) -> Prospect {
         let mut leaves = Vec::new();
         for offer in offers {
+            if self.simulation.askers.all.contains_key(&offer.load) {
+                leaves.push(self.wait_for(Party::Load(offer.load), Reason::Blocked, wait));
+                continue;
+            }
             let load = &self.simulation.world.kernel.loads[offer.load];
             let is_passing = matches!(offer.exit, Exit::Passing(_));
             wait.since = wait
@@ -58,6 +63,38 @@ impl Analysis<'_, '_, '_> {
         let way = self.any_route(links, links, &mut search);
         self.follow_gates(&mut search);
         way
+    }
+
+    /// That the target of a load which has its resources takes it.
+    pub(super) fn room_at_end(&mut self, load: LoadId, asker: &Asker, wait: &mut Wait) -> Prospect {
+        self.beyond(
+            asker.link,
+            &mut WaySearch::new(asker.sender, Some(load), wait),
+        )
+    }
+
+    /// That a route or a gate closes on the way of a load that waits for resources.
+    pub(super) fn way_closes(&mut self, load: LoadId, asker: &Asker) -> Prospect {
+        let plan = self.simulation.world.plan;
+        let mut wait = Wait::default();
+        let mut search = WaySearch::new(asker.sender, Some(load), &mut wait);
+        let mut closings = Vec::new();
+        for link in asker.way() {
+            let rivals = &plan.exits[plan.link(link).from.index()].ordinary;
+            let openings = rivals.iter().zip(self.openings(rivals, &mut search));
+            closings.extend(
+                openings
+                    .filter(|(rival, _)| **rival == link)
+                    .map(|(_, opening)| opening.fails),
+            );
+        }
+        for link in &asker.gates {
+            closings.push(match &plan.element(plan.link(*link).to).kind {
+                Kind::Gate(ir::Gate::When(condition)) => self.outcomes(Some(condition), None).fails,
+                _ => Prospect::SURE,
+            });
+        }
+        self.logic.any(closings)
     }
 
     pub(super) fn passage_through(&mut self, gate: ElementId) -> Prospect {

@@ -1,15 +1,12 @@
 //! Changes to the pools: counts, shifts, requests and releases.
 
-use std::sync::Arc;
-
 use diorama_formula::Signal;
-use diorama_ir::{ElementId, ShiftEnd, Time, Value};
+use diorama_ir::{ElementId, ShiftEnd, Time};
 
-use super::claim::{ClaimId, ClaimState, Requester, Want};
+use super::claim::{ClaimId, ClaimState, Requester, UnitId, Want};
 use super::teams::TeamId;
 use super::{Queue, Resources};
 use crate::kernel::Kernel;
-use crate::kernel::bound_formula::sort_key;
 use crate::kernel::event_queue::Deferred;
 use crate::plan::roads::Roads;
 use crate::services::watchers::Watchers;
@@ -41,6 +38,9 @@ impl<'a, 'w> Allocator<'_, 'a, 'w> {
         let pool = &mut self.resources.pools[id];
         let was_free = pool.free;
         pool.count_units(self.kernel.now);
+        if let Some(units) = &mut pool.units {
+            units.announce_changes(self.kernel);
+        }
         let free = pool.free;
         self.note_requests(id);
         if free != was_free {
@@ -60,7 +60,7 @@ impl<'a, 'w> Allocator<'_, 'a, 'w> {
 
     /// Follows any change to a pool, and defers a grant if one may now be possible.
     #[inline(never)]
-    fn note_requests(&mut self, id: ElementId) {
+    pub(super) fn note_requests(&mut self, id: ElementId) {
         let Resources {
             pools,
             teams,
@@ -70,7 +70,7 @@ impl<'a, 'w> Allocator<'_, 'a, 'w> {
         let pool = &mut pools[id];
         pool.meter_shortage(teams, self.kernel.now);
         pool.note_plainness();
-        if pool.free > 0 && !pool.requests.is_empty() {
+        if pool.free | pool.preemptors > 0 && !pool.requests.is_empty() {
             pool.defer_grant(id, dirty, self.kernel);
         }
         if !pool.teams.is_empty() {
@@ -109,9 +109,36 @@ impl<'a, 'w> Allocator<'_, 'a, 'w> {
         self.review_keepers(id);
     }
 
+    /// Follows a change to a pool's shift, or to the units that are away.
+    pub(super) fn note_availability(&mut self, id: ElementId) {
+        self.note_units(id);
+        self.review_keepers(id);
+        let Resources { pools, claims, .. } = &*self.resources;
+        let borrowers = pools[id].borrowers.iter().map(|claim| &claims[*claim]);
+        let waiting = borrowers.filter(|claim| claim.state == ClaimState::Waiting);
+        for queue in waiting
+            .flat_map(|claim| claim.queues.clone())
+            .collect::<Vec<_>>()
+        {
+            self.note_queue(queue);
+        }
+    }
+
+    fn note_queue(&mut self, queue: Queue) {
+        match queue {
+            Queue::Pool(pool) => self.note_requests(pool),
+            Queue::Team(team) => self.note_team(team),
+            Queue::Borrowers if self.resources.dirty.contains(&queue) => {}
+            Queue::Borrowers => {
+                self.resources.dirty.push(queue);
+                self.kernel.events.defer(Deferred::Grant);
+            }
+        }
+    }
+
     /// Has the other pools of this pool's keepers looked at again, since those may have lost their
     /// right to them.
-    fn review_keepers(&mut self, id: ElementId) {
+    pub(super) fn review_keepers(&mut self, id: ElementId) {
         let Resources { pools, claims, .. } = &*self.resources;
         let keepers = pools[id].keepers.keys();
         let wants = keepers.flat_map(|request| &claims[request.claim].wants);
@@ -125,92 +152,18 @@ impl<'a, 'w> Allocator<'_, 'a, 'w> {
         if self.resources.pools.get(id).is_none() {
             return Vec::new();
         }
-        self.resources.pools[id].off_shift = off_shift;
-        self.note_units(id);
-        self.review_keepers(id);
+        let pool = &mut self.resources.pools[id];
+        pool.off_shift = off_shift;
+        if let Some(units) = &mut pool.units {
+            units.note_shift();
+        }
+        self.note_availability(id);
         if off_shift != Some(ShiftEnd::Pause) {
             return Vec::new();
         }
-        let holders = self.resources.holders(id);
-        holders
-            .map(|claim| self.resources.claims[claim].requester)
-            .collect()
-    }
-
-    /// Gives back what the claim holds, and notes what it will ask for.
-    pub fn set_wants(&mut self, id: ClaimId, wants: &Value, priority: f64) {
-        self.release(id);
-        let claim = &mut self.resources.claims[id];
-        claim.priority = sort_key(priority);
-        if claim.only_pool.is_none() || claim.only_pool != wants.element() {
-            self.replace_wants(id, wants);
-        }
-        self.renew_wants(id);
-    }
-
-    /// Has a claim that holds nothing want what it last did, for new work.
-    #[inline(always)]
-    pub fn renew_wants(&mut self, id: ClaimId) {
-        let claim = &mut self.resources.claims[id];
-        claim.first_asked = None;
-        claim.is_wanting = !claim.wants.is_empty();
-    }
-
-    /// Gives back what the claim holds. It then wants nothing.
-    #[inline(always)]
-    pub fn drop_wants(&mut self, id: ClaimId) {
-        if std::mem::replace(&mut self.resources.claims[id].is_wanting, false) {
-            self.release(id);
-        }
-    }
-
-    #[inline(never)]
-    fn replace_wants(&mut self, id: ClaimId, value: &Value) {
-        let mut wants = std::mem::take(&mut self.resources.claims[id].wants);
-        wants.clear();
-        self.flatten(value, &mut wants);
-        let claim = &mut self.resources.claims[id];
-        claim.only_pool = match &wants[..] {
-            [only] if claim.requester.serves.is_none() => only.pool(),
-            _ => None,
-        };
-        claim.has_had_only_pool = false;
-        claim.queues.clear();
-        claim.queues.extend(wants.iter().flat_map(Want::queues));
-        claim.queues.sort_unstable();
-        claim.queues.dedup();
-        claim.wants = wants;
-    }
-
-    fn flatten(&mut self, value: &Value, wants: &mut Vec<Want>) {
-        match value {
-            Value::List(items) => items.iter().for_each(|item| self.flatten(item, wants)),
-            Value::Element(pool) => {
-                self.resources.pools.provide(*pool);
-                wants.push(Want::Pool(*pool));
-            }
-            Value::Any(pools) => {
-                let team = self.resources.teams.find(pools);
-                let team = team.or_else(|| self.form_team(pools));
-                wants.push(team.map_or_else(|| Want::Any(pools.clone()), Want::Team));
-            }
-            _ => {}
-        }
-    }
-
-    fn form_team(&mut self, members: &Arc<[ElementId]>) -> Option<TeamId> {
-        for member in members.iter() {
-            self.resources.pools.provide(*member);
-        }
-        let team = self.resources.teams.add(members)?;
-        for (&member, place) in members.iter().zip(0..) {
-            let Resources { pools, teams, .. } = &mut *self.resources;
-            let pool = &mut pools[member];
-            pool.teams.push((team, place));
-            pool.class = Some(teams.class_on_joining(pool.class, self.kernel.now));
-            self.note_requests(member);
-        }
-        Some(team)
+        let pool = &self.resources.pools[id];
+        self.resources
+            .work_under_way(pool.users.union(&pool.borrowers).copied())
     }
 
     /// Whether the claim has all that it wants (seize). If not, it has asked, and its requester is
@@ -221,10 +174,7 @@ impl<'a, 'w> Allocator<'_, 'a, 'w> {
         if !claim.is_wanting || claim.state == ClaimState::Held {
             return true;
         }
-        if claim.state == ClaimState::Idle {
-            self.ask(id);
-        }
-        false
+        claim.state == ClaimState::Idle && self.ask(id)
     }
 
     /// Gives a claim the unit that it is about to ask for, if that is free and nobody waits. The
@@ -248,8 +198,9 @@ impl<'a, 'w> Allocator<'_, 'a, 'w> {
         true
     }
 
+    /// Makes a request, and says whether it is met at once.
     #[inline(always)]
-    fn ask(&mut self, id: ClaimId) {
+    fn ask(&mut self, id: ClaimId) -> bool {
         let now = self.kernel.now;
         let claim = &mut self.resources.claims[id];
         claim.first_asked.get_or_insert(now);
@@ -265,15 +216,22 @@ impl<'a, 'w> Allocator<'_, 'a, 'w> {
                 0 => pool.shortage.set_running(true, now),
                 _ => pool.defer_grant(id, &mut self.resources.dirty, self.kernel),
             }
+            false
         } else {
-            self.lend().enter_queues(id);
+            self.lend().enter_queues(id)
         }
     }
 
-    /// Puts a request into the queue of each pool and team that it can have a unit of.
+    /// Puts a request into the queue of each pool and team that it can have a unit of. One that
+    /// needs only what its load holds may be met at once, and it says so.
     #[inline(never)]
-    fn enter_queues(&mut self, id: ClaimId) {
+    fn enter_queues(&mut self, id: ClaimId) -> bool {
         let claim = &self.resources.claims[id];
+        if claim.wants.is_empty() && self.resources.can_borrow(claim) {
+            self.resources.note_granted(id, &[]);
+            self.complete_grant(id);
+            return true;
+        }
         let request = claim.request(id);
         if let Some(served) = claim.requester.serves {
             let waiting = self.resources.without_crew.entry(served).or_default();
@@ -281,15 +239,20 @@ impl<'a, 'w> Allocator<'_, 'a, 'w> {
         }
         self.change_queues(request.claim, |resources, queue| {
             resources.requests_mut(queue).insert(request, ());
-            let claim = &resources.claims[request.claim];
-            if let Queue::Pool(id) = queue
-                && claim.keeps_units()
-            {
+            let claim = &resources.claims[id];
+            if let Some(tickets) = &mut resources.tickets {
+                tickets.entry(queue).or_default().insert(claim.ticket(id));
+            }
+            if let Queue::Pool(id) = queue {
                 let pool = &mut resources.pools[id];
-                pool.largest_request = pool.largest_request.max(claim.units_of(id));
-                pool.keepers.insert(request, ());
+                pool.preemptors += u32::from(claim.preempts);
+                if claim.keeps_units() {
+                    pool.largest_request = pool.largest_request.max(claim.units_of(id));
+                    pool.keepers.insert(request, ());
+                }
             }
         });
+        false
     }
 
     /// Takes the request of a waiting claim out of all its queues.
@@ -303,7 +266,12 @@ impl<'a, 'w> Allocator<'_, 'a, 'w> {
         }
         self.change_queues(id, |resources, queue| {
             resources.requests_mut(queue).remove(request);
+            let claim = &resources.claims[id];
+            if let Some(tickets) = &mut resources.tickets {
+                tickets.entry(queue).or_default().remove(&claim.ticket(id));
+            }
             if let Queue::Pool(id) = queue {
+                resources.pools[id].preemptors -= u32::from(claim.preempts);
                 resources.pools[id].keepers.remove(request);
             }
         });
@@ -313,9 +281,9 @@ impl<'a, 'w> Allocator<'_, 'a, 'w> {
         for index in 0..self.resources.claims[id].queues.len() {
             let queue = self.resources.claims[id].queues[index];
             change(self.resources, queue);
-            match queue {
-                Queue::Pool(pool) => self.note_requests(pool),
-                Queue::Team(team) => self.note_team(team),
+            // Borrowers do not stand in each other's way.
+            if queue != Queue::Borrowers {
+                self.note_queue(queue);
             }
         }
     }
@@ -352,16 +320,23 @@ impl<'a, 'w> Allocator<'_, 'a, 'w> {
     fn give_back(&mut self, id: ClaimId) {
         let claim = &mut self.resources.claims[id];
         claim.walking.stop();
+        let load = claim.requester.load;
+        let work = (claim.priority, claim.grant, id);
         for index in (0..claim.granted.len()).rev() {
-            let pool_id = self.resources.claims[id].granted[index];
-            let pool = &mut self.resources.pools[pool_id];
-            pool.busy -= 1;
-            for walker in &mut pool.walkers {
-                if walker.holder == Some(id) {
-                    walker.holder = None;
-                }
+            let unit = self.resources.claims[id].unit(index);
+            if let Some(load) = load {
+                self.count_held(unit.pool, load, false);
+            } else if self.resources.has_preemption {
+                self.resources.pools[unit.pool].work.remove(&work);
             }
-            self.note_units(pool_id);
+            self.free_unit(unit);
         }
+    }
+
+    pub(super) fn free_unit(&mut self, unit: UnitId) {
+        let pool = &mut self.resources.pools[unit.pool];
+        pool.busy -= 1;
+        pool.set_holder(unit.number, None);
+        self.note_units(unit.pool);
     }
 }

@@ -1,18 +1,19 @@
 //! Claims: what some work needs of the resources, and has. They lie in one slab, so that whatever
-//! keeps a [`ClaimId`] owns a claim, be it a server, a repair or anything else.
+//! keeps a [`ClaimId`] owns a claim, be it a server, a repair or a load.
 
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-use diorama_ir::{ElementId, Time};
+use diorama_ir::{ElementId, LoadId, Time};
 
 use super::Queue;
 use super::teams::{TeamId, Teams};
 use crate::kernel::event_queue::{Phase, Timer, owner};
+use crate::kernel::rank::RankKeys;
 use crate::kernel::sorted_map::SortedMap;
 
 /// A claim's index in the slab. Of requests that tie in all else, the lower goes first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ClaimId(pub(super) u32);
 
 /// Who is told what becomes of a claim.
@@ -24,6 +25,8 @@ pub struct Requester {
     pub slot: u32,
     /// The element that the work is done on, if that is not the owner, as with a repair.
     pub serves: Option<ElementId>,
+    /// The load that is to hold the units, if they are not for work. It waits in `owner`.
+    pub load: Option<LoadId>,
 }
 
 /// What a requester is told.
@@ -33,15 +36,37 @@ pub enum ClaimNews {
     Granted,
     /// It must pause and give its units back.
     Revoked,
+    /// More urgent work has taken its units, so it must pause.
+    Preempted,
 }
 
-/// A claim that waits. Requests sort in the order in which they are granted.
+/// One unit of a pool.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct UnitId {
+    pub pool: ElementId,
+    /// Its number, if it walks or can be away.
+    pub number: Option<u32>,
+}
+
+/// A claim that waits. Requests sort in the order in which they are granted, unless the model needs
+/// [`Ticket`]s for that.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Request {
     pub priority: u64,
     pub since: Time,
     pub owner: ElementId,
     pub claim: ClaimId,
+}
+
+/// A request with all that may decide its turn: each key of its priority, and the order in which loads
+/// have asked.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Ticket {
+    priority: RankKeys,
+    since: Time,
+    owner: ElementId,
+    asker: u64,
+    pub request: Request,
 }
 
 /// The requests in one queue.
@@ -72,6 +97,7 @@ pub(super) struct Claim {
     pub has_had_only_pool: bool,
     /// The queues that a request for them waits in.
     pub queues: Vec<Queue>,
+    /// The first key of its priority.
     pub priority: u64,
     pub state: ClaimState,
     /// When it first asked for these wants. After a pause it asks again with that age.
@@ -83,6 +109,18 @@ pub(super) struct Claim {
     pub walking: Timer,
     /// Where the work is, if its element has no `at`.
     pub node: Option<u32>,
+    /// For each of `granted`, the number of the unit.
+    pub numbers: Vec<Option<u32>>,
+    /// The units that its load holds, and that it needs besides `wants`.
+    pub borrowed: Vec<UnitId>,
+    /// Whether it takes units from worse work.
+    pub preempts: bool,
+    /// All keys of its priority, in a model with tickets.
+    pub keys: Option<Box<RankKeys>>,
+    /// For a load, how many had asked up to it. For work it is 0.
+    pub asker: u64,
+    /// How many grants had been made up to its last.
+    pub grant: u64,
 }
 
 /// How far a claim has come.
@@ -97,7 +135,7 @@ pub(super) enum ClaimState {
 
 impl Claims {
     /// Adds a claim that wants nothing yet.
-    pub fn add(&mut self, requester: Requester) -> ClaimId {
+    pub fn add(&mut self, requester: Requester, preempts: bool) -> ClaimId {
         let id = self.0.len() as u32;
         self.0.push(Claim {
             requester,
@@ -113,12 +151,22 @@ impl Claims {
             granted: Vec::new(),
             walking: Timer::new(Phase::WORK, owner::WALKER, id),
             node: None,
+            numbers: Vec::new(),
+            borrowed: Vec::new(),
+            preempts,
+            keys: None,
+            asker: 0,
+            grant: 0,
         });
         ClaimId(id)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Claim> {
         self.0.iter()
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = ClaimId> {
+        (0..self.0.len() as u32).map(ClaimId)
     }
 }
 
@@ -139,6 +187,16 @@ impl IndexMut<ClaimId> for Claims {
 }
 
 impl Requester {
+    /// An element that asks for work of its own.
+    pub fn new(owner: ElementId, slot: u32) -> Requester {
+        Requester {
+            owner,
+            slot,
+            serves: None,
+            load: None,
+        }
+    }
+
     /// The element at which the work is done.
     pub fn site(self) -> ElementId {
         self.serves.unwrap_or(self.owner)
@@ -191,6 +249,35 @@ impl Claim {
             since: self.first_asked.unwrap_or(self.asked),
             owner: self.requester.owner,
             claim: id,
+        }
+    }
+
+    pub fn ticket(&self, id: ClaimId) -> Ticket {
+        let request = self.request(id);
+        Ticket {
+            priority: self.keys.as_deref().copied().unwrap_or(RankKeys::ZERO),
+            since: request.since,
+            owner: request.owner,
+            asker: self.asker,
+            request,
+        }
+    }
+
+    /// Whether its priority is strictly better than another's.
+    pub fn outranks(&self, other: &Claim) -> bool {
+        (self.priority, &self.keys) < (other.priority, &other.keys)
+    }
+
+    /// Whether it has units, or those are on their way.
+    pub fn has_units(&self) -> bool {
+        matches!(self.state, ClaimState::Walking | ClaimState::Held)
+    }
+
+    /// One of the units that it was last granted.
+    pub fn unit(&self, index: usize) -> UnitId {
+        UnitId {
+            pool: self.granted[index],
+            number: self.numbers[index],
         }
     }
 

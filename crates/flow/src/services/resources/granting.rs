@@ -4,25 +4,16 @@
 use diorama_ir::{ElementId, Time};
 
 use super::allocator::Allocator;
-use super::claim::{ClaimId, ClaimState, Request};
+use super::claim::{ClaimId, ClaimNews, ClaimState, Request, Requester};
+use super::pool::Holder;
 use super::{Queue, Resources};
 use crate::kernel::event_queue::Deferred;
 
 impl Allocator<'_, '_, '_> {
-    /// Grants the first request that can be met, and gives its claim if that need not wait for a
-    /// walk.
+    /// Makes the next grant if it is the usual one, which needs no matching: a unit of a plain pool, to
+    /// work that has had one before.
     #[inline(always)]
-    pub fn grant(&mut self) -> Option<ClaimId> {
-        match self.grant_plainly() {
-            Some(claim) => Some(claim),
-            None => self.lend().grant_by_matching(),
-        }
-    }
-
-    /// The usual grant, which needs no matching: a unit of a plain pool, to a claim that has had
-    /// one before.
-    #[inline(always)]
-    fn grant_plainly(&mut self) -> Option<ClaimId> {
+    pub fn grant_plainly(&mut self) -> Option<ClaimId> {
         let Resources {
             pools,
             claims,
@@ -55,38 +46,63 @@ impl Allocator<'_, '_, '_> {
         Some(first)
     }
 
-    #[inline(never)]
-    fn grant_by_matching(&mut self) -> Option<ClaimId> {
+    /// Grants the first request that can be met. It adds to `news` whom that pre-empts, and then its
+    /// own requester, unless that must wait for a walk.
+    pub fn grant_by_matching(&mut self, news: &mut Vec<(Requester, ClaimNews)>) {
         let mut chosen = std::mem::take(&mut self.resources.chosen);
-        let request = self.resources.first_to_grant(&mut chosen);
-        let granted = request.and_then(|request| self.grant_units(request.claim, &mut chosen));
+        if let Some(Request { claim, .. }) = self.resources.first_to_grant(&mut chosen) {
+            if !self.resources.match_pools(claim, &[], &mut chosen) {
+                let victims = self.resources.victims(claim, &mut chosen);
+                for victim in victims.into_iter().flatten() {
+                    self.release(victim);
+                    news.push((self.resources.requester(victim), ClaimNews::Preempted));
+                }
+                self.resources.match_pools(claim, &[], &mut chosen);
+            }
+            if self.grant_units(claim, &chosen) {
+                news.push((self.resources.requester(claim), ClaimNews::Granted));
+            }
+        }
         self.resources.chosen = chosen;
-        granted
     }
 
-    fn grant_units(&mut self, id: ClaimId, chosen: &mut Vec<ElementId>) -> Option<ClaimId> {
-        self.resources.match_pools(id, chosen);
+    /// Gives a claim a unit of each of these pools, and says whether all are there at once.
+    fn grant_units(&mut self, id: ClaimId, chosen: &[ElementId]) -> bool {
         self.kernel.events.defer(Deferred::Grant);
         self.withdraw(id);
         self.resources.note_granted(id, chosen);
         let mut walk = Time::ZERO;
-        for &pool in chosen.iter() {
-            if self.resources.pools[pool].walk.is_some() {
-                walk = walk.max(self.send_walker(pool, id));
-            }
-            self.resources.pools[pool].busy += 1;
-            self.note_units(pool);
+        for &pool in chosen {
+            walk = walk.max(self.take_unit(pool, id));
         }
         if walk == Time::ZERO {
             self.complete_grant(id);
-            return Some(id);
+            return true;
         }
         let claim = &mut self.resources.claims[id];
         claim.state = ClaimState::Walking;
         claim
             .walking
             .set(self.kernel.now + walk, &mut self.kernel.events);
-        None
+        false
+    }
+
+    /// Gives a claim a free unit of a pool, and says how long that walks to it.
+    fn take_unit(&mut self, pool_id: ElementId, id: ClaimId) -> Time {
+        let (walker, walk) = self.send_walker(pool_id, id).unzip();
+        let pool = &mut self.resources.pools[pool_id];
+        let number = walker.or_else(|| pool.units.as_ref()?.free.first());
+        pool.busy += 1;
+        pool.set_holder(number, Some(Holder::Claim(id)));
+        let claim = &mut self.resources.claims[id];
+        claim.numbers.push(number);
+        if let Some(load) = claim.requester.load {
+            self.count_held(pool_id, load, true);
+        } else if self.resources.has_preemption {
+            pool.work.insert((claim.priority, claim.grant, id));
+        }
+        self.note_units(pool_id);
+        walk.unwrap_or_default()
     }
 
     /// Ends a claim's wait, which counts once in each pool that it has units of.
@@ -104,8 +120,11 @@ impl Allocator<'_, '_, '_> {
 
 impl Resources<'_> {
     /// Notes the pools that a claim has been granted, in the claim and in those.
-    fn note_granted(&mut self, id: ClaimId, pools: &[ElementId]) {
+    pub(super) fn note_granted(&mut self, id: ClaimId, pools: &[ElementId]) {
+        self.grants += 1;
         let claim = &mut self.claims[id];
+        claim.grant = self.grants;
+        claim.numbers.clear();
         claim.has_had_only_pool = claim.only_pool.is_some();
         if claim.granted == pools {
             return;
@@ -125,24 +144,55 @@ impl Resources<'_> {
         let mut first = None::<Request>;
         let mut dirty = std::mem::take(&mut self.dirty);
         dirty.retain(|&queue| {
-            let (requests, has_unit) = match queue {
-                Queue::Pool(id) => (&self.pools[id].requests, self.pools[id].free > 0),
-                Queue::Team(id) => {
-                    let team = &self.teams[id];
-                    (&team.requests, !team.with_free_unit.is_empty())
-                }
+            let found = self.first_to_be_met(queue, chosen);
+            let rivals = first.into_iter().chain(found);
+            first = match self.tickets {
+                Some(_) => rivals.min_by_key(|rival| self.claims[rival.claim].ticket(rival.claim)),
+                None => rivals.min(),
             };
-            let can_be_met = |request: &&Request| self.match_pools(request.claim, chosen);
-            let found = has_unit.then(|| requests.keys().find(can_be_met).copied());
-            let found = found.flatten();
-            first = first.into_iter().chain(found).min();
             match queue {
                 Queue::Pool(id) => self.pools[id].is_dirty = found.is_some(),
                 Queue::Team(id) => self.teams[id].is_dirty = found.is_some(),
+                Queue::Borrowers => {}
             }
             found.is_some()
         });
         self.dirty = dirty;
         first
+    }
+
+    /// The best request in one queue that can be met.
+    fn first_to_be_met(&self, queue: Queue, chosen: &mut Vec<ElementId>) -> Option<Request> {
+        // A request has a chance here only if its priority is better than this.
+        let (requests, bound) = match queue {
+            Queue::Pool(id) => {
+                let pool = &self.pools[id];
+                let worst = pool.work.last().filter(|_| pool.preemptors > 0);
+                let bound = if pool.free > 0 { u64::MAX } else { worst?.0 };
+                (&pool.requests, bound)
+            }
+            Queue::Team(id) if self.teams[id].with_free_unit.is_empty() => return None,
+            Queue::Team(id) => (&self.teams[id].requests, u64::MAX),
+            Queue::Borrowers => (&self.borrowers, u64::MAX),
+        };
+        let has_chance = |request: &Request| request.priority < bound;
+        let can_be_met = |request: &Request| {
+            let id = request.claim;
+            let claim = &self.claims[id];
+            self.can_borrow(claim)
+                && (self.match_pools(id, &[], chosen)
+                    || claim.preempts && self.victims(id, chosen).is_some())
+        };
+        match &self.tickets {
+            Some(tickets) => {
+                let requests = tickets.get(&queue)?.iter().map(|ticket| ticket.request);
+                requests.take_while(has_chance).find(can_be_met)
+            }
+            None => requests
+                .keys()
+                .copied()
+                .take_while(has_chance)
+                .find(can_be_met),
+        }
     }
 }

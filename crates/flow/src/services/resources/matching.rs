@@ -4,35 +4,51 @@
 use diorama_ir::ElementId;
 
 use super::Resources;
-use super::claim::{Claim, ClaimId, Want};
+use super::claim::{Claim, ClaimId, Request, Want};
 
 impl Resources<'_> {
-    /// The free units that waiting requests of a strictly better priority do not keep.
-    fn available(&self, id: ElementId, priority: u64) -> u32 {
+    /// The units that are free or that `victims` have, and that waiting requests of a strictly better
+    /// priority than the claim's do not keep.
+    fn available(&self, id: ElementId, claim: &Claim, victims: &[ClaimId]) -> u32 {
         let pool = &self.pools[id];
         let mut free = pool.free;
-        for keeper in pool
-            .keepers
-            .keys()
-            .take_while(|request| request.priority < priority)
-        {
+        if !victims.is_empty() {
+            let units = victims
+                .iter()
+                .flat_map(|victim| &self.claims[*victim].granted);
+            free = pool.free_after(units.filter(|pool| **pool == id).count() as u32);
+        }
+        // Further keys may tell those apart whose first is the same.
+        let may_be_better = |request: &&Request| {
+            request.priority < claim.priority
+                || request.priority == claim.priority && self.has_long_priorities
+        };
+        for keeper in pool.keepers.keys().take_while(may_be_better) {
             if free == 0 {
                 break;
             }
             let keeper = &self.claims[keeper.claim];
-            if self.could_ever_meet(keeper) {
+            if keeper.outranks(claim) && self.could_ever_meet(keeper) {
                 free = free.saturating_sub(keeper.units_of(id));
             }
         }
         free
     }
 
-    /// Whether all that a claim asks for is on shift, and enough in number.
+    /// Whether all that a claim asks for is on shift and enough in number, without the units that are
+    /// away or that loads hold.
     fn could_ever_meet(&self, claim: &Claim) -> bool {
-        claim.wants.iter().filter_map(Want::pool).all(|id| {
+        let has_enough = |id| {
             let pool = &self.pools[id];
-            pool.off_shift.is_none() && pool.count >= claim.units_of(id)
-        })
+            pool.off_shift.is_none()
+                && pool.count >= claim.units_of(id) + pool.held + pool.idle_and_away()
+        };
+        self.can_borrow(claim) && claim.wants.iter().filter_map(Want::pool).all(has_enough)
+    }
+
+    /// Whether work can begin with the units that it needs of its load's.
+    pub(super) fn can_borrow(&self, claim: &Claim) -> bool {
+        claim.borrowed.iter().all(|unit| self.is_usable(*unit))
     }
 
     /// The pools that can meet a want, as written. A team leaves out those with no free unit.
@@ -48,8 +64,13 @@ impl Resources<'_> {
     }
 
     /// Finds a pool for each want: the first written that has a unit, unless a later want has no
-    /// other.
-    pub(super) fn match_pools(&self, id: ClaimId, chosen: &mut Vec<ElementId>) -> bool {
+    /// other. The units of `victims` count as free.
+    pub(super) fn match_pools(
+        &self,
+        id: ClaimId,
+        victims: &[ClaimId],
+        chosen: &mut Vec<ElementId>,
+    ) -> bool {
         let claim = &self.claims[id];
         chosen.clear();
         if let [Want::Team(team)] = claim.wants[..] {
@@ -58,10 +79,11 @@ impl Resources<'_> {
                 .with_free_unit
                 .iter()
                 .map(|place| team.members[place as usize]);
-            chosen.extend(members.find(|pool| self.available(*pool, claim.priority) > 0));
+            chosen.extend(members.find(|pool| self.available(*pool, claim, victims) > 0));
             return !chosen.is_empty();
         }
-        (0..claim.wants.len()).all(|want| self.augment(want, claim, chosen, &mut Vec::new()))
+        (0..claim.wants.len())
+            .all(|want| self.augment(want, claim, victims, chosen, &mut Vec::new()))
     }
 
     /// Finds a pool for one want, if need be by moving an earlier want to another. `tried` are the
@@ -70,10 +92,11 @@ impl Resources<'_> {
         &self,
         want: usize,
         claim: &Claim,
+        victims: &[ClaimId],
         chosen: &mut Vec<ElementId>,
         tried: &mut Vec<ElementId>,
     ) -> bool {
-        let available = |pool| self.available(pool, claim.priority);
+        let available = |pool| self.available(pool, claim, victims);
         let has_unit = |pool: &ElementId| {
             let taken = chosen.iter().filter(|other| *other == pool).count();
             (taken as u32) < available(*pool)
@@ -87,8 +110,9 @@ impl Resources<'_> {
                 return false;
             }
             tried.push(pool);
-            (0..chosen.len())
-                .any(|other| chosen[other] == pool && self.augment(other, claim, chosen, tried))
+            (0..chosen.len()).any(|other| {
+                chosen[other] == pool && self.augment(other, claim, victims, chosen, tried)
+            })
         };
         let Some(pool) = with_unit.or_else(|| pools.find(can_be_vacated)) else {
             return false;

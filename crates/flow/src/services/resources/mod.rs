@@ -3,20 +3,28 @@
 pub mod allocator;
 pub mod claim;
 mod granting;
+mod holdings;
 mod matching;
 pub mod needs;
 mod pool;
+mod preemption;
 mod teams;
+mod units;
 mod view;
 mod walking;
+pub mod wants;
 
-use diorama_ir::{ElementId, Kind, Time};
+use std::collections::BTreeSet;
+
+use diorama_ir::{ElementId, Kind, Rank, Time};
 use foldhash::HashMap;
 
-use self::claim::{Claim, ClaimId, ClaimState, Claims, Requester, Requests};
+use self::claim::{Claim, ClaimId, ClaimState, Claims, Requester, Requests, Ticket};
+use self::holdings::Holdings;
 use self::pool::Pools;
 use self::teams::{TeamId, Teams};
 use crate::kernel::Kernel;
+use crate::kernel::rank::RankKeys;
 use crate::kernel::stats::{Durations, TimeWeighted};
 use crate::plan::Plan;
 use crate::services::watchers::{Watched, Watchers};
@@ -34,23 +42,66 @@ pub struct Resources<'a> {
     chosen: Vec<ElementId>,
     /// For each element that has had a repair wait for its crew, how many do.
     without_crew: HashMap<ElementId, TimeWeighted>,
+    holdings: Holdings,
+    /// The requests in [`Queue::Borrowers`].
+    borrowers: Requests,
+    /// The requests of each queue in their turn, if loads ask or a priority has several keys.
+    tickets: Option<HashMap<Queue, BTreeSet<Ticket>>>,
+    has_long_priorities: bool,
+    has_preemption: bool,
+    /// How many grants have been made by matching.
+    grants: u64,
 }
 
 /// Where requests wait.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Queue {
     Pool(ElementId),
     Team(TeamId),
+    /// It is for work that needs only units which its load holds, while those are off shift or away.
+    Borrowers,
+}
+
+/// The priority of an element's requests, and whether those pre-empt.
+fn urgency_of(kind: &Kind) -> (Option<&Rank>, bool) {
+    match kind {
+        Kind::Station(spec) if spec.needs.is_some() || spec.setup_needs.is_some() => {
+            (spec.priority.as_ref(), spec.preempts)
+        }
+        Kind::Breakdown(spec) => (spec.priority.as_ref(), spec.preempts),
+        _ => (None, false),
+    }
 }
 
 impl<'a> Resources<'a> {
     /// Makes the pools. They are empty until their watched `count` is first evaluated.
     pub fn new(plan: &Plan<'a>, watchers: &mut Watchers<'a>, kernel: &mut Kernel) -> Resources<'a> {
-        let mut resources = Resources::default();
+        let of_work = || {
+            plan.elements()
+                .map(|(_, element)| urgency_of(&element.kind))
+        };
+        let of_loads = plan
+            .model
+            .routes
+            .iter()
+            .filter_map(|route| route.take.as_ref()?.priority.as_ref());
+        let mut priorities = of_work()
+            .filter_map(|(priority, _)| priority)
+            .chain(of_loads);
+        let has_long_priorities = priorities.any(|priority| priority.keys.len() > 1);
+        let mut resources = Resources {
+            tickets: (has_long_priorities || plan.has_takes).then(HashMap::default),
+            has_long_priorities,
+            has_preemption: of_work().any(|(_, preempts)| preempts),
+            ..Resources::default()
+        };
         for (id, element) in plan.elements() {
             if let Kind::Resource(spec) = &element.kind {
-                resources.pools.provide(id).walk = spec.walk.as_ref();
-                resources.pools[id].wait = Durations::of(plan.model, id, "wait");
+                let pool = resources.pools.provide(id);
+                pool.walk = spec.walk.as_ref();
+                pool.most = spec.most;
+                pool.is_elaborate = resources.tickets.is_some() || resources.has_preemption;
+                pool.wait = Durations::of(plan.model, id, "wait");
                 watchers.add(Watched::Setting(id, 0), &spec.count, kernel);
             }
         }
@@ -58,8 +109,10 @@ impl<'a> Resources<'a> {
     }
 
     /// Adds a claim that wants nothing yet.
-    pub fn add_claim(&mut self, requester: Requester) -> ClaimId {
-        self.claims.add(requester)
+    pub fn add_claim(&mut self, requester: Requester, preempts: bool) -> ClaimId {
+        let id = self.claims.add(requester, preempts);
+        self.claims[id].keys = self.tickets.is_some().then(|| Box::new(RankKeys::ZERO));
+        id
     }
 
     #[inline(always)]
@@ -76,18 +129,15 @@ impl<'a> Resources<'a> {
         match queue {
             Queue::Pool(id) => &mut self.pools[id].requests,
             Queue::Team(id) => &mut self.teams[id].requests,
+            Queue::Borrowers => &mut self.borrowers,
         }
     }
 
-    /// The claims that have units of a pool.
-    fn holders(&self, pool: ElementId) -> impl Iterator<Item = ClaimId> {
-        let has_units = |claim: &ClaimId| {
-            matches!(
-                self.claims[*claim].state,
-                ClaimState::Walking | ClaimState::Held
-            )
-        };
-        self.pools[pool].users.iter().copied().filter(has_units)
+    /// The requesters of those of these claims that are for work, and have their units.
+    fn work_under_way(&self, claims: impl IntoIterator<Item = ClaimId>) -> Vec<Requester> {
+        let claims = claims.into_iter().map(|claim| &self.claims[claim]);
+        let work = claims.filter(|claim| claim.has_units() && claim.requester.load.is_none());
+        work.map(|claim| claim.requester).collect()
     }
 
     /// The nanoseconds for which a pool has been on shift while a request waited that it had too
@@ -111,6 +161,7 @@ impl<'a> Resources<'a> {
             pool.shortage.restart(&self.teams, now);
             pool.present.restart(now);
             pool.used.restart(now);
+            pool.away.restart(now);
             pool.wait.restart();
         }
     }

@@ -3,11 +3,14 @@
 use std::collections::BTreeSet;
 use std::ops::{Index, IndexMut};
 
-use diorama_ir::{ElementId, ShiftEnd, Time, Walk};
+use diorama_ir::{ElementId, LoadId, ShiftEnd, Time, Walk};
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
 
 use super::Queue;
 use super::claim::{ClaimId, Requests};
 use super::teams::{TeamId, Teams};
+use super::units::Units;
 use crate::kernel::Kernel;
 use crate::kernel::event_queue::Deferred;
 use crate::kernel::stats::{Durations, TimeWeighted};
@@ -28,7 +31,7 @@ pub struct Pool<'a> {
     pub(super) keepers: Requests,
     pub(super) is_dirty: bool,
     /// Whether single units come and go with no more ado: it is on shift and not over its count, and
-    /// has no teams, keepers or walkers.
+    /// has no teams, keepers, walkers or numbered units, and the model has no tickets or pre-emption.
     pub(super) is_plain: bool,
     /// The units on shift, and those of them that are busy.
     pub present: TimeWeighted,
@@ -43,13 +46,37 @@ pub struct Pool<'a> {
     pub(super) class: Option<u32>,
     pub(super) walk: Option<&'a Walk>,
     pub(super) walkers: Vec<Walker>,
+    /// Whether the model has tickets or pre-emption.
+    pub(super) is_elaborate: bool,
+    /// Its units one by one, if they can be away.
+    pub(super) units: Option<Box<Units>>,
+    /// The units on shift that are away.
+    pub away: TimeWeighted,
+    /// The most units that it ever has.
+    pub(super) most: u32,
+    /// The loads that hold units or have been granted some, each with how many, and their sum.
+    pub(super) loads: IndexMap<LoadId, u32, RandomState>,
+    pub(super) held: u32,
+    /// The claims that need, or last needed, a unit of it that their load holds.
+    pub(super) borrowers: BTreeSet<ClaimId>,
+    /// In a model with pre-emption, the work that has units, by priority and then by its grant.
+    pub(super) work: BTreeSet<(u64, u64, ClaimId)>,
+    /// How many of its requests pre-empt.
+    pub(super) preemptors: u32,
+}
+
+/// Who has a unit.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Holder {
+    Claim(ClaimId),
+    Load(LoadId),
 }
 
 /// A unit that walks.
 pub(super) struct Walker {
     /// Where it is, or is going.
     pub node: u32,
-    pub holder: Option<ClaimId>,
+    pub holder: Option<Holder>,
     /// Where and when its last walk began.
     pub set_out: (u32, Time),
 }
@@ -112,7 +139,38 @@ impl Pool<'_> {
             && self.busy <= self.count
             && self.teams.is_empty()
             && self.keepers.is_empty()
-            && self.walk.is_none();
+            && self.walk.is_none()
+            && self.units.is_none()
+            && !self.is_elaborate;
+    }
+
+    /// Notes who has a unit that is told apart from the others.
+    pub(super) fn set_holder(&mut self, number: Option<u32>, holder: Option<Holder>) {
+        let Some(number) = number else {
+            return;
+        };
+        if let Some(walker) = self.walkers.get_mut(number as usize) {
+            walker.holder = holder;
+        }
+        if let Some(units) = &mut self.units {
+            units.change(number, |unit| unit.holder = holder);
+        }
+    }
+
+    /// The units that are away, and that nobody has.
+    pub(super) fn idle_and_away(&self) -> u32 {
+        self.units
+            .as_ref()
+            .map_or(0, |units| units.away - units.taken_and_away)
+    }
+
+    /// The units that would be free if so many were given back.
+    pub(super) fn free_after(&self, given_back: u32) -> u32 {
+        let on_shift = u32::from(self.off_shift.is_none());
+        on_shift
+            * self
+                .count
+                .saturating_sub(self.busy - given_back + self.idle_and_away())
     }
 
     /// Makes a free unit of a plain pool busy.
@@ -156,8 +214,14 @@ impl Pool<'_> {
             std::hint::cold_path();
             self.present.set(now, present);
         }
-        self.used.set(now, on_shift * self.busy);
-        self.free = on_shift * self.count.saturating_sub(self.busy);
+        let mut used = self.busy;
+        if let Some(units) = &mut self.units {
+            units.follow_count(self.count);
+            used -= units.taken_and_away;
+            self.away.set(now, on_shift * units.away);
+        }
+        self.used.set(now, on_shift * used);
+        self.free = self.free_after(0);
     }
 
     /// Starts or stops the shortage, after any change.

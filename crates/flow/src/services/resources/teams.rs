@@ -15,7 +15,7 @@ const MIN_MEMBERS: usize = 4;
 const MAX_TEAMS: usize = 64;
 
 /// A team's index.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct TeamId(pub u8);
 
 /// The resources of an `any(…)`, and the requests for one of them.
