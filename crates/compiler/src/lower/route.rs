@@ -210,7 +210,10 @@ impl Routes<'_> {
             let [Some(sender), Some(receiver)] = kinds else {
                 return Err(ErrorReported);
             };
-            if shared.dropped && !Kinds::DROPPING.has(sender) {
+            let entity = fields.ev.element_entity(arrow.from);
+            let is_patient =
+                Kinds::STATIONS.has(sender) && fields.ev.written(entity, PATIENCE).is_none();
+            if shared.dropped && (is_patient || !Kinds::DROPPING.has(sender)) {
                 let message = format!(
                     "`{}` is {}, which drops no loads",
                     self.name(arrow.from),
@@ -219,14 +222,12 @@ impl Routes<'_> {
                 let help = "a source with `when_blocked: \"drop\"` does, and a buffer or a station with `patience`; write that arrow on its own";
                 return Err(fields.refuse(DROPPED, message, help));
             }
-            let entity = fields.ev.element_entity(arrow.from);
             if shared.dropped
                 && [WHEN_BLOCKED, PATIENCE]
                     .iter()
                     .all(|field| fields.ev.written(entity, field).is_none())
             {
-                let help =
-                    "give a source `when_blocked: \"drop\"`, or a buffer or a station `patience`";
+                let help = "give a source `when_blocked: \"drop\"`, or a buffer `patience`";
                 fields.warn_if_written(
                     DROPPED,
                     &format!("`{}` drops no loads", self.name(arrow.from)),
