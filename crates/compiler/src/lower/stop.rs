@@ -93,7 +93,7 @@ pub(super) fn gather(
         (Form::Formula(_), _) => refuse(
             ev,
             "the ends of a route must be known before the run".to_owned(),
-            "pick a member of a family by its key, as in `machine[load.next]`",
+            "give each route a `when` or a `weight`, or pick a member of a family by its key, as in `machine[load.next]`",
         ),
         _ => Err(ev.report_about(
             &stop.ty,
