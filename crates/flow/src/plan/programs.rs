@@ -23,6 +23,14 @@ pub fn add_formulas<'a>(model: &'a Model, listeners: &Listeners<'a>, compiler: &
             }
         }
     }
+    // So is `fits`, where loads wait for their own server.
+    for element in &model.elements {
+        if let Kind::Station(station) = &element.kind
+            && let Some(fits) = &station.fits
+        {
+            compiler.add_repeated(&fits.node);
+        }
+    }
     let of_elements = model.elements.iter().flat_map(|element| {
         let entry = element.kind.entry_formulas();
         entry.into_iter().chain(element.kind.other_formulas())

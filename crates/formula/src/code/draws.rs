@@ -7,7 +7,7 @@ use diorama_ir::{Distribution, Expr, Value};
 
 use super::compiler::{Compiler, Traits};
 use super::{Code, Frame, Word, arithmetic};
-use crate::random::Sampler;
+use crate::random::{Sampler, weighted};
 
 impl<'m> Compiler<'m> {
     pub(super) fn draw(
@@ -27,8 +27,19 @@ impl<'m> Compiler<'m> {
                     choose_evenly(frame.symbols.members(values.run(frame))?, frame)
                 }))
             }
+            (Distribution::Choice, [values, weights])
+                if let Some((values, weights)) =
+                    constant_list(values).zip(constant_list(weights)) =>
+            {
+                self.weighted_choice(values, weights)
+            }
             (Distribution::Choice, [values, weights]) => {
-                self.weighted_choice(constant_list(values)?, constant_list(weights)?)
+                let values = self.compound(values, traits)?;
+                let weights = self.compound(weights, traits)?;
+                Some(Code::try_call(move |frame| {
+                    let values = frame.symbols.members(values.run(frame))?;
+                    choose_by_weights(values, frame.symbols.members(weights.run(frame))?, frame)
+                }))
             }
             (Distribution::Chance, [probability]) => {
                 let probability = self.part(probability, traits);
@@ -86,6 +97,18 @@ fn choose_evenly(values: &[Word], frame: &mut Frame) -> Option<Word> {
     // After a blank, the interpreter draws again.
     let chosen = values[frame.stream.below(values.len() as u64) as usize];
     chosen.is_known().then_some(chosen)
+}
+
+#[inline(always)]
+fn choose_by_weights(values: &[Word], weights: &[Word], frame: &mut Frame) -> Option<Word> {
+    let weights = weights.iter().map(|weight| weight.float());
+    let are_sound = values.len() == weights.len()
+        && values.iter().all(|value| value.is_known())
+        && weights
+            .clone()
+            .all(|weight| (0.0..=f64::MAX).contains(&weight));
+    let index = weighted(weights, frame.stream.unit()).filter(|_| are_sound)?;
+    Some(values[index])
 }
 
 fn constant_list(expr: &Expr) -> Option<&[Value]> {

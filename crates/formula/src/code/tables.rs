@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use diorama_ir::{Expr, Index, Value, VarRef};
+use diorama_ir::{Expr, Index, Property, Value, VarRef};
 
 use super::compiler::{Compiler, Traits};
 use super::operand::{Leaf, Operand, SlotField};
-use super::{Code, KeyMap, Word};
+use super::{Code, Frame, KeyMap, Word};
 
 /// Stands in a map for keys that match no row. No row is boxed.
 const NO_ROW: Word = Word::boxed(0);
@@ -60,11 +60,19 @@ impl<'m> Compiler<'m> {
                 Some(frame.symbols.word(member))
             }));
         }
+        let attribute = match &**list {
+            Expr::OfLoad { load, property, .. } if matches!(**load, Expr::Load) => Some(*property),
+            _ => None,
+        };
         let list = self.compound(list, traits)?;
         let index = self.part(index, traits);
         Some(Code::try_call(move |frame| {
-            let members = frame.symbols.members(list.run(frame))?;
-            members.get(index.run(frame).as_index()?).copied()
+            let list = list.run(frame);
+            let index = index.run(frame).as_index()?;
+            match frame.symbols.members(list) {
+                Some(members) => members.get(index).copied(),
+                None => member_of_own_list(attribute?, index, frame),
+            }
         }))
     }
 
@@ -115,6 +123,15 @@ impl<'m> Compiler<'m> {
         let rows = index.rows.values().map(|row| self.intern(row));
         KeyMap::new(keys.into_iter().zip(rows), NO_ROW).map(Arc::new)
     }
+}
+
+/// A member of a list that a load has as an attribute, and that has no word since the run made it.
+#[inline(never)]
+fn member_of_own_list(attribute: Property, index: usize, frame: &Frame) -> Option<Word> {
+    let Value::List(members) = &*frame.host.of_load(frame.load?, attribute)? else {
+        return None;
+    };
+    Some(frame.symbols.word(members.get(index)?))
 }
 
 fn search<const N: usize>(

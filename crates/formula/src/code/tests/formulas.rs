@@ -275,6 +275,10 @@ impl Generator {
             }
             Form::Chance => draw(Distribution::Chance, [self.parameter(0.4, depth)]),
             Form::EvenChoice => draw(Distribution::Choice, [self.list(of, depth)]),
+            Form::WeightedChoice if self.dice.once_in(3) => {
+                let lists = [self.list(of, depth), self.part(Type::List, depth)];
+                draw(Distribution::Choice, lists)
+            }
             Form::WeightedChoice => {
                 let values = (0..4).map(|_| self.dice.value(of)).collect();
                 let weights = self.dice.list_of(Type::Number);
