@@ -86,9 +86,9 @@ impl Work {
 
     /// Whether it has got what it needs without asking: see [`Allocator::take_at_once`].
     #[inline(always)]
-    pub fn acquire_at_once(&self, allocator: &mut Allocator) -> bool {
+    pub fn acquire_at_once(&self, renews: bool, allocator: &mut Allocator) -> bool {
         match self.claim {
-            Some(claim) => allocator.take_at_once(claim),
+            Some(claim) => allocator.take_at_once(claim, renews),
             None => true,
         }
     }

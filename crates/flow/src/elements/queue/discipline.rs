@@ -26,8 +26,9 @@ const FAILED_PICK: u64 = 0;
 pub(super) struct Discipline<'a> {
     pub is_lifo: bool,
     pub is_pick: bool,
-    /// Whether a load's turn, which has its first key, says all about its rank.
-    has_plain_turns: bool,
+    /// The lowest first key with which the load that has the first turn goes next. There is none where
+    /// a turn does not say all about a rank.
+    lowest_sure_key: u64,
     /// The loads, if they do not only join at one end, or may leave from the middle.
     pub sorted: Option<Sorted>,
     pub rank: Option<BoundRank<'a>>,
@@ -103,7 +104,11 @@ impl<'a> Discipline<'a> {
         Some(Discipline {
             is_lifo: matches!(order, Order::Lifo),
             is_pick: matches!(order, Order::Pick(_)),
-            has_plain_turns: keys.len() <= 1 && lasting == keys.len(),
+            lowest_sure_key: match order {
+                _ if keys.len() > 1 || lasting < keys.len() => u64::MAX,
+                Order::Pick(_) => FAILED_PICK + 1,
+                _ => 0,
+            },
             sorted: (is_irregular || lasting > 0).then(|| Sorted {
                 by_keys: (lasting > 1).then(BTreeMap::new),
                 ..Sorted::default()
@@ -117,7 +122,7 @@ impl<'a> Discipline<'a> {
     /// Whether the load with the first turn, which has this key, goes next.
     #[inline(always)]
     pub fn goes_by_turn(&self, first_key: u64) -> bool {
-        self.has_plain_turns && (first_key != FAILED_PICK || !self.is_pick)
+        first_key >= self.lowest_sure_key
     }
 
     /// Ranks a load, and gives its turn.
@@ -145,6 +150,19 @@ impl<'a> Discipline<'a> {
     /// Ranks a load, and puts it among the others.
     #[inline(never)]
     pub fn add(&mut self, load: LoadId, kernel: &mut Kernel) {
+        if self.lasting != 1 {
+            return self.add_unusual(load, kernel);
+        }
+        if let Some(turn) = self.register(load, kernel)
+            && let Some(sorted) = &mut self.sorted
+        {
+            sorted.loads.insert_newest(turn, load);
+        }
+    }
+
+    /// The same where a load has no lasting key, or several.
+    #[inline(never)]
+    fn add_unusual(&mut self, load: LoadId, kernel: &mut Kernel) {
         if let Some(turn) = self.register(load, kernel)
             && let Some(sorted) = &mut self.sorted
         {

@@ -39,7 +39,7 @@ impl<'a> Queue<'a> {
     /// Whether the loads go in the order of their turns, with no other key to look at.
     pub fn goes_by_turn(&self) -> bool {
         let first = self.sorted().and_then(|sorted| sorted.loads.first());
-        let first_key = first.map_or(u64::MAX, |((key, _), _)| key);
+        let first_key = first.map_or(u64::MAX - 1, |((key, _), _)| key);
         self.discipline
             .as_ref()
             .is_none_or(|discipline| discipline.goes_by_turn(first_key))

@@ -93,20 +93,13 @@ impl Station<'_> {
         is_only_step: bool,
         world: &mut World,
     ) -> Option<Departure> {
-        world.kernel.server = server;
         let finished = &self.servers[server as usize];
         let load = finished.load;
         if finished.state == ServerState::Running(Step::Attended) {
             finished.work.drop_needs(&mut world.allocator());
         }
-        if !self.is_simple {
-            if let Some(preemption) = &mut self.cold.preemption {
-                preemption.release(server);
-            }
-            if !self.cold.takes_singly {
-                self.finish(server, world);
-                return None;
-            }
+        if !self.is_simple && !self.end_any_job(server, world) {
+            return None;
         }
         let is_first = is_only_step && self.finished.is_empty();
         let way = if self.leaves_plainly {
@@ -129,6 +122,19 @@ impl Station<'_> {
             way,
             is_server_taken,
         })
+    }
+
+    /// Ends a job in a station that is not simple, and says whether a single load is yet to depart.
+    #[inline(never)]
+    fn end_any_job(&mut self, server: u32, world: &mut World) -> bool {
+        world.kernel.server = server;
+        if let Some(preemption) = &mut self.cold.preemption {
+            preemption.release(server);
+        }
+        if !self.cold.takes_singly {
+            self.finish(server, world);
+        }
+        self.cold.takes_singly
     }
 
     /// Lets a finished load leave if it can at once, where no rule listens and no search is needed.
@@ -201,12 +207,14 @@ impl Station<'_> {
 
     #[inline(never)]
     fn free_any_server(&mut self, server: u32, world: &mut World) {
-        if !self.is_simple || !self.is_ranked {
+        if !self.is_simple {
             self.vacate(server, world);
             return self.serve_queue(world);
         }
         self.enter_state(server, ServerState::Idle, world);
-        if !self.idle.is_empty() && self.cold.queued > 0 {
+        if !self.is_ranked {
+            self.serve_queue(world);
+        } else if !self.idle.is_empty() && self.cold.queued > 0 {
             world.choosers.defer(self.id, &mut world.kernel);
         }
     }

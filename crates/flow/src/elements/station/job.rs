@@ -81,17 +81,13 @@ impl<'a> Station<'a> {
         is_last: bool,
         world: &mut World,
     ) {
-        world.kernel.server = number;
         let has_preparation = self.has_preparation;
         let mut job = self.job(number);
         job.server.load = load;
         let mut setup = None;
         if has_preparation {
-            setup = job.prepare(world);
-            let work = &job.server.work;
-            let has_units = is_last && work.acquire_at_once(&mut world.allocator())
-                || work.acquire(&mut world.allocator());
-            if !has_units {
+            setup = job.change_over(world);
+            if !job.acquire(setup.is_some(), is_last, world) {
                 let step = job.leave_due(setup);
                 return job.enter(ServerState::Due(step), world);
             }
@@ -189,16 +185,35 @@ impl Job<'_, '_> {
         }
     }
 
-    /// Finds out which resources the load needs, and gives the time of its setup if it needs one.
+    /// Gives the time of the load's setup, if it needs one.
     #[inline(always)]
-    fn prepare(&mut self, world: &mut World) -> Option<Time> {
+    fn change_over(&mut self, world: &mut World) -> Option<Time> {
         let preparation = &mut self.cold.preparation;
-        let mut setup = None;
-        if !preparation.keys.is_empty() {
-            setup = preparation.change_over(self.number, self.server.load, world);
+        if preparation.keys.is_empty() {
+            return None;
         }
-        self.note_needs(setup.is_some(), world);
-        setup
+        preparation.change_over(self.number, self.server.load, world)
+    }
+
+    /// Whether it has what the first step needs. If not, it has asked. With `is_last`, a free unit
+    /// need not be asked for.
+    #[inline(always)]
+    fn acquire(&mut self, has_setup: bool, is_last: bool, world: &mut World) -> bool {
+        if self.server.work.claim().is_none() {
+            return true;
+        }
+        let is_fixed = self.cold.preparation.has_fixed_needs;
+        if !is_fixed {
+            self.note_needs(has_setup, world);
+        }
+        let work = &self.server.work;
+        if is_last && work.acquire_at_once(is_fixed, &mut world.allocator()) {
+            return true;
+        }
+        if is_fixed {
+            work.renew_needs(&mut world.allocator());
+        }
+        work.acquire(&mut world.allocator())
     }
 
     /// Tells its claim what the first step needs.
@@ -261,7 +276,6 @@ impl Job<'_, '_> {
 
     #[inline(always)]
     fn run_step(&mut self, mut step: Step, world: &mut World) {
-        world.kernel.server = self.number;
         if !std::mem::replace(&mut self.server.has_begun, true) {
             self.end_waits(world);
         }
@@ -299,10 +313,11 @@ impl Job<'_, '_> {
     /// Starts the work on all its loads, and gives the time of the attended part.
     #[inline(always)]
     fn start_work(&mut self, world: &mut World) -> Time {
-        if !self.is_simple
-            && let Some(attended) = self.cold.take_up_work(self.number, self.server.load)
-        {
-            return attended;
+        if !self.is_simple {
+            world.kernel.server = self.number;
+            if let Some(attended) = self.cold.take_up_work(self.number, self.server.load) {
+                return attended;
+            }
         }
         world.emit(self.station, EventKind::Start, Some(self.server.load));
         if !self.is_simple

@@ -68,7 +68,7 @@ pub struct Station<'a> {
     /// Whether its jobs may need a setup or resources.
     has_preparation: bool,
     /// Whether a fixed number of servers each take any one load at a time, keep it until it is
-    /// finished, and give back just that.
+    /// finished, and give back just that. Nothing then reads `server` for its jobs.
     is_simple: bool,
     /// Whether it ranks the loads in its queue, and so lets them in before it chooses.
     is_ranked: bool,
@@ -197,13 +197,14 @@ impl<'a> Declared<'a> for Station<'a> {
         let is_ranked = !matches!(order, Order::Fifo) || matches!(spec.batch, Batch::Range(_));
         let is_simple = cold.takes_singly
             && matches!(spec.servers, ir::Servers::Fixed(_))
-            && !(is_irregular || cold.is_selective || spec.resume == Resume::Restart);
+            && !(is_irregular || cold.is_selective || spec.resume == Resume::Restart)
+            && !world.plan.listeners.read_server_of(id, spec);
         let preparation = &cold.preparation;
-        // The fast path keeps no record of when it began, nor of the server at hand.
+        // The fast path keeps no record of when it began.
         let has_fast_path = is_simple
             && preparation.is_none()
             && cold.work_times.is_empty()
-            && !(can_stop || is_ranked || world.plan.listeners.read_server_of(id, spec));
+            && !(can_stop || is_ranked);
         let needs_no_search = world.plan.exits[id.index()].moves_plainly;
         let wears_with_work = world.failures.follow_work_of(id);
         let leaves_plainly = needs_no_search && !wears_with_work && !world.plan.listeners.hears(id);

@@ -1,6 +1,6 @@
 //! One breakdown of one server, belt, vehicle or unit: the way to its next stop, and the repair.
 
-use diorama_ir::{self as ir, Clock, ElementId, Event, LoadId, StopCause, Time};
+use diorama_ir::{self as ir, Clock, ElementId, Event, LoadId, StopCause, Time, Value};
 
 use crate::kernel::Kernel;
 use crate::kernel::bound_formula::BoundFormula;
@@ -12,7 +12,9 @@ use crate::services::resources::claim::Requester;
 use crate::services::resources::wants::Needs;
 use crate::services::work::Work;
 
-/// The cycle of stops and repairs of one unit by one breakdown.
+/// The cycle of stops and repairs of one unit by one breakdown. What each finished load touches comes
+/// first, in one cache line.
+#[repr(C, align(64))]
 pub(super) struct FailureClock<'a> {
     pub state: FailureState,
     /// What counts towards the next stop, unless an event brings that on.
@@ -20,6 +22,10 @@ pub(super) struct FailureClock<'a> {
     pub is_busy: bool,
     /// Whether its event has come in the instant in which its stop ends.
     is_due_again: bool,
+    /// On the clock of loads: what they have counted, and what brings on the stop.
+    counted: f64,
+    count_due: f64,
+    wear_of_load: Wear<'a>,
     pub breakdown: ElementId,
     pub spec: &'a ir::Breakdown,
     /// The element that fails, of which `unit` is the server, vehicle or unit.
@@ -29,20 +35,22 @@ pub(super) struct FailureClock<'a> {
     /// runs.
     pub wear: Work,
     pub repair: Work,
-    /// On the clock of loads: what they have counted, and what brings on the stop.
-    counted: f64,
-    count_due: f64,
     /// With `on: every(…)`, when its last stop was due.
     last_due: Option<Time>,
     pub failures: u64,
     after: Option<BoundFormula<'a>>,
     /// The way to the first stop, until that has been drawn.
     first: Option<Box<BoundFormula<'a>>>,
-    wear_of_load: Option<Box<BoundFormula<'a>>>,
     repair_time: BoundFormula<'a>,
     /// The repair crew.
     by: Option<BoundFormula<'a>>,
     priority: Option<BoundRank<'a>>,
+}
+
+/// What one load counts.
+enum Wear<'a> {
+    Fixed(f64),
+    Formula(Box<BoundFormula<'a>>),
 }
 
 /// Where a failure clock is in its cycle.
@@ -103,7 +111,11 @@ impl<'a> FailureClock<'a> {
                 .first
                 .as_ref()
                 .map(|first| field("first", first).into()),
-            wear_of_load: wear.map(|wear| field("wear", wear).into()),
+            wear_of_load: match wear.map(|wear| (wear, wear.constant().and_then(Value::number))) {
+                None => Wear::Fixed(1.0),
+                Some((_, Some(fixed))) => Wear::Fixed(fixed),
+                Some((wear, None)) => Wear::Formula(field("wear", wear).into()),
+            },
             repair_time: field("repair", &spec.repair),
             by: spec.by.as_ref().map(|by| field("by", by)),
             priority: priority.map(|rank| BoundRank::new(rank, &names("priority"), kernel)),
@@ -171,7 +183,8 @@ impl<'a> FailureClock<'a> {
     /// Counts a finished load on the clock of loads.
     pub fn count(&mut self, load: LoadId, kernel: &mut Kernel) {
         self.counted += match &mut self.wear_of_load {
-            Some(field) => {
+            Wear::Fixed(wear) => *wear,
+            Wear::Formula(field) => {
                 kernel.server = self.unit;
                 let wear = field.number(load, kernel);
                 if wear < 0.0 {
@@ -182,7 +195,6 @@ impl<'a> FailureClock<'a> {
                 }
                 wear
             }
-            None => 1.0,
         };
         if ir::Operator::Less.compare(self.counted, self.count_due) == Some(false) {
             self.make_due(kernel);

@@ -178,17 +178,20 @@ impl<'a, 'w> Allocator<'_, 'a, 'w> {
     }
 
     /// Gives a claim the unit that it is about to ask for, if that is free and nobody waits. The
-    /// caller knows that nothing else would come before the grant.
+    /// caller knows that nothing else would come before the grant. With `renews`, it is for new work
+    /// that wants what the last did.
     #[inline(always)]
-    pub fn take_at_once(&mut self, id: ClaimId) -> bool {
+    pub fn take_at_once(&mut self, id: ClaimId, renews: bool) -> bool {
         let claim = &mut self.resources.claims[id];
         let Some(pool_id) = claim.usual_pool() else {
             return false;
         };
         let pool = &mut self.resources.pools[pool_id];
-        if !(claim.is_wanting && pool.is_plain && pool.free > 0 && pool.requests.is_empty()) {
+        let is_wanting = renews || claim.is_wanting;
+        if !(is_wanting && pool.is_plain && pool.free > 0 && pool.requests.is_empty()) {
             return false;
         }
+        claim.is_wanting = true;
         claim.first_asked = Some(self.kernel.now);
         claim.state = ClaimState::Held;
         pool.take_unit(self.kernel.now);
