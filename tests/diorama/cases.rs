@@ -57,6 +57,20 @@ fn the_benchmark_models_have_no_mistakes() {
         .exits(0);
 }
 
+/// A lot comes every hour, and a hot one every day. It has two masks of 77 min, and does the first
+/// again in 2.5 % of its passes.
+#[test]
+fn the_smt2020_model_runs_a_small_fab() {
+    let model = repository("benches/smt2020.flow");
+    let reply = Sandbox::new().call(&["run", model.to_str().unwrap(), "--json"]);
+    let results = &reply.exits(0).json()["results"];
+    let working = results["tools[\"Stepper\"]"]["utilization"]
+        .as_f64()
+        .unwrap();
+    let implied = 25.0 / 24.0 * (1.0 / 0.975 + 1.0) * 77.0 / 60.0 / 4.0;
+    assert!((working - implied).abs() < 0.005, "{working}");
+}
+
 #[test]
 fn mistakes_get_the_diagnostics_that_they_mark() {
     for path in files_below("tests/cases/mistakes", ".flow") {
