@@ -3,8 +3,8 @@
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_ir::{
-    AttributeId, ElementId, Event, Expr, Formula, Function, Kind, ListFunction, LoadId, LocalId,
-    Property, Source, Statement, Station, Tally, Timing, Value, VarRef,
+    AttributeId, Breakdown, ElementId, Event, Expr, Formula, Function, Kind, ListFunction, LoadId,
+    LocalId, Property, Route, Source, Statement, Station, StopCause, Tally, Timing, Value, VarRef,
 };
 use foldhash::HashSet;
 use indexmap::{IndexMap, IndexSet};
@@ -12,6 +12,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::estimate::Estimate;
 use super::graph::FlowGraph;
 use super::reach::{Location, Reachability};
+use super::servers;
 
 /// Errors for the reads of an attribute that some load that can get there lacks.
 pub fn missing_attributes(graph: &FlowGraph, reach: &mut Reachability) -> Vec<Diagnostic> {
@@ -111,16 +112,43 @@ impl Checker<'_, '_, '_> {
         if let Kind::Tally(tally) = kind {
             self.check_tally(tally);
         }
+        if let Kind::Breakdown(breakdown) = kind {
+            self.check_wear(breakdown);
+        }
         self.element = id;
+        let exits: Vec<_> = graph.exits(id).collect();
         for load in self.reach.at(Location::Leaving(id)) {
-            let open = self.reach.open_routes(id, load);
-            let tried = graph
-                .outgoing(id)
-                .iter()
-                .filter(|route| !route.otherwise)
-                .chain(&open);
-            self.check(&[load], tried.flat_map(|route| &route.when));
-            self.check(&[load], open.iter().flat_map(|route| &route.weight));
+            let open = self.reach.open_exits(id, load);
+            self.check_routes(&exits, &open, load);
+        }
+        let drops: Vec<_> = graph.drops(id).collect();
+        for load in arriving {
+            let open = self.reach.open_drops(id, load);
+            self.check_routes(&drops, &open, load);
+        }
+    }
+
+    /// Checks the conditions of the routes that a group tries, and all else of those that are `open`.
+    fn check_routes(&mut self, routes: &[&Route], open: &[&Route], load: LoadId) {
+        let tried = routes.iter().filter(|route| !route.otherwise).chain(open);
+        self.check(&[load], tried.flat_map(|route| &route.when));
+        for route in open {
+            self.check(&[load], route.weight.iter().chain(route.holding_formulas()));
+        }
+    }
+
+    /// Checks what a breakdown counts for each load.
+    fn check_wear(&mut self, breakdown: &Breakdown) {
+        let StopCause::After {
+            wear: Some(wear), ..
+        } = &breakdown.cause
+        else {
+            return;
+        };
+        for &id in &breakdown.of {
+            self.element = id;
+            let loads = self.reach.at(self.reach.worked_on(id));
+            self.check(&loads, [wear]);
         }
     }
 
@@ -150,7 +178,19 @@ impl Checker<'_, '_, '_> {
     /// Checks the formulas that a station evaluates for the load that it works on.
     fn check_work(&mut self, graph: &FlowGraph, id: ElementId, station: &Station) {
         let loads = self.reach.at(self.reach.worked_on(id));
-        self.check(&loads, station.work_formulas());
+        if let Some(fits) = &station.fits {
+            // It may keep a load from the servers on which a formula would read what that lacks.
+            for number in servers::numbers(station, servers::reads_server(fits)) {
+                self.reach.estimator.server = number;
+                self.check(&loads, [fits]);
+                let mut fitting = loads.clone();
+                fitting.retain(|load| servers::may_fit(&mut self.reach.estimator, station, *load));
+                self.check(&fitting, station.work_formulas());
+            }
+            self.reach.estimator.server = None;
+        } else {
+            self.check(&loads, station.work_formulas());
+        }
         self.check(
             &loads,
             graph.incoming(id).iter().flat_map(|route| &route.count),

@@ -2,7 +2,7 @@
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_ir::{Dispatch, ElementId, Expr, Kind, Property, Route, Timing};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::graph::FlowGraph;
 use super::reach::{Location, Reachability};
@@ -58,6 +58,13 @@ fn drains(graph: &FlowGraph, reach: &mut Reachability) -> HashMap<ElementId, Ele
         .filter(|id| graph.has_unlimited_room(*id));
     let mut worklist: Vec<_> = unlimited.collect();
     let mut drains: HashMap<_, _> = worklist.iter().map(|id| (*id, *id)).collect();
+    // A load that asks for a resource waits for it, and tries no other route. But a sink frees it at once.
+    let taking = graph
+        .model
+        .routes
+        .iter()
+        .filter(|route| route.take.is_some() && !matches!(graph.kind(route.to), Kind::Sink));
+    let askers: HashSet<_> = taking.map(|route| route.from).collect();
     // For each sender, how many of its exits are not yet known to drain for good.
     let mut exits_in_doubt = HashMap::default();
     while let Some(target) = worklist.pop() {
@@ -66,7 +73,10 @@ fn drains(graph: &FlowGraph, reach: &mut Reachability) -> HashMap<ElementId, Ele
                 continue;
             }
             let sender = route.from;
-            if drains.contains_key(&sender) || !takes_no_time(graph, sender) {
+            if drains.contains_key(&sender)
+                || !takes_no_time(graph, sender)
+                || askers.contains(&sender)
+            {
                 continue;
             }
             let in_doubt = exits_in_doubt

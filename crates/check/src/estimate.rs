@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use diorama_ir::{
     AttributeId, Distribution, Expr, Formula, Function, LoadId, LoadTypeId, LocalId, Math, Model,
-    Operator, Property, Record, Statement, Value,
+    Operator, Property, Record, Statement, Time, Value,
 };
 use foldhash::HashSet;
 use foldhash::fast::RandomState;
@@ -104,6 +104,10 @@ pub struct Estimator<'m> {
     assigned: HashSet<AttributeId>,
     /// The steps of work that are left.
     budget: usize,
+    /// The number that `server` stands for. With none, it is unknown.
+    pub server: Option<u32>,
+    /// The moment at which `steps` are read. With none, they are unknown.
+    pub moment: Option<Time>,
 }
 
 impl<'m> Estimator<'m> {
@@ -129,6 +133,8 @@ impl<'m> Estimator<'m> {
             locals: vec![None; model.locals as usize],
             assigned,
             budget,
+            server: None,
+            moment: None,
         }
     }
 
@@ -197,6 +203,11 @@ impl<'m> Estimator<'m> {
             .filter(|mean| mean.is_finite())
     }
 
+    /// The value of a formula, if it is always the same for these loads.
+    pub fn value(&mut self, formula: &Formula, load: Option<LoadId>) -> Option<Value> {
+        self.estimate(&formula.node, load)?.only().cloned()
+    }
+
     /// What a condition always gives for these loads.
     pub fn verdict(&mut self, condition: &Expr, load: Option<LoadId>) -> Option<bool> {
         self.estimate(condition, load)?.only().map(Value::is_true)
@@ -208,6 +219,8 @@ impl<'m> Estimator<'m> {
         match expr {
             Expr::Constant(value) => Some(Estimate::certain(value.clone())),
             Expr::Load => load.map(|load| Estimate::certain(Value::Load(load))),
+            Expr::Server => Some(Estimate::certain(Value::Number(self.server?.into()))),
+            Expr::Steps(steps) => Some(Estimate::certain(steps.at(self.moment?).0.clone())),
             Expr::Local(local) => self.locals[local.index()].clone(),
             Expr::Let { local, value, body } => self.with_local(*local, value, body, load),
             Expr::Operate {

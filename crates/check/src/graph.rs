@@ -87,6 +87,13 @@ impl<'m> FlowGraph<'m> {
             .filter(|route| !route.dropped)
     }
 
+    /// The routes for loads that are dropped, if the element drops any.
+    pub fn drops(&self, id: ElementId) -> impl Iterator<Item = &'m Route> {
+        let can_drop = self.kind(id).capabilities().can_drop;
+        let routes = if can_drop { self.outgoing(id) } else { &[] };
+        routes.iter().copied().filter(|route| route.dropped)
+    }
+
     /// The breakdowns that strike an element.
     pub fn breakdowns(&self, id: ElementId) -> &[&'m Breakdown] {
         &self.links[id.index()].breakdowns

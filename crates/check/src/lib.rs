@@ -12,14 +12,17 @@
 //!
 //! # Modules
 //!
-//! Three analyses serve the checks: `graph` (the routes as a graph), `estimate` (what a formula can
-//! give) and `reach` (which loads can get where, kept in `whereabouts`).
+//! Five analyses serve the checks: `graph` (the routes as a graph), `estimate` (what a formula can
+//! give), `reach` (which loads can get where, kept in `whereabouts`), [`needs`] (which resources a
+//! formula names) and `holdings` (which units loads hold where).
 //!
 //! | module | what it finds |
 //! | --- | --- |
 //! | `routes` | dead ends, unreached elements, refused loads, circles of gates |
 //! | `endless` | sources that would create loads without end in no time |
 //! | `attributes` | formulas that read an attribute of a load that lacks it |
+//! | `servers` | loads that no server fits, and lists with no member for some server |
+//! | `requests` | requests that can never be met, and a `give` or `preempts` that does nothing |
 //! | `belts` | loads too long for a belt, and photo-eyes that miss a queue |
 //! | `bodies` | loads that cannot become bodies, or cannot come back |
 //! | [`journeys`] | trips that the paths do not allow |
@@ -47,9 +50,13 @@ mod bodies;
 mod endless;
 mod estimate;
 mod graph;
+mod holdings;
 pub mod journeys;
+pub mod needs;
 mod reach;
+mod requests;
 mod routes;
+mod servers;
 pub mod steps;
 mod traffic;
 mod whereabouts;
@@ -82,6 +89,9 @@ pub fn check(model: &Model, flawed: &[ElementId]) -> Vec<Diagnostic> {
         found.extend(bodies::loose_ends(&graph, &reach));
         found.extend(routes::unreached(&graph, &reach));
         found.extend(routes::refused_loads(&graph, &mut reach));
+        found.extend(servers::unserved_loads(&graph, &mut reach));
+        found.extend(servers::short_lists(&graph));
+        found.extend(requests::doubtful_requests(&graph, &mut reach));
         found.extend(belts::blind_eyes(&graph, &reach));
         drop(reach);
         if !found.iter().any(Diagnostic::is_error) {

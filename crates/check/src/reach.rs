@@ -123,20 +123,26 @@ impl<'l, 'm> Reachability<'l, 'm> {
         }
         self.at(match event_kind {
             EventKind::Leave => Location::Leaving(id),
-            EventKind::Start | EventKind::Finish => self.worked_on(id),
+            EventKind::Start | EventKind::Finish | EventKind::Preempt => self.worked_on(id),
             _ => Location::Arriving(id),
         })
     }
 
-    /// The routes out of an element that can be open to these loads.
-    pub fn open_routes(&mut self, from: ElementId, load: LoadId) -> Vec<&'m Route> {
-        let outgoing = self.graph.outgoing(from).iter().copied();
-        let (for_dropped, exits): (Vec<_>, Vec<_>) = outgoing.partition(|route| route.dropped);
-        let mut open = self.open_among(&exits, load);
-        if self.graph.kind(from).capabilities().can_drop {
-            open.extend(self.open_among(&for_dropped, load));
-        }
-        open
+    /// The routes out of an element that can be open to these loads, once it is through with them.
+    pub fn open_exits(&mut self, from: ElementId, load: LoadId) -> Vec<&'m Route> {
+        let exits: Vec<_> = self.graph.exits(from).collect();
+        self.open_among(&exits, load)
+    }
+
+    /// The `dropped` routes out of an element that can be open to these loads, as they came in.
+    pub fn open_drops(&mut self, from: ElementId, load: LoadId) -> Vec<&'m Route> {
+        let drops: Vec<_> = self.graph.drops(from).collect();
+        self.open_among(&drops, load)
+    }
+
+    /// Whether a route's own condition can hold for these loads.
+    pub fn may_take(&mut self, route: &Route, load: LoadId) -> bool {
+        self.verdict(route.when.as_ref(), load) != Some(false)
     }
 
     /// The routes that can be open to these loads. One with `otherwise` is not, if another always
@@ -281,9 +287,16 @@ impl<'l, 'm> Reachability<'l, 'm> {
             self.add(location, load);
         }
         match location {
-            Location::Arriving(id) => self.pass_through(id, load),
+            Location::Arriving(id) => {
+                self.pass_through(id, load);
+                let open = self.open_drops(id, load);
+                self.estimator.spend(open.len())?;
+                for route in open {
+                    self.travel(route, load);
+                }
+            }
             Location::Leaving(id) => {
-                let open = self.open_routes(id, load);
+                let open = self.open_exits(id, load);
                 // With the budget used up, conditions would seem to let everything through.
                 self.estimator.spend(self.graph.outgoing(id).len())?;
                 for route in open {

@@ -45,12 +45,20 @@ fn is_dead_end(graph: &FlowGraph, id: ElementId) -> bool {
     let is_source = !capabilities.takes_loads;
     // Dropping is a way out, except for a source that has no route at all.
     let is_lone_source = is_source && graph.outgoing(id).is_empty();
-    if !capabilities.passes_loads_on() || (capabilities.can_drop && !is_lone_source) {
+    if !capabilities.passes_loads_on()
+        || (drops_what_cannot_leave(graph.kind(id)) && !is_lone_source)
+    {
         return false;
     }
     // Loads that start in a buffer may go round through it alone.
     let is_fed = is_source || graph.incoming(id).iter().any(|route| route.from != id);
     graph.exits(id).all(|exit| exit.to == id && is_fed)
+}
+
+/// Whether a load that finds no way out is dropped. A station drops only those that it has not begun.
+fn drops_what_cannot_leave(kind: &Kind) -> bool {
+    let capabilities = kind.capabilities();
+    capabilities.can_drop && !capabilities.has_servers
 }
 
 /// Warnings for the elements that no load can reach. Inlets are left to `bodies::loose_ends`.
@@ -88,15 +96,16 @@ pub fn unreached(graph: &FlowGraph, reach: &Reachability) -> Vec<Diagnostic> {
 pub fn refused_loads(graph: &FlowGraph, reach: &mut Reachability) -> Vec<Diagnostic> {
     let mut found = Vec::new();
     for (id, element) in graph.elements() {
-        let capabilities = element.kind.capabilities();
-        let can_wait_in_vain = !capabilities.is_pass_through() && !capabilities.can_drop;
+        let kind = &element.kind;
+        let can_wait_in_vain =
+            !kind.capabilities().is_pass_through() && !drops_what_cannot_leave(kind);
         let has_exit = graph.exits(id).next().is_some();
         let has_unconditional_exit = graph.exits(id).any(|exit| exit.when.is_none());
         if !can_wait_in_vain || !has_exit || has_unconditional_exit {
             continue;
         }
         let mut leaving = reach.at(Location::Leaving(id)).into_iter();
-        let Some(load) = leaving.find(|load| reach.open_routes(id, *load).is_empty()) else {
+        let Some(load) = leaving.find(|load| reach.open_exits(id, *load).is_empty()) else {
             continue;
         };
         let name = &element.name;

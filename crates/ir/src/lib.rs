@@ -20,7 +20,7 @@
 //! | topic | modules |
 //! | --- | --- |
 //! | the whole | `model`, `id`, `time`, `study` |
-//! | material flow | `kind` (what each can do), `flow`, `station`, `rank`, `load`, `rule`, `fleet`, `network` |
+//! | material flow | `kind`, `capabilities` (what each can do), `flow`, `station`, `rank`, `load`, `rule`, `fleet`, `network` |
 //! | formulas | `formula`, `distribution`, `operator`, `function`, `visit`, `mean` |
 //! | values | `value`, `blank`, `display` |
 //! | the 3D scene | `scene`, `rig`, `crowd`, `reading`, `usd_stage`, `track` |
@@ -50,6 +50,7 @@
 mod blank;
 mod body;
 mod bulk;
+mod capabilities;
 mod crowd;
 mod display;
 mod distribution;
@@ -83,6 +84,7 @@ mod visit;
 pub use self::blank::*;
 pub use self::body::*;
 pub use self::bulk::*;
+pub use self::capabilities::*;
 pub use self::crowd::*;
 pub use self::display::quoted;
 pub use self::distribution::*;

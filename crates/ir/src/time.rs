@@ -43,6 +43,23 @@ impl Time {
     }
 }
 
+/// The least time after which all these periods begin together again: their least common multiple.
+/// That of none is one tick. `None` if it is longer than any run.
+pub fn common_period(periods: impl IntoIterator<Item = Time>) -> Option<Time> {
+    let mut common = Time::TICK;
+    for period in periods {
+        // Euclid's algorithm.
+        let mut divisor = common.0;
+        let mut rest = period.0;
+        while rest > 0 {
+            (divisor, rest) = (rest, divisor % rest);
+        }
+        let multiple = (common.0 / divisor).checked_mul(period.0.max(1))?;
+        common = Some(Time(multiple)).filter(|time| *time <= Time::LIMIT)?;
+    }
+    Some(common)
+}
+
 impl Add for Time {
     type Output = Time;
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{AttributeId, Expr, Property, Value, VarRef};
+use crate::{AttributeId, Expr, Property, Steps, Value, VarRef};
 
 impl Expr {
     /// The expressions directly inside it.
@@ -63,6 +63,14 @@ impl Expr {
             let expr = pending.pop()?;
             pending.extend(expr.parts());
             Some(expr)
+        })
+    }
+
+    /// The `steps` that it reads.
+    pub fn steps(&self) -> impl Iterator<Item = &Steps> {
+        self.all().filter_map(|expr| match expr {
+            Expr::Steps(steps) => Some(&**steps),
+            _ => None,
         })
     }
 

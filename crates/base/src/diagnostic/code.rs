@@ -74,7 +74,7 @@ codes! {
     Gap "gap",
     /// Routes lead from a gate back to it through gates alone.
     GateCircle "gate_circle",
-    /// A family has no member with the given index.
+    /// A family or a list has no member with the given index.
     Index "index",
     /// A sweep was interrupted, and keeps the variants that had finished.
     Interrupted "interrupted",
@@ -118,7 +118,7 @@ codes! {
     Place "place",
     /// The precision that a study asks for was not reached.
     Precision "precision",
-    /// A load type can reach an element, and every route out of it refuses that type.
+    /// A load type can reach an element, and every route out of it, or every server, refuses that type.
     Refused "refused",
     /// Something is declared or given more than once.
     Repeated "repeated",
@@ -128,6 +128,8 @@ codes! {
     Route "route",
     /// A shard file is invalid, or does not fit with the others.
     Shard "shard",
+    /// A request is for more units than a resource ever has.
+    Shortage "shortage",
     /// The time step is too long to integrate the model's springs or forces.
     Step "step",
     /// A run that should end by running empty cannot, because loads or bodies remain.

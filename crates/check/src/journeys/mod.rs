@@ -4,9 +4,7 @@ mod distances;
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
-use diorama_ir::{
-    Carriage, ElementId, Expr, Fleet, Formula, Kind, Network, Resource, Route, Value,
-};
+use diorama_ir::{Carriage, ElementId, Fleet, Kind, Network, Resource, Route};
 use foldhash::HashMap;
 use indexmap::IndexSet;
 use petgraph::algo::{has_path_connecting, kosaraju_scc};
@@ -14,6 +12,7 @@ use petgraph::graph::DiGraph;
 
 pub use self::distances::{far_end, far_from_node};
 use super::graph::FlowGraph;
+use super::needs::Named;
 
 /// The help for a node that cannot be reached.
 const JOIN_HELP: &str =
@@ -29,6 +28,9 @@ pub fn impossible_journeys(graph: &FlowGraph) -> Vec<Diagnostic> {
     let mut connectivity = Connectivity::new(graph, network);
     for route in &graph.model.routes {
         found.extend(connectivity.check_delivery(route));
+        for resource in Named::by(route.take.iter().map(|take| &take.needs)).resources {
+            found.extend(connectivity.check_walk(resource, route.from));
+        }
     }
     for (id, element) in graph.elements() {
         let (needs, sites) = if let Kind::Station(station) = &element.kind {
@@ -38,7 +40,7 @@ pub fn impossible_journeys(graph: &FlowGraph) -> Vec<Diagnostic> {
         } else {
             continue;
         };
-        for resource in resources(needs.into_iter().flatten()) {
+        for resource in Named::by(needs.into_iter().flatten()).resources {
             found.extend(
                 sites
                     .iter()
@@ -47,34 +49,6 @@ pub fn impossible_journeys(graph: &FlowGraph) -> Vec<Diagnostic> {
         }
     }
     found
-}
-
-/// The elements that formulas name.
-fn resources<'f>(formulas: impl Iterator<Item = &'f Formula>) -> IndexSet<ElementId> {
-    let mut nodes = formulas.map(|formula| &*formula.node).collect::<Vec<_>>();
-    let mut values = Vec::new();
-    while let Some(node) = nodes.pop() {
-        match node {
-            Expr::Constant(value) => values.push(value),
-            Expr::If {
-                then, otherwise, ..
-            } => nodes.extend([&**then, otherwise]),
-            Expr::Live { .. } => {}
-            _ => nodes.extend(node.parts()),
-        }
-    }
-    let mut named = IndexSet::new();
-    while let Some(value) = values.pop() {
-        match value {
-            Value::Element(element) => {
-                named.insert(*element);
-            }
-            Value::Any(elements) => named.extend(elements.iter().copied()),
-            Value::List(members) => values.extend(members.iter()),
-            _ => {}
-        }
-    }
-    named
 }
 
 /// Which nodes of the path network can be reached from which. It searches the graph of strongly

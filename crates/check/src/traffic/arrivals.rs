@@ -1,8 +1,6 @@
 //! The long-run flow out of a source.
 
-use diorama_ir::{
-    AttributeDraw, Expr, Formula, LoadId, LoadTypeId, Source, Timing, Value, WhenBlocked,
-};
+use diorama_ir::{AttributeDraw, LoadId, LoadTypeId, Source, Timing, Value, WhenBlocked};
 
 use super::solver::{Flow, Traffic};
 use crate::estimate::{Estimate, Profile};
@@ -46,27 +44,6 @@ impl Traffic<'_, '_> {
         }
         self.estimator.spend(flow.len())?;
         Some(flow)
-    }
-
-    /// The mean over time of a constant, or of steps that repeat.
-    pub(super) fn time_average(&mut self, formula: &Formula) -> Option<f64> {
-        let Expr::Steps(steps) = &*formula.node else {
-            return self.estimator.mean(formula, None);
-        };
-        let repeat = steps.repeat?;
-        let first = *steps.at.first()?;
-        let ends = steps.at.iter().copied().skip(1).chain([repeat + first]);
-        let spans = steps
-            .at
-            .iter()
-            .zip(ends)
-            .map(|(start, end)| (end - *start).seconds() / repeat.seconds());
-        steps
-            .values
-            .iter()
-            .zip(spans)
-            .map(|(value, share)| Some(value.number()? * share))
-            .sum()
     }
 
     /// The classes that a source's loads of one type fall into, with their shares. Keeping the

@@ -6,9 +6,12 @@
 //! `when`, is unknown, and so is all behind it.
 
 mod arrivals;
+mod duty;
 mod equations;
+mod resources;
 mod shares;
 mod solver;
+mod stops;
 mod work;
 
 use diorama_base::diagnostic::{Code, Diagnostic};
@@ -43,10 +46,11 @@ struct Demand {
     rate: f64,
 }
 
-/// Warnings for the elements that cannot keep up. A flow is only known where no load is ever turned
-/// away, so the queue before such an element has no limit.
+/// Warnings for the elements that cannot keep up. A flow is only known where no load has been turned
+/// away, so the queue before such an element has no limit, unless its own loads run out of patience.
 pub(super) fn overloads(graph: &FlowGraph) -> Vec<Diagnostic> {
     let demands = graph.model.elements.iter().zip(Traffic::solve(graph));
+    let demands = demands.filter(|(element, _)| !element.kind.capabilities().can_drop);
     let report = demands.filter_map(|(element, demand)| {
         let Demand { load, rate } = demand.filter(|demand| demand.load.share >= 1.0 - 1e-9)?;
         let at_least = if load.is_lower_bound { "at least " } else { "" };
@@ -85,7 +89,7 @@ fn remedy(kind: &Kind) -> &'static str {
     if let Kind::Belt(_) = kind {
         "raise its `speed` or shorten its pitch"
     } else if let Kind::Resource(_) = kind {
-        "raise its `count` or shorten the work that needs it"
+        "raise its `count` or shorten the time for which it is needed"
     } else if let Kind::Vehicle(_) = kind {
         "raise its `count` or `speed`"
     } else {

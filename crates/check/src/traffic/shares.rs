@@ -2,7 +2,7 @@
 
 use diorama_ir::{Dispatch, ElementId, Gate, Kind, LoadId, Role, Route};
 
-use super::solver::Traffic;
+use super::solver::{Flow, Traffic};
 
 impl<'m> Traffic<'_, 'm> {
     /// The routes that a class takes, each with how many loads take it for one that comes to the
@@ -119,16 +119,19 @@ impl<'m> Traffic<'_, 'm> {
             [only] if only.when.is_none() => Some(only.to),
             _ => None,
         };
+        let taken_on = |route: &Route| route.take.as_ref().map(|take| take.needs.span);
         let merge_point = onward(routes.first()?.to)?;
         let capacity = |route: &&Route| {
             let is_plain = matches!(
                 graph.kind(route.to),
                 Kind::Station(station) if matches!(station.role, Role::Plain)
-            );
+                    && station.fits.is_none()
+                    && station.patience.is_none()
+            ) && taken_on(route) == taken_on(routes[0]);
             let passes_on = dispatch == Dispatch::Shortest || !graph.has_unlimited_room(route.to);
             let is_beside = graph.incoming(route.to).len() == 1 && onward(route.to)? == merge_point;
             let work = self
-                .work(route.to, class)
+                .offered_load(route.to, &Flow::from_iter([(class, 1.0)]))
                 .filter(|_| is_plain && passes_on && is_beside && route.when.is_none())?;
             (work.share > 0.0).then(|| 1.0 / work.share)
         };

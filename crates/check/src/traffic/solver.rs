@@ -8,9 +8,11 @@ use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 
 use super::arrivals::SATURATED_RATE;
+use super::resources::{ResourceWork, has_uncounted_needs};
 use super::{Demand, OfferedLoad, equations};
 use crate::estimate::Estimator;
 use crate::graph::FlowGraph;
+use crate::holdings::Holdings;
 
 /// The loads per second of each class.
 pub type Flow = IndexMap<LoadId, f64, RandomState>;
@@ -24,23 +26,9 @@ fn is_saturated_rate(rate: f64) -> bool {
     rate > SATURATED_RATE * 1e-6
 }
 
-/// What the stations ask of one resource.
-#[derive(Default)]
-struct ResourceWork {
-    /// The seconds of work per second.
-    work: f64,
-    /// The requests per second.
-    rate: f64,
-}
-
-/// Whether an element seizes resources for work that the flows do not tell, such as setups and
-/// repairs.
-fn has_uncounted_needs(kind: &Kind, is_flow_known: bool) -> bool {
-    if let Kind::Station(station) = kind {
-        let is_work_unknown = station.setup.is_some() || !is_flow_known;
-        return station.setup_needs.is_some() || (station.needs.is_some() && is_work_unknown);
-    }
-    matches!(kind, Kind::Breakdown(breakdown) if breakdown.by.is_some())
+/// Whether loads wait for a vehicle or a resource before they move along a route.
+fn makes_loads_wait(route: &Route) -> bool {
+    route.carriage.is_some() || route.take.is_some()
 }
 
 /// The flows through a model, as far as they have been solved.
@@ -52,27 +40,30 @@ pub struct Traffic<'l, 'm> {
     /// The flow along each route out of an element whose outflow is known.
     route_flows: HashMap<*const Route, Flow>,
     is_outflow_known: Vec<bool>,
-    demands: Vec<Option<Demand>>,
+    pub(super) demands: Vec<Option<Demand>>,
+    pub(super) holdings: Holdings,
     /// The work that is asked of each resource.
-    attended: IndexMap<ElementId, ResourceWork>,
+    pub(super) resource_work: IndexMap<ElementId, ResourceWork>,
     /// The work that is asked of each fleet.
     carried: IndexMap<ElementId, Demand>,
-    /// Whether some station's needs are not in `attended`.
-    has_unknown_needs: bool,
+    /// Whether some station's needs are not in `resource_work`.
+    pub(super) has_unknown_needs: bool,
 }
 
 impl<'l, 'm> Traffic<'l, 'm> {
     /// The demand on each element, where that can be known.
     pub fn solve(graph: &'l FlowGraph<'m>) -> Vec<Option<Demand>> {
         let count = graph.model.elements.len();
+        let mut estimator = Estimator::new(graph.model);
         let mut traffic = Traffic {
             graph,
-            estimator: Estimator::new(graph.model),
+            holdings: Holdings::new(graph, &mut estimator),
+            estimator,
             classes: HashMap::default(),
             route_flows: HashMap::default(),
             is_outflow_known: vec![false; count],
             demands: vec![None; count],
-            attended: IndexMap::new(),
+            resource_work: IndexMap::new(),
             carried: IndexMap::new(),
             has_unknown_needs: false,
         };
@@ -120,11 +111,17 @@ impl<'l, 'm> Traffic<'l, 'm> {
             }
             overload = overload.max(load.map_or(0.0, |load| load.share));
         }
-        for (&id, flow) in component.iter().zip(flows) {
+        for (&id, mut flow) in component.iter().zip(flows) {
+            for rate in flow.values_mut() {
+                *rate /= overload;
+            }
+            self.add_resource_work(id, &flow);
             for (class, rate) in flow {
-                self.add_resource_work(id, class, rate / overload);
                 for (route, share) in self.shares(id, class)? {
-                    let sent = rate * share / overload;
+                    let sent = rate * share;
+                    if !is_saturated_rate(sent) {
+                        self.add_takes(route, sent);
+                    }
                     self.add_fleet_work(route, class, sent);
                     let route_flow = self.route_flows.entry(route).or_default();
                     *route_flow.entry(class).or_insert(0.0) += sent;
@@ -156,7 +153,7 @@ impl<'l, 'm> Traffic<'l, 'm> {
     fn is_never_blocked(&self, id: ElementId) -> bool {
         self.graph
             .exits(id)
-            .all(|route| self.graph.has_unlimited_room(route.to) && route.carriage.is_none())
+            .all(|route| self.graph.has_unlimited_room(route.to) && !makes_loads_wait(route))
     }
 
     /// The flow that comes along a route, if it is known.
@@ -166,9 +163,9 @@ impl<'l, 'm> Traffic<'l, 'm> {
         }
         let flow = self.route_flows.get(&std::ptr::from_ref(route));
         let flow = flow.cloned().unwrap_or_default();
-        // A saturated source that waits for vehicles gives only what they fetch.
-        let is_paced_by_fleet = route.carriage.is_some() && is_saturated_rate(total(&flow));
-        (!is_paced_by_fleet).then_some(flow)
+        // A saturated source gives only what vehicles fetch, or what gets its resources.
+        let is_paced_by_route = makes_loads_wait(route) && is_saturated_rate(total(&flow));
+        (!is_paced_by_route).then_some(flow)
     }
 
     /// The flow through each member, with what comes round again.
@@ -281,36 +278,6 @@ impl<'l, 'm> Traffic<'l, 'm> {
         starts.is_finite().then_some(carriers)
     }
 
-    /// The work that a flow offers to an element.
-    fn offered_load(&mut self, id: ElementId, flow: &Flow) -> Option<OfferedLoad> {
-        let mut load = None;
-        for (class, rate) in flow {
-            let work = self.work(id, *class)?;
-            let sum = load.get_or_insert(OfferedLoad {
-                share: 0.0,
-                is_lower_bound: false,
-            });
-            sum.share += rate * work.share;
-            sum.is_lower_bound |= work.is_lower_bound;
-        }
-        load
-    }
-
-    /// Offers a station's resources the work that these loads bring.
-    fn add_resource_work(&mut self, id: ElementId, class: LoadId, rate: f64) {
-        let Kind::Station(station) = self.graph.kind(id) else {
-            return;
-        };
-        let attendance = self.attendance(station, class);
-        self.has_unknown_needs |= station.needs.is_some() && attendance.is_none();
-        let (resources, time) = attendance.unwrap_or_default();
-        for resource in resources {
-            let attended = self.attended.entry(resource).or_default();
-            attended.work += rate * time;
-            attended.rate += rate;
-        }
-    }
-
     /// Offers a fleet the least that these loads can ask of it: handling, and a straight, full trip
     /// at top speed.
     fn add_fleet_work(&mut self, route: &Route, class: LoadId, rate: f64) -> Option<()> {
@@ -329,21 +296,5 @@ impl<'l, 'm> Traffic<'l, 'm> {
         demand.load.share += share;
         demand.rate += rate;
         Some(())
-    }
-
-    /// Turns the work that is asked of each resource into its demand.
-    fn demand_resources(&mut self) {
-        for (id, ResourceWork { work, rate }) in std::mem::take(&mut self.attended) {
-            if let Kind::Resource(resource) = self.graph.kind(id)
-                && let Some(count) = self.time_average(&resource.count)
-            {
-                let share = work / (count * self.shift_share(resource.shift));
-                let load = OfferedLoad {
-                    share,
-                    is_lower_bound: self.has_unknown_needs,
-                };
-                self.demands[id.index()] = share.is_finite().then_some(Demand { load, rate });
-            }
-        }
     }
 }

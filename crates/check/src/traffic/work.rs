@@ -1,61 +1,36 @@
-//! How much of an element's capacity one load takes up.
+//! How much of the capacity of a station, a belt or a fleet a flow takes up.
 
 use diorama_ir::{
-    Belt, Carriage, Clock, ElementId, Kind, LoadId, ShiftEnd, Station, StopCause, Time, Value,
-    distance,
+    Batch, BatchSizes, Belt, Carriage, ElementId, Expr, Kind, LoadId, LoadType, Order, Resume,
+    Servers, Station, distance,
 };
+use indexmap::IndexSet;
 
 use super::OfferedLoad;
-use super::solver::Traffic;
+use super::solver::{Flow, Traffic};
+use super::stops::Job;
 use crate::belts::pitch;
+use crate::servers::{self, may_fit, reads_server};
 
-impl Traffic<'_, '_> {
-    /// What one load a second of this class would offer to a station or belt.
-    pub(super) fn work(&mut self, id: ElementId, class: LoadId) -> Option<OfferedLoad> {
-        let kind = self.graph.kind(id);
-        if let Kind::Station(station) = kind {
-            self.station_work(id, station, class)
-        } else if let Kind::Belt(belt) = kind {
-            self.belt_work(id, belt, class)
-        } else {
-            None
-        }
+/// The seconds of work that one class brings in a second, were each server to do it all. `None` for
+/// one that it does not fit.
+type WorkByServer = Vec<Option<f64>>;
+
+impl<'m> Traffic<'_, 'm> {
+    /// The work that a flow offers to a station or a belt.
+    pub(super) fn offered_load(&mut self, id: ElementId, flow: &Flow) -> Option<OfferedLoad> {
+        let load = match self.graph.kind(id) {
+            _ if flow.is_empty() => None,
+            Kind::Station(station) => self.station_load(id, station, flow),
+            Kind::Belt(belt) => self.belt_load(id, belt, flow),
+            _ => None,
+        };
+        self.estimator.server = None;
+        load.filter(|load| load.share.is_finite())
     }
 
-    /// The share of the time that a shift is on. With no shift, it is 1.
-    pub(super) fn shift_share(&self, shift: Option<ElementId>) -> f64 {
-        let Some(Kind::Shift(shift)) = shift.map(|shift| self.graph.kind(shift)) else {
-            return 1.0;
-        };
-        let periods = shift
-            .hours
-            .iter()
-            .map(|(start, end)| (*end - *start).seconds());
-        periods.sum::<f64>() / shift.repeat.seconds()
-    }
-
-    /// The resources that a station surely needs for a load of this class, and for how long.
-    pub(super) fn attendance(
-        &mut self,
-        station: &Station,
-        class: LoadId,
-    ) -> Option<(Vec<ElementId>, f64)> {
-        let needs = self
-            .estimator
-            .estimate(&station.needs.as_ref()?.node, Some(class))?;
-        let resources = match needs.only()? {
-            Value::List(members) => members.iter().filter_map(Value::element).collect(),
-            one => vec![one.element()?],
-        };
-        let time = self.estimator.mean(&station.time, Some(class))?;
-        let attended = station
-            .attended
-            .as_ref()
-            .map_or(Some(time), |time| self.estimator.mean(time, Some(class)))?;
-        Some((
-            resources,
-            time.min(attended) / f64::from(station.batch.most()?),
-        ))
+    pub(super) fn load_type(&self, class: LoadId) -> &'m LoadType {
+        &self.graph.model.load_types[self.estimator.profile(class).load_type.index()]
     }
 
     /// The least share of a fleet that one load a second takes up.
@@ -75,99 +50,156 @@ impl Traffic<'_, '_> {
             .filter(|share| share.is_finite())
     }
 
-    fn station_work(
+    /// The most loads of a flow that a server works on together, and whether all its classes have the
+    /// same most.
+    pub(super) fn batch_size(&mut self, station: &Station, flow: &Flow) -> Option<(f64, bool)> {
+        let formula = match &station.batch {
+            Batch::Fixed(size) => return Some((f64::from(*size), true)),
+            Batch::Range(formula) => formula,
+        };
+        let mut sizes = IndexSet::new();
+        for class in flow.keys() {
+            let most = BatchSizes::of(&self.estimator.value(formula, Some(*class))?)?.most;
+            // One that waits for no resource begins at once, with what the queue holds.
+            let begins_at_once = station.needs.is_none() && station.setup_needs.is_none();
+            let room = station.queue.filter(|_| begins_at_once);
+            sizes.insert(most.min(room.unwrap_or(u32::MAX)));
+        }
+        Some((f64::from(*sizes.iter().max()?), sizes.len() == 1))
+    }
+
+    fn station_load(
         &mut self,
         id: ElementId,
         station: &Station,
-        class: LoadId,
+        flow: &Flow,
     ) -> Option<OfferedLoad> {
-        let time = self.estimator.mean(&station.time, Some(class))?.max(0.0);
-        let mut shift_share = self.shift_share(station.shift);
-        if let Some(Kind::Shift(shift)) = station.shift.map(|shift| self.graph.kind(shift))
-            && shift.ending == ShiftEnd::Finish
-        {
-            // On average, half a job is left when a stretch of the shift ends.
-            let starts_at_zero = shift
-                .hours
-                .first()
-                .is_some_and(|&(start, _)| start == Time::ZERO);
-            let ends_at_repeat = shift
-                .hours
-                .last()
-                .is_some_and(|&(_, end)| end == shift.repeat);
-            let is_overnight = starts_at_zero && ends_at_repeat;
-            let ends = shift.hours.len() - usize::from(is_overnight);
-            shift_share =
-                (shift_share + ends as f64 * time / 2.0 / shift.repeat.seconds()).min(1.0);
-        }
-        let mut work = self.with_repairs(
-            id,
-            time / f64::from(station.batch.most()?),
-            shift_share * f64::from(station.servers.most()?),
-        )?;
-        work.is_lower_bound |= station.setup.is_some();
-        Some(work)
-    }
+        let (roster, most) = match &station.servers {
+            Servers::Fixed(count) => (None, *count),
+            Servers::Roster { count, most } => (Some(count), *most),
+            Servers::Unlimited => return None,
+        };
+        let duty = self.duty(roster, most, station.shift);
+        let (batch, is_batch_exact) = self.batch_size(station, flow)?;
+        let mut is_lower_bound = duty.is_upper_bound
+            || !is_batch_exact
+            || station.setup.is_some()
+            || station.fits.is_some()
+            || station.resume == Resume::Restart;
 
-    fn belt_work(&mut self, id: ElementId, belt: &Belt, class: LoadId) -> Option<OfferedLoad> {
-        // Loads that get on or off along the way share less than the whole belt.
-        let joins = self.graph.incoming(id).len() > 1
-            && self
-                .graph
-                .incoming(id)
-                .iter()
-                .any(|route| route.joins_at.is_some());
-        if belt.closed || joins {
-            return None;
-        }
-        let load_type =
-            &self.graph.model.load_types[self.estimator.profile(class).load_type.index()];
-        let time = pitch(belt, load_type).metres() / self.time_average(&belt.speed)?;
-        let mut work = self.with_repairs(id, time, self.shift_share(belt.shift))?;
-        work.is_lower_bound |= belt.running.is_some();
-        Some(work)
-    }
-
-    /// The share of `capacity` that `time` a second takes up, with the repairs that an element
-    /// needs when kept busy.
-    fn with_repairs(&mut self, id: ElementId, time: f64, capacity: f64) -> Option<OfferedLoad> {
-        let mut repairs = 0.0;
-        let mut share_up = 1.0;
-        let mut is_lower_bound = false;
-        for breakdown in self
-            .graph
-            .breakdowns(id)
-            .iter()
-            .filter(|breakdown| breakdown.limit.is_none())
-        {
-            let StopCause::After {
-                after,
-                clock,
-                wear: None,
-            } = &breakdown.cause
-            else {
-                is_lower_bound = true;
-                continue;
-            };
-            let means = self
-                .estimator
-                .mean(after, None)
-                .zip(self.estimator.mean(&breakdown.repair, None));
-            let Some((after, repair)) = means else {
-                is_lower_bound = true;
-                continue;
-            };
-            match clock {
-                Clock::Busy => repairs += time * repair / after,
-                Clock::Loads => repairs += repair / after,
-                Clock::Time => share_up *= after / (after + repair),
+        let stops = self.graph.breakdowns(id).iter();
+        let mut formulas = stops
+            .flat_map(|breakdown| breakdown.formulas())
+            .chain([&station.time])
+            .chain(&station.fits);
+        let numbers = servers::numbers(station, formulas.any(reads_server));
+        let mut longest_job: f64 = 0.0;
+        let mut longest_repair: f64 = 0.0;
+        let mut all_work = Vec::new();
+        for (&class, rate) in flow {
+            let mut work = WorkByServer::new();
+            for &number in &numbers {
+                self.estimator.server = number;
+                if !may_fit(&mut self.estimator, station, class) {
+                    work.push(None);
+                    continue;
+                }
+                let time = self.estimator.estimate(&station.time.node, Some(class))?;
+                let job = Job {
+                    seconds: time.mean()?.max(0.0),
+                    is_steady: time.only().is_some(),
+                    loads: batch,
+                    class: Some(class),
+                };
+                let cost = self.with_stops(id, job, duty.has_calendar);
+                is_lower_bound |= cost.is_lower_bound;
+                longest_job = longest_job.max(job.seconds);
+                longest_repair = longest_repair.max(cost.longest_repair);
+                work.push(Some(rate * cost.seconds / batch));
             }
-            is_lower_bound |= breakdown.by.is_some();
+            all_work.push(work);
         }
-        let share = (time + repairs) / (capacity * share_up);
-        share.is_finite().then_some(OfferedLoad {
+
+        let capacity = duty.capacity(longest_job, longest_repair);
+        let reads_own_server = |node: &Expr| matches!(node, Expr::Server | Expr::Previous);
+        let servers_choose = station.fits.is_some()
+            || matches!(&station.order, Order::Pick(pick) if pick.any(&reads_own_server));
+        let share = if numbers.len() == 1 || (roster.is_none() && !servers_choose) {
+            share_of_mixed_work(&all_work, capacity)?
+        } else {
+            is_lower_bound = true;
+            self.estimator
+                .spend(flow.len() * flow.len() * numbers.len())?;
+            // Any of a roster's servers may be those that stay.
+            let each = roster.map_or(capacity / f64::from(most), |_| 1.0);
+            least_share_of_divided_work(&all_work, |count| capacity.min(count as f64 * each))?
+        };
+        Some(OfferedLoad {
             share,
             is_lower_bound,
         })
     }
+
+    fn belt_load(&mut self, id: ElementId, belt: &Belt, flow: &Flow) -> Option<OfferedLoad> {
+        // Loads that get on or off along the way share less than the whole belt.
+        let incoming = self.graph.incoming(id);
+        let joins = incoming.len() > 1 && incoming.iter().any(|route| route.joins_at.is_some());
+        if belt.closed || joins {
+            return None;
+        }
+        let speed = self.time_average(&belt.speed)?;
+        let duty = self.duty(None, 1, belt.shift);
+        let mut load = OfferedLoad {
+            share: 0.0,
+            is_lower_bound: belt.running.is_some(),
+        };
+        for (&class, rate) in flow {
+            let job = Job {
+                seconds: pitch(belt, self.load_type(class)).metres() / speed,
+                is_steady: true,
+                loads: 1.0,
+                class: Some(class),
+            };
+            let cost = self.with_stops(id, job, duty.has_calendar);
+            load.share += rate * cost.seconds / duty.capacity(0.0, cost.longest_repair);
+            load.is_lower_bound |= cost.is_lower_bound;
+        }
+        Some(load)
+    }
+}
+
+/// The offered load of servers that each get the same mix of classes, and so add up what they can do.
+fn share_of_mixed_work(all_work: &[WorkByServer], capacity: f64) -> Option<f64> {
+    let count = all_work.first()?.len();
+    let mut flows_done = 0.0;
+    for server in 0..count {
+        let work: Option<f64> = all_work.iter().map(|work| work[server]).sum();
+        flows_done += capacity / count as f64 / work?;
+    }
+    Some(1.0 / flows_done)
+}
+
+/// The least offered load however the classes are divided among the servers, by Hall's condition: a set
+/// of servers must do all the work that fits no other, which takes at least as long as on the quickest.
+/// The sets are those that each class fits, and that of all. `capacity` is that of so many servers.
+fn least_share_of_divided_work(
+    all_work: &[WorkByServer],
+    capacity: impl Fn(usize) -> f64,
+) -> Option<f64> {
+    let fitting = |work: &WorkByServer| work.iter().map(Option::is_some).collect();
+    let mut sets: IndexSet<Vec<bool>> = all_work.iter().map(fitting).collect();
+    sets.insert(vec![true; all_work.first()?.len()]);
+    let mut share: f64 = 0.0;
+    for set in sets {
+        let mut sum = 0.0;
+        for work in all_work {
+            let mut by_server = work.iter().zip(&set);
+            if by_server.all(|(seconds, is_in_set)| seconds.is_none() || *is_in_set) {
+                sum += work.iter().flatten().copied().reduce(f64::min)?;
+            }
+        }
+        let count = set.iter().filter(|is_in_set| **is_in_set).count();
+        share = share.max(sum / capacity(count));
+    }
+    Some(share)
 }

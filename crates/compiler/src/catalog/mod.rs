@@ -48,7 +48,7 @@ pub mod scene;
 pub(crate) mod soft;
 pub(crate) mod source;
 pub(crate) mod station;
-pub(crate) mod synonyms;
+pub mod synonyms;
 pub(crate) mod vehicle;
 
 pub use self::field::{Absent, Accepts, Bounds, FieldSpec, Timing, element};

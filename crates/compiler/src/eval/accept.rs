@@ -159,10 +159,13 @@ impl Evaluator<'_> {
             ),
             Accepts::Order => (
                 is_amount || found.is_keys() || *found == Type::Text,
-                "`\"fifo\"`, `\"lifo\"` or a number to sort by".into(),
+                "`\"fifo\"`, `\"lifo\"` or a number to sort by, or a list of numbers".into(),
             ),
             Accepts::BatchSizes if matches!(found, Type::Range(_)) => {
                 return self.as_type(value, &Type::Range(Some(Dimension::NONE)), subject, span);
+            }
+            Accepts::BatchSizes if matches!(found, Type::List(_)) => {
+                (false, "a number, or a range such as `2..=4`".to_owned())
             }
             Accepts::BatchSizes => return self.as_type(value, &Type::NUMBER, subject, span),
             Accepts::Key => (
@@ -197,8 +200,10 @@ impl Evaluator<'_> {
         let diagnostic = mismatch(subject, &wanted, found, span);
         let diagnostic = match &value.form {
             Form::Results(results) => diagnostic.help(results.advice()),
-            _ if matches!(field.accepts, Accepts::Amount | Accepts::Rank)
-                && *found == Type::Bool =>
+            _ if matches!(
+                field.accepts,
+                Accepts::Amount | Accepts::Rank | Accepts::Order
+            ) && *found == Type::Bool =>
             {
                 diagnostic.help("turn it into a number, as in `if late { 1 } else { 0 }`")
             }

@@ -12,6 +12,7 @@ use diorama_syntax::tree::{Expr, Fields};
 use super::Evaluator;
 use super::diagnostics::ErrorReported;
 use super::frame::Frame;
+use super::mismatch::mismatch;
 use super::types::{FieldTypes, Type};
 use super::value::{Form, Members, Pick, Value};
 use crate::scene::thing::POINT;
@@ -62,6 +63,20 @@ impl<'a> Evaluator<'a> {
         let has_formula = members.iter().any(|member| member.as_known().is_none());
         if (has_formula || self.context.rank == Some(span)) && are_mixed_quantities(&members) {
             return Ok(Value::new(Type::Keys, Form::List(members.into())));
+        }
+        let is_unranked = |member: &Value| matches!(member.ty, Type::Bool | Type::Text);
+        if self.context.rank == Some(span)
+            && let Some(index) = members.iter().position(is_unranked)
+        {
+            let found = &members[index].ty;
+            let diagnostic = mismatch(
+                "a key of a rank",
+                "a number or a quantity",
+                found,
+                exprs[index].span,
+            );
+            let help = "turn it into a number, as in `if load.class == \"A\" { 0 } else { 1 }`; the lowest goes first";
+            return Err(self.report(diagnostic.help(help)));
         }
         self.list(members, |index| exprs[index].span, span)
     }

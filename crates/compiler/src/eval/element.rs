@@ -347,6 +347,11 @@ impl<'a> Evaluator<'a> {
         let diagnostic = Diagnostic::error(Code::Name, message)
             .label(name.span, "")
             .help(help);
+        if let Some(meant) = catalog::synonyms::member(written)
+            && (others.contains(&meant) || before_run.contains(&meant))
+        {
+            return self.report(diagnostic.offer(name.span, meant));
+        }
         self.report_misspelt(diagnostic, written, others.into_iter().chain(before_run))
     }
 }

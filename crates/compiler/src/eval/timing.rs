@@ -160,7 +160,24 @@ impl Evaluator<'_> {
         subject: &str,
         span: Span,
     ) -> Result<(), ErrorReported> {
+        self.refuse_keys(value, subject, span)?;
         self.require_timing(value, Timing::AfterRun, subject, span)
+    }
+
+    /// Refuses a list that mixes dimensions, which only a rank can take.
+    fn refuse_keys(
+        &mut self,
+        value: &Value,
+        subject: &str,
+        span: Span,
+    ) -> Result<(), ErrorReported> {
+        if !value.ty.contains(&|part| *part == Type::Keys) {
+            return Ok(());
+        }
+        let message = format!("{subject} cannot take {}", Type::Keys.describe());
+        let help = "only `order`, `pick` and `priority` do; a record, as in `{ a: …, b: … }`, may mix dimensions anywhere";
+        let diagnostic = Diagnostic::error(Code::Dimension, message).label(span, "");
+        Err(self.report(diagnostic.help(help)))
     }
 
     /// Refuses a load as what a `var` or an attribute keeps, since those may outlive it.
@@ -170,6 +187,7 @@ impl Evaluator<'_> {
         subject: &str,
         span: Span,
     ) -> Result<(), ErrorReported> {
+        self.refuse_keys(value, subject, span)?;
         if !value.ty.contains(&|part| *part == Type::Load) {
             return Ok(());
         }

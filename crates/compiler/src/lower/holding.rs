@@ -10,6 +10,7 @@ use crate::catalog::Kind;
 use crate::catalog::route::{PRIORITY, TAKE};
 use crate::eval::Evaluator;
 use crate::eval::diagnostics::ErrorReported;
+use crate::eval::types::Type;
 
 pub fn take(fields: &mut Fields) -> Result<Option<ir::Take>, ErrorReported> {
     let Some(needs) = fields.optional(TAKE)? else {
@@ -21,12 +22,13 @@ pub fn take(fields: &mut Fields) -> Result<Option<ir::Take>, ErrorReported> {
 
 /// The priority of a route where routes merge. One that is no plain number ranks only requests.
 pub fn merge_priority(fields: &mut Fields) -> Result<f64, ErrorReported> {
-    match fields.value(PRIORITY)?.as_number() {
+    let priority = fields.value(PRIORITY)?;
+    match priority.as_number().filter(|_| priority.ty.fits(&Type::NUMBER)) {
         Some(number) => Ok(number),
         None if fields.has(TAKE) => Ok(0.0),
         None => Err(fields.refuse(
             PRIORITY,
-            "without `take`, the `priority` of a route must be a number that is known before the run",
+            "without `take`, the `priority` of a route must be a plain number that is known before the run",
             "to rank loads, give the buffer or station that they wait in an `order`",
         )),
     }

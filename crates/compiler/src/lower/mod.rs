@@ -31,6 +31,7 @@ mod scene;
 mod soft;
 mod source;
 mod station;
+mod station_conflicts;
 pub(crate) mod statistics;
 mod stop;
 #[cfg(test)]

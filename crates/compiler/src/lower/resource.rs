@@ -1,5 +1,6 @@
 //! Lowers resources, shifts and breakdowns.
 
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::units::{self, Dimension};
 use diorama_ir::{self as ir, Clock, ShiftEnd, StopCause, Time};
 use indexmap::IndexSet;
@@ -169,6 +170,17 @@ fn planned(fields: &mut Fields) -> Result<StopCause, ErrorReported> {
     if fields.has(FIRST) && !matches!(event, ir::Event::Every(_)) {
         let message = "`first` moves the first of regular stops, but these come at their event";
         return Err(fields.refuse(FIRST, message, "remove it, or write `on: every(…)`"));
+    }
+    if let ir::Event::Every(period) = event
+        && fields
+            .finite(REPAIR)
+            .is_some_and(|repair| repair >= period.seconds())
+        && fields.limit(LIMIT).is_none()
+    {
+        let message = format!("a stop is due every {period}, but takes at least as long");
+        let help = "`on: every(…)` counts from start to start; for the time between stops, write `after` and `clock: \"time\"`";
+        let warning = Diagnostic::warning(Code::Value, message).label(fields.span(REPAIR), "");
+        fields.ev.report(warning.help(help));
     }
     Ok(StopCause::On(event))
 }

@@ -2,11 +2,14 @@
 
 use diorama_formula::random::Stream;
 use diorama_formula::{Bindings, Env, Interpreter};
-use diorama_ir::{self as ir, ElementId, Expr, Formula, State, Time, Value, VarId};
+use diorama_ir::{self as ir, ElementId, Formula, State, Time, Value, VarId};
 
 use super::fields::{Fields, MAX_COUNT};
 use crate::catalog::FieldSpec;
 use crate::eval::diagnostics::ErrorReported;
+
+/// The most changes of a count before it repeats itself.
+const MAX_CHANGES: u32 = 1_000_000;
 
 /// A moment of the run, for a formula that reads nothing but `steps`.
 struct Moment(Time);
@@ -35,7 +38,18 @@ pub fn most(fields: &mut Fields, field: &FieldSpec) -> Result<u32, ErrorReported
     let mut interpreter = Interpreter::with_locals(fields.ev.locals);
     let mut most = 0.0_f64;
     let mut now = Time::ZERO;
+    let mut changes = 0;
     while now <= horizon {
+        changes += 1;
+        if changes > MAX_CHANGES {
+            let message = format!(
+                "`{}` changes more than a million times before it repeats itself",
+                field.name
+            );
+            let help =
+                "give its `steps` the same `repeat`, or ones that are multiples of each other";
+            return Err(fields.refuse(field, message, help));
+        }
         fields.ev.spend(1, count.span)?;
         let value = interpreter.eval(
             &count.node,
@@ -47,16 +61,17 @@ pub fn most(fields: &mut Fields, field: &FieldSpec) -> Result<u32, ErrorReported
         let value = value.map_err(|fault| fields.ev.report(*fault))?;
         let number = ir::snapped(value.number().unwrap_or(f64::NAN));
         if !(number >= 0.0 && number.fract() == 0.0) {
-            let shown = if number.is_finite() {
-                number.to_string()
+            let (shown, help) = if number.is_finite() {
+                let help = "`round`, `floor` and `ceil` give whole numbers, and `max(0, …)` keeps one from falling below 0";
+                (number.to_string(), help)
             } else {
-                "no finite number".to_owned()
+                let help = "give it a number that is high enough";
+                ("no finite number".to_owned(), help)
             };
             let message = format!(
                 "`{}` needs a whole number that is not negative, but from {now} on this gives {shown}",
                 field.name
             );
-            let help = "`round`, `floor` and `ceil` give whole numbers, and `max(0, …)` keeps one from falling below 0";
             return Err(fields.refuse(field, message, help));
         }
         most = most.max(number);
@@ -67,25 +82,9 @@ pub fn most(fields: &mut Fields, field: &FieldSpec) -> Result<u32, ErrorReported
 
 /// A time after which the formula only repeats itself.
 fn horizon(count: &Formula) -> Time {
-    let mut last_change = Time::ZERO;
-    let mut period = 1_u64;
-    for node in count.node.all() {
-        if let Expr::Steps(steps) = node {
-            match steps.repeat {
-                Some(repeat) => period = least_common_multiple(period, repeat.0).min(Time::LIMIT.0),
-                None => last_change = last_change.max(steps.at.last().copied().unwrap_or_default()),
-            }
-        }
-    }
-    (last_change + Time(period)).min(Time::LIMIT)
-}
-
-/// By Euclid's algorithm. It saturates.
-fn least_common_multiple(a: u64, b: u64) -> u64 {
-    let mut divisor = a;
-    let mut rest = b;
-    while rest > 0 {
-        (divisor, rest) = (rest, divisor % rest);
-    }
-    (a / divisor).saturating_mul(b)
+    let once = count.node.steps().filter(|steps| steps.repeat.is_none());
+    let last_change = once.filter_map(|steps| steps.at.last().copied()).max();
+    let repeats = count.node.steps().filter_map(|steps| steps.repeat);
+    let period = ir::common_period(repeats).unwrap_or(Time::LIMIT);
+    (last_change.unwrap_or_default() + period).min(Time::LIMIT)
 }

@@ -63,12 +63,14 @@ fn unused_by(kind: &Kind, is_visited: bool) -> Option<Unused> {
                     "a path runs through its nodes",
                     "remove it, and move the nodes",
                 )
-            } else if let Kind::Resource(_) = kind {
-                unused(&[AT, TURN], "people who walk keep to the paths", start_help)
-            } else if is_visited {
-                unused(&[TURN], "vehicles keep to the paths", start_help)
             } else {
-                unused(&[AT, TURN], "vehicles keep to the paths", start_help)
+                let reason = if let Kind::Resource(_) = kind {
+                    "people who walk keep to the paths"
+                } else {
+                    "vehicles keep to the paths"
+                };
+                let fields: &[_] = if is_visited { &[TURN] } else { &[AT, TURN] };
+                unused(fields, reason, start_help)
             }
         }
         Siting::Nowhere => unused(
@@ -79,7 +81,7 @@ fn unused_by(kind: &Kind, is_visited: bool) -> Option<Unused> {
     }
 }
 
-/// The elements that someone may walk to for a repair. For a fleet too, that is to the node nearest
+/// The elements that someone may walk to for a repair. For a fleet or people too, that is to the node nearest
 /// to its `at`.
 fn walked_to(elements: &[Element]) -> HashSet<ElementId> {
     let anyone_walks = elements

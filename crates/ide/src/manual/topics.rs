@@ -4,6 +4,7 @@ use diorama_base::diagnostic::{Code, Diagnostic, did_you_mean};
 use diorama_base::units::{self, Unit};
 use diorama_compiler::catalog::{
     Builtin, Constant, Event, FieldSpec, Kind, Live, ResultShape, ResultSpec, TOTAL, load, scene,
+    synonyms,
 };
 
 use super::keywords::{KEYWORDS, Keyword};
@@ -24,24 +25,40 @@ pub fn explain(name: &str) -> Result<String, Diagnostic> {
         .join("\n"))
 }
 
-/// Every page about a name. A member may be narrowed by its kind, as in `belt.speed`.
+/// Every page about a name. A member may be narrowed by its kind, as in `belt.speed`. A word of
+/// other tools gives what stands for it here.
 fn look_up(name: &str) -> Result<Vec<Page>, Diagnostic> {
     let name = name.trim().trim_end_matches("()");
-    let pages = [name, &name.to_lowercase()]
+    let word = name.to_lowercase().replace([' ', '-'], "_");
+    let mut found = [name, &word]
         .into_iter()
         .map(pages)
-        .find(|pages| !pages.is_empty());
-    pages.ok_or_else(|| {
-        let help = match did_you_mean(name, names().iter().map(String::as_str)) {
-            Some(meant) => format!("did you mean `{meant}`?"),
-            None => "with no name, `doc` lists what there is".to_owned(),
-        };
-        Diagnostic::error(
-            Code::Name,
-            format!("the language has nothing called `{name}`"),
-        )
-        .help(help)
-    })
+        .find(|pages| !pages.is_empty())
+        .unwrap_or_default();
+    if let Some(term) = synonyms::term(&word) {
+        let page = Page::new(format!("{name}: a word of other tools"));
+        found.push(
+            page.text(&format!("Here, {}.", term.advice))
+                .code(term.example),
+        );
+    } else if found.is_empty() {
+        found = synonyms::all(&word).flat_map(pages).collect();
+    }
+    Some(found)
+        .filter(|pages| !pages.is_empty())
+        .ok_or_else(|| {
+            let names = names();
+            let terms = synonyms::TERMS.iter().flat_map(|term| term.words).copied();
+            let help = match did_you_mean(name, names.iter().map(String::as_str).chain(terms)) {
+                Some(meant) => format!("did you mean `{meant}`?"),
+                None => "with no name, `doc` lists what there is".to_owned(),
+            };
+            Diagnostic::error(
+                Code::Name,
+                format!("the language has nothing called `{name}`"),
+            )
+            .help(help)
+        })
 }
 
 /// Every page whose topic is exactly `name`.
@@ -187,7 +204,7 @@ fn index() -> Page {
     let modules: Vec<String> = library::modules().map(|page| page.title).collect();
     let row = |name: &str, words: Vec<&str>| vec![name.to_owned(), words.join(", ")];
     Page::new("Diorama")
-        .text("Give `doc` any of these names, or a field or result such as `belt.speed`.")
+        .text("Give `doc` any of these names, a field or result such as `belt.speed`, or a word of other tools such as `seize`.")
         .table(
             &["Names", "Members"],
             [
@@ -415,6 +432,27 @@ mod tests {
     }
 
     #[test]
+    fn the_words_of_other_tools_lead_to_ours() {
+        let says = |word: &str, ours: &str| explain(word).unwrap().contains(ours);
+        assert!(says("Seize", "`take`") && says("release", "`give`"));
+        assert!(says("renege", "`patience`") && says("balk", "when_blocked"));
+        assert!(says("capacity schedule", "`steps`") && says("PM", "on: every("));
+        assert!(says("MTBF", "`after`") && says("crane", "`resource`"));
+        assert_eq!(
+            titles("preempt"),
+            [
+                "preempt: an event of station, combiner or separator",
+                "preempt: a word of other tools"
+            ]
+        );
+        assert_eq!(titles("conveyor"), titles("belt"));
+        assert_eq!(
+            look_up("reneg").err().unwrap().help.unwrap(),
+            "did you mean `renege`?"
+        );
+    }
+
+    #[test]
     fn every_reserved_word_is_explained_and_every_example_parses() {
         assert_eq!(
             Vec::from_iter(KEYWORDS.iter().map(|keyword| keyword.word)),
@@ -428,6 +466,7 @@ mod tests {
             .iter()
             .map(|keyword| keyword.example.to_owned())
             .chain(skeletons)
+            .chain(synonyms::TERMS.iter().map(|term| term.example.to_owned()))
         {
             assert_eq!(syntax::parse(FileId(0), &example).1, [], "{example}");
         }

@@ -116,6 +116,22 @@ fn a_dot_is_followed_by_results_state_events_and_members() {
 }
 
 #[test]
+fn holding_pre_emption_and_planned_stops_are_offered() {
+    assert_offers("infeed -> out { § }", &["take", "give"], &["needs"]);
+    assert_eq!(labels("infeed -> out { take: § }")[0], "ann");
+    assert_offers("station s { § }", &["fits", "patience", "preempts"], &[]);
+    assert_offers("combiner s { § }", &["preempts"], &["fits", "patience"]);
+    assert_offers("station s { fits: § }", &["server", "previous"], &[]);
+    assert_eq!(
+        labels("station s { resume: \"§\" }"),
+        ["\"continue\"", "\"restart\""]
+    );
+    assert_offers("breakdown b { § }", &["on", "first", "wear", "ending"], &[]);
+    assert_offers("on left.press.§", &["preempt", "drop"], &[]);
+    assert_offers("expect ann.§", &["down", "is_down"], &[]);
+}
+
+#[test]
 fn locals_are_offered_only_inside_their_scope() {
     assert_offers("for i in 0..2 { let k = 1; sink s[§] }", &["i", "k"], &[]);
     assert_offers(

@@ -41,6 +41,33 @@ fn assert_hovers(marked: &str, phrases: &[&str]) {
 }
 
 #[test]
+fn hover_explains_servers_holding_and_pre_emption() {
+    assert_hovers(
+        "station s { time: [1, 2][ser§ver] * 1 s }",
+        &["server at hand"],
+    );
+    assert_hovers("let server = 2\nlet a = ser§ver", &["let server = 2"]);
+    assert_hovers(
+        "station s { time: 1 s }\non s.pre§empt { }",
+        &["interrupted"],
+    );
+    assert_hovers(
+        "buffer b { or§der: [load.id, load.created] }",
+        &["a list of them"],
+    );
+    let ward =
+        "source door { every: 1 h }; buffer ward { dwell: 3 h }; sink out; run { duration: 1 day }";
+    assert_hovers(
+        &format!("{ward}; resource bed\ndoor -> ward -> out {{ ta§ke: bed }}"),
+        &["seize"],
+    );
+    assert_hovers(
+        &format!("{ward}; resource b§ed {{ count: 4 }}\ndoor -> ward -> out {{ take: bed }}"),
+        &["at least 75 %"],
+    );
+}
+
+#[test]
 fn hover_gives_the_doc_the_dimension_and_the_value() {
     assert_hovers(
         "/// The trip.\nlet t§rip = 12 m / 0.5 m/s",

@@ -366,11 +366,16 @@ impl<'a> Resolver<'a, '_> {
                 )
                 .label(field.name.span, "")
                 .help(format!("its fields are {}", listed(&taken.names, "and")));
-                match taken.kind.and_then(|kind| synonyms::field(kind, written)) {
-                    Some(meant) => self
+                let meant = taken.kind.and_then(|kind| synonyms::field(kind, written));
+                let advice = taken
+                    .kind
+                    .and_then(|kind| synonyms::field_advice(kind, written));
+                match (meant, advice) {
+                    (Some(meant), _) => self
                         .diagnostics
                         .add(diagnostic.offer(field.name.span, meant)),
-                    None => self.diagnostics.add_misspelt(
+                    (None, Some(advice)) => self.diagnostics.add(diagnostic.help(advice)),
+                    (None, None) => self.diagnostics.add_misspelt(
                         diagnostic,
                         written,
                         taken.names.iter().copied(),

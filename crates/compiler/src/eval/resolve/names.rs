@@ -241,6 +241,10 @@ impl<'a> Resolver<'a, '_> {
             self.diagnostics.add(diagnostic);
         } else if let Some(meant) = synonym(space, name) {
             self.diagnostics.add(diagnostic.offer(span, meant));
+        } else if matches!(space, Space::Kind | Space::Function)
+            && let Some(term) = synonyms::term(name)
+        {
+            self.diagnostics.add(diagnostic.help(term.advice));
         } else {
             if space == Space::Kind {
                 diagnostic.help = Some(format!(

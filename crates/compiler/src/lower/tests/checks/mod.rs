@@ -2,6 +2,8 @@
 //! line, and no more.
 
 mod attributes;
+mod capacity;
+mod holding;
 mod traffic;
 mod ways;
 

@@ -5,7 +5,7 @@ use diorama_check::offered_loads;
 use super::{compiled, gives_what_it_marks};
 
 /// The offered load of `work`, in percent.
-fn percent(text: &str) -> Option<f64> {
+pub(super) fn percent(text: &str) -> Option<f64> {
     let compiled = compiled(&format!("sink out; {text}"));
     let model = compiled
         .model
@@ -19,7 +19,7 @@ fn percent(text: &str) -> Option<f64> {
 }
 
 /// The offered load of `work` when it stands between a source and a sink.
-fn between(source: &str, work: &str, rest: &str) -> Option<f64> {
+pub(super) fn between(source: &str, work: &str, rest: &str) -> Option<f64> {
     percent(&format!(
         "source parts {{ {source} }}; station work {{ {work} }}; parts -> work -> out; {rest}"
     ))
