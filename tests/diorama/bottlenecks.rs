@@ -202,44 +202,152 @@ fn named_and_found(line: &Line) -> (String, Option<&(String, &'static str)>) {
     )
 }
 
-#[test]
-fn the_named_element_is_the_one_whose_relief_gains_most() {
+/// A line of services, in which loads may hold a bed, servers follow a roster or are unlimited, staff are away, and
+/// loads give up. What is `tight` needs about 10 s for a load, and all else from 3 to 8 s.
+fn generated_service(tight: &str, rng: &mut TestRng) -> Line {
+    let mut line = Line::default();
+    let count = rng.random_range(2..=4);
+    let slowest = rng.random_range(0..count);
+    let has_beds = ["bed", "inside"].contains(&tight) || rng.random_bool(0.3);
+    let has_patience = tight == "patience";
+    let take_at = rng.random_range(0..=slowest);
+    let mut last = "parts".to_owned();
+    let mut stay = 0.0;
+    for place in 0..count {
+        let name = format!("s{place}");
+        let is_tight = place == slowest && tight != "bed";
+        let pace: f64 = if is_tight {
+            10.0
+        } else {
+            rng.random_range(3.0..if has_patience { 9.5 } else { 8.0 })
+        };
+        let styles = ["station", "roster", "unlimited", "absence"];
+        let style = match styles.iter().find(|style| is_tight && **style == tight) {
+            Some(style) => *style,
+            None => styles[rng.random_range(0..styles.len())],
+        };
+        let units = rng.random_range(2..=3);
+        let mean = pace * f64::from(units) * if style == "absence" { 0.7 } else { 1.0 };
+        let spread = ["1", "exponential(1)", "uniform(0.5, 1.5)"][rng.random_range(0..3)];
+        let time = format!("time: {spread} * {mean} s");
+        let mut waiting = format!("queue: {}", ["3", "6", "unlimited"][rng.random_range(0..3)]);
+        if has_patience {
+            waiting = "queue: unlimited".to_owned();
+            if is_tight {
+                waiting += ", patience: exponential(10 s)";
+            }
+        }
+        let staff = format!("staff{place}");
+        if style == "station" {
+            let fields = format!("{time} / FASTER, servers: {units}, {waiting}");
+            line.add("station", &name, &fields);
+        } else if style == "roster" {
+            let roster = format!("steps([0, 5] min, [{units} + 1, {units} - 1], repeat: 10 min)");
+            let fields = format!("{time} / FASTER, servers: {roster}, {waiting}");
+            line.add("station", &name, &fields);
+        } else {
+            line.add("resource", &staff, &format!("count: {units} + MORE"));
+            line.say(&format!(
+                "station {name} {{ {time}, servers: unlimited, needs: {staff}, {waiting} }}"
+            ));
+        }
+        if style == "absence" {
+            line.say(&format!(
+                "breakdown rest{place} {{ of: {staff}, after: exponential(140 s), repair: 60 s, clock: \"time\" }}"
+            ));
+        }
+        let take = if has_beds && place == take_at {
+            "take: bed"
+        } else {
+            ""
+        };
+        line.say(&format!("{last} -> {name} {{ {take} }}"));
+        if place >= take_at {
+            stay += mean;
+        }
+        last = name;
+    }
+    if has_beds {
+        let beds = if tight == "bed" {
+            (stay / 11.0).floor().max(1.0)
+        } else {
+            (stay / 4.0).ceil()
+        };
+        line.add("resource", "bed", &format!("count: {beds} + MORE"));
+    }
+    let gap = if has_patience { 9 } else { 6 };
+    line.say(&format!(
+        "source parts {{ every: exponential({gap} s) }}; sink out; {last} -> out"
+    ));
+    line.say("run { warmup: 10 min, duration: 2 h }");
+    line
+}
+
+/// Generates lines until 100 have a clear limit, and asserts that few of those are missed. It gives how many were
+/// judged of each thing that was tight, and of each kind of limit.
+fn judge(
+    generate: fn(&str, &mut TestRng) -> Line,
+    tights: &[&'static str],
+) -> [BTreeMap<&'static str, u32>; 2] {
     let seed: u8 = std::env::var("BOTTLENECK_SEED").map_or(1, |seed| seed.parse().unwrap());
     let mut rng = TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]);
-    let kinds = [
-        "station", "belt", "resource", "gate", "vehicle", "path", "node",
-    ];
-    let mut judged = BTreeMap::<_, u32>::new();
+    let mut by_tight = BTreeMap::<_, u32>::new();
+    let mut by_kind = BTreeMap::<_, u32>::new();
     let mut unclear = 0;
     let mut misses = Vec::new();
-    for tight in kinds.iter().chain(&["none"; 3]).cycle() {
-        let line = generated(tight, &mut rng);
+    for tight in tights.iter().cycle() {
+        let line = generate(tight, &mut rng);
         let (named, Some((found, kind))) = named_and_found(&line) else {
             unclear += 1;
             assert!(unclear <= 50, "too many lines have no clear limit");
             continue;
         };
-        *judged.entry(*kind).or_default() += 1;
+        *by_tight.entry(*tight).or_default() += 1;
+        *by_kind.entry(*kind).or_default() += 1;
         if named != *found {
             misses.push(format!(
                 "`{named}` was named, not `{found}`, in\n{}",
                 line.text
             ));
         }
-        if judged.values().sum::<u32>() == 100 {
+        if by_kind.values().sum::<u32>() == 100 {
             break;
         }
     }
     println!(
-        "{} missed of {judged:?}; {unclear} had no clear limit\n{}",
+        "{} missed of {by_kind:?}, {by_tight:?}; {unclear} had no clear limit\n{}",
         misses.len(),
         misses.join("\n")
     );
     assert!(misses.len() <= 5, "{} of 100 were missed", misses.len());
-    assert!(
-        kinds
-            .iter()
-            .all(|kind| judged.get(kind).is_some_and(|count| *count >= 5)),
-        "some kind is rare: {judged:?}"
-    );
+    [by_tight, by_kind]
+}
+
+#[track_caller]
+fn assert_none_is_rare(judged: &BTreeMap<&str, u32>, wanted: &[&str]) {
+    let is_common = |one: &&str| judged.get(one).is_some_and(|count| *count >= 5);
+    assert!(wanted.iter().all(is_common), "some are rare: {judged:?}");
+}
+
+#[test]
+fn the_named_element_is_the_one_whose_relief_gains_most() {
+    let kinds = [
+        "station", "belt", "resource", "gate", "vehicle", "path", "node",
+    ];
+    let [_, by_kind] = judge(generated, &[&kinds[..], &["none"; 3]].concat());
+    assert_none_is_rare(&by_kind, &kinds);
+}
+
+#[test]
+fn so_it_is_with_beds_rosters_absence_and_patience() {
+    let tights = [
+        "bed",
+        "inside",
+        "roster",
+        "unlimited",
+        "absence",
+        "patience",
+    ];
+    let [by_tight, _] = judge(generated_service, &tights);
+    assert_none_is_rare(&by_tight, &tights);
 }

@@ -14,12 +14,29 @@ const MAX_STANDING_SHARE: f64 = 0.5;
 const MAX_BLOCKED_SHARE: f64 = 0.15;
 /// The share of the time as the bottleneck from which another element is named as well.
 const MIN_RIVAL_SHARE: f64 = 0.15;
+/// The share of the time from which a state is worth naming.
+const MIN_STATE_SHARE: f64 = 0.05;
 
-/// The sentences about the bottleneck, and about a jam of bodies. There may be none.
+/// The sentences about the bottleneck, about loads that give up, and about a jam of bodies. There may be none.
 pub fn sentences(study: &StudyResult) -> Vec<String> {
     let mut sentences = describe_bottleneck(study).unwrap_or_default();
+    sentences.extend(describe_loss(&study.results.elements));
     sentences.extend(describe_jam(&study.results.elements));
     sentences
+}
+
+/// Names the element in which most loads ran out of patience, if those are many.
+fn describe_loss(elements: &Figures) -> Option<String> {
+    let has_patience =
+        |results: &Figure| matches!(kind_of(results), Some("buffer" | "station" | "separator"));
+    let (name, results) = elements
+        .iter()
+        .filter(|(_, results)| has_patience(results))
+        .max_by(|(_, a), (_, b)| a.mean_at("dropped").total_cmp(&b.mean_at("dropped")))?;
+    let dropped = results.mean_at("dropped");
+    let share = percent(dropped / (dropped + results.mean_at("done")));
+    (dropped > (1.0 - KEEPS_UP_SHARE) * elements.get("total")?.mean_at("created"))
+        .then(|| format!("In `{name}`, {share} of the loads run out of patience."))
 }
 
 /// Names the inlet that held loads back most, if it did so often.
@@ -42,13 +59,16 @@ fn describe_bottleneck(study: &StudyResult) -> Option<Vec<String>> {
     let total = elements.get("total")?;
     let name = total.at("bottleneck")?.text()?;
     let finished = total.mean_at("done") + total.mean_at("packed");
-    let keeps_up = study.is_paced && finished >= KEEPS_UP_SHARE * total.mean_at("created");
+    // A load that gives up is `done` too, if a `dropped` route takes it to a sink.
+    let loses_loads = describe_loss(elements).is_some();
+    let keeps_up =
+        study.is_paced && !loses_loads && finished >= KEEPS_UP_SHARE * total.mean_at("created");
     let results = elements.get(name);
     // Only what has servers or vehicles has its time counted by state.
     let Some(results) = results.filter(|results| results.at("idle").is_some()) else {
-        let kind = results.and_then(kind_of);
         let saturation = total.mean_at("bottleneck_saturation");
-        return Some(vec![describe_saturation(name, kind, saturation, keeps_up)]);
+        let sentence = describe_saturation(name, results, saturation, keeps_up, loses_loads);
+        return Some(vec![sentence]);
     };
 
     let on_shift = (1.0 - results.mean_at("off_shift")).max(f64::MIN_POSITIVE);
@@ -65,7 +85,7 @@ fn describe_bottleneck(study: &StudyResult) -> Option<Vec<String>> {
             "The arrivals limit the output. The nearest bottleneck is `{name}`, which {time}."
         )]);
     }
-    let verdict = if standing / on_shift > MAX_STANDING_SHARE {
+    let verdict = if standing / on_shift > MAX_STANDING_SHARE && !loses_loads {
         format!(
             "Nothing limits the output by itself. The nearest bottleneck is `{name}`, which {time}."
         )
@@ -82,8 +102,16 @@ fn describe_bottleneck(study: &StudyResult) -> Option<Vec<String>> {
 }
 
 /// The sentence for a bottleneck with no servers, which goes by the share of its capacity that is
-/// used. A path or a node has no results, and so no `kind`.
-fn describe_saturation(name: &str, kind: Option<&str>, saturation: f64, keeps_up: bool) -> String {
+/// used. A path or a node has no results.
+fn describe_saturation(
+    name: &str,
+    results: Option<&Figure>,
+    saturation: f64,
+    keeps_up: bool,
+    loses_loads: bool,
+) -> String {
+    let kind = results.and_then(kind_of);
+    let away = results.map_or(0.0, |results| results.mean_at("down"));
     let share = percent(saturation);
     let (state, remedy) = match kind {
         Some("buffer") => (
@@ -93,6 +121,14 @@ fn describe_saturation(name: &str, kind: Option<&str>, saturation: f64, keeps_up
         Some("belt") => (
             format!("carries {share} of what it can"),
             "More speed or a shorter pitch",
+        ),
+        Some("resource") if away >= MIN_STATE_SHARE => (
+            format!(
+                "is in demand {} and away {} of the time",
+                percent(saturation - away),
+                percent(away)
+            ),
+            "Another unit",
         ),
         Some("resource") => (format!("is in demand {share} of the time"), "Another unit"),
         Some("gate") => (
@@ -110,7 +146,7 @@ fn describe_saturation(name: &str, kind: Option<&str>, saturation: f64, keeps_up
     };
     if keeps_up && saturation <= 1.0 - SPARE_SHARE {
         format!("The arrivals limit the output. The nearest bottleneck is `{name}`, which {state}.")
-    } else if saturation < 1.0 - MAX_STANDING_SHARE && kind != Some("gate") {
+    } else if saturation < 1.0 - MAX_STANDING_SHARE && kind != Some("gate") && !loses_loads {
         format!(
             "Nothing limits the output by itself. The nearest bottleneck is `{name}`, which {state}."
         )
@@ -123,7 +159,6 @@ fn describe_saturation(name: &str, kind: Option<&str>, saturation: f64, keeps_up
 
 /// A phrase such as `is working 60 % and down 40 % of the time`, without the rare states.
 fn time_spent(results: &Figure) -> String {
-    const MIN_SHARE: f64 = 0.05;
     let working = if is_fleet(results) {
         "in use"
     } else {
@@ -142,7 +177,7 @@ fn time_spent(results: &Figure) -> String {
         ("off_shift", "off shift"),
     ] {
         let share = results.mean_at(path);
-        if share >= MIN_SHARE {
+        if share >= MIN_STATE_SHARE {
             phrases.push(format!("{state} {}", percent(share)));
         }
     }

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 
 use diorama_base::diagnostic::Diagnostic;
 use diorama_engine::{Outcome, max_threads};
-use diorama_ir::{Kind, Model, Timing, WhenBlocked};
+use diorama_ir::{Kind, Model, Time, Timing, WhenBlocked};
 
 use super::expect::Verdict;
 use super::figure::Figures;
@@ -114,9 +114,11 @@ fn is_paced(model: &Model) -> bool {
     for element in &model.elements {
         holds_back |= element.kind.capabilities().can_hold_back;
         if let Kind::Source(source) = &element.kind {
-            match source.timing {
+            match &source.timing {
                 Timing::On { .. } => {}
                 Timing::Saturated => has_supply = true,
+                // Jobs that are all there from the start set no pace.
+                Timing::Arrivals(table) if table.times.last() == Some(&Time::ZERO) => {}
                 _ if source.when_blocked == WhenBlocked::Wait => has_supply = true,
                 _ => has_arrivals = true,
             }

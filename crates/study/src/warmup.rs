@@ -5,7 +5,7 @@ use std::borrow::Cow;
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_engine::{Observers, Plan, Simulation, in_own_pool};
-use diorama_ir::{ElementId, Kind, Model, Time, Timing};
+use diorama_ir::{ElementId, Event, Kind, Model, StopCause, Time, Timing};
 use rayon::prelude::*;
 
 use super::monitor::{Monitor, on_threads};
@@ -95,7 +95,7 @@ pub(super) fn choose(
     model.run.until = until;
     let round = round?;
     let wanted =
-        in_whole_shifts(model, round.warmup(duration), duration).min(Time::LIMIT - duration);
+        in_whole_cycles(model, round.warmup(duration), duration).min(Time::LIMIT - duration);
     match round.last_arrival {
         Some(last) if last < wanted + duration => {
             model.run.warmup = Time::ZERO;
@@ -222,17 +222,24 @@ fn can_run_dry(model: &Model) -> bool {
     has_sink && has_source
 }
 
-/// Rounds a warm-up up to whole cycles of the longest shift. Where the span covers only a part of
-/// that cycle, the warm-up must not change which part that is.
-fn in_whole_shifts(model: &Model, warmup: Time, duration: Time) -> Time {
-    let cycles = model
-        .elements
-        .iter()
-        .filter_map(|element| match &element.kind {
-            Kind::Shift(shift) => Some(shift.repeat.0),
-            _ => None,
-        });
-    match cycles.max() {
+/// Rounds a warm-up up to whole cycles of the longest calendar: a shift, `steps` that repeat, or a
+/// planned stop. Where the span covers only a part of that cycle, the warm-up must not change which
+/// part that is.
+fn in_whole_cycles(model: &Model, warmup: Time, duration: Time) -> Time {
+    let mut cycles = Vec::new();
+    for element in &model.elements {
+        if let Kind::Shift(shift) = &element.kind {
+            cycles.push(shift.repeat);
+        } else if let Kind::Breakdown(breakdown) = &element.kind
+            && let StopCause::On(Event::Every(period)) = breakdown.cause
+        {
+            cycles.push(period);
+        }
+        for formula in element.kind.other_formulas() {
+            cycles.extend(formula.node.steps().filter_map(|steps| steps.repeat));
+        }
+    }
+    match cycles.iter().map(|cycle| cycle.0).max() {
         Some(cycle) if cycle > 0 && !duration.0.is_multiple_of(cycle) => {
             Time(warmup.0.next_multiple_of(cycle))
         }

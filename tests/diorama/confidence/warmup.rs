@@ -88,6 +88,15 @@ fn a_span_that_covers_one_shift_still_does_after_the_warm_up() {
 }
 
 #[test]
+fn a_span_that_covers_one_step_of_a_roster_still_does_after_the_warm_up() {
+    run_json(
+        "source parts { every: 1 min }\nbuffer oven { dwell: 1 h }\nsink out\nparts -> oven -> pack -> out
+        station pack { time: 30 s, servers: steps([0, 8] h, [1, 5], repeat: 1 day) }
+        run { warmup: \"auto\", duration: 8 h }\nexpect pack.utilization == 50 %",
+    );
+}
+
+#[test]
 fn stepping_at_the_prompt_leaves_the_same_warm_up_out() {
     let sandbox = Sandbox::with_model(
         "source parts { every: 1 min }\nbuffer oven { dwell: 2 h }\nsink out\nparts -> oven -> out

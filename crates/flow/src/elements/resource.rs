@@ -115,16 +115,21 @@ impl Observable for Resource<'_> {
             .iter()
             .map(|user| user.active_time)
             .fold(0.0, f64::max);
+        let mut serves: Vec<_> = users.iter().map(|user| Served::At(user.element)).collect();
+        let mut constraint = Constraint::Resource;
+        if let Some(places) = demand.taken_into.get(&self.id) {
+            serves.extend(places);
+            constraint = Constraint::Held;
+        }
+        // Where jobs need several units, some are always left over.
+        let saturation =
+            share_of(used + pool.away.area(end), pool.present.area(end)).max(contention);
         Some(Candidate {
-            element: self.id,
-            constraint: Constraint::Resource,
-            // Where jobs need several units, some are always left over.
-            saturation: share_of(used + pool.away.area(end), pool.present.area(end))
-                .max(contention),
-            serves: users.iter().map(|user| Served::At(user.element)).collect(),
+            serves,
             contention,
             largest_user: share_of(most_work, used).min(1.0),
             users_saturation: users.iter().map(|user| user.saturation).fold(0.0, f64::max),
+            ..Candidate::new(self.id, constraint, saturation)
         })
     }
 }

@@ -37,7 +37,9 @@ impl Observable for Buffer<'_> {
         viewer.pile(self.held(&simulation.world.kernel.loads));
     }
 
-    fn note_demand(&self, _: &mut Demand, _: &World) {}
+    fn note_demand(&self, demand: &mut Demand, _: &World) {
+        demand.note_drops(self.id, self.dropped);
+    }
 
     fn bottleneck_candidate(&self, demand: &Demand, world: &World) -> Option<Candidate> {
         let window = demand.window;

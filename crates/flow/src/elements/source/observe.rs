@@ -35,7 +35,9 @@ impl Observable for Source<'_> {
         viewer.pile(self.held());
     }
 
-    fn note_demand(&self, _: &mut Demand, _: &World) {}
+    fn note_demand(&self, demand: &mut Demand, _: &World) {
+        demand.note_drops(self.id, self.dropped);
+    }
 
     fn bottleneck_candidate(&self, _: &Demand, _: &World) -> Option<Candidate> {
         None

@@ -3,7 +3,7 @@
 use diorama_ir::{Formula, State, Time, Value};
 
 use super::Station;
-use super::server::{OFF_SHIFT, SHARES, Server, ServerState};
+use super::server::{BLOCKED, OFF_SHIFT, SHARES, Server, ServerState};
 use crate::elements::protocol::Observable;
 use crate::kernel::stats::{Durations, Window, count, ratio};
 use crate::observe::bottleneck::saturation::{
@@ -15,6 +15,9 @@ use crate::replication::Shares;
 use crate::services::resources::needs::{resources_in, resources_named};
 use crate::simulation::Simulation;
 use crate::world::World;
+
+/// The time blocked, as a share of the time active, from which a station is held up by what follows.
+const OFTEN_BLOCKED: f64 = 0.15;
 
 impl Station<'_> {
     /// The statistics of its `wait`.
@@ -98,6 +101,7 @@ impl Observable for Station<'_> {
     }
 
     fn note_demand(&self, demand: &mut Demand, world: &World) {
+        demand.note_drops(self.id, self.cold.dropped);
         let spec = self.cold.spec;
         let formulas = [&spec.needs, &spec.setup_needs].into_iter().flatten();
         let resources: Vec<_> = formulas.flat_map(resources_named).collect();
@@ -105,7 +109,11 @@ impl Observable for Station<'_> {
             return;
         }
         let saturation = self.saturation(demand, world);
-        let active_time = self.active_time(demand.window.end);
+        let active_time = if self.cold.is_unlimited {
+            0.0
+        } else {
+            self.active_time(demand.window.end)
+        };
         for resource in resources {
             let user = ResourceUser {
                 element: self.id,
@@ -117,8 +125,16 @@ impl Observable for Station<'_> {
     }
 
     fn bottleneck_candidate(&self, demand: &Demand, world: &World) -> Option<Candidate> {
-        let saturation = self.saturation(demand, world);
-        (!self.cold.is_unlimited).then(|| Candidate::new(self.id, Constraint::Machine, saturation))
+        if self.cold.is_unlimited {
+            return None;
+        }
+        let end = demand.window.end;
+        let servers = self.servers.iter();
+        let blocked: f64 = servers.map(|server| server.clock.spent(end, BLOCKED)).sum();
+        Some(Candidate {
+            is_often_blocked: blocked > OFTEN_BLOCKED * self.active_time(end),
+            ..Candidate::new(self.id, Constraint::Machine, self.saturation(demand, world))
+        })
     }
 }
 

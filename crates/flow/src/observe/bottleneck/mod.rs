@@ -3,15 +3,16 @@
 //! Among stations and fleets, the active-period method gives a first answer, since it tells a true
 //! bottleneck from one that is merely busy. Saturation, the share of its capacity that an element
 //! uses, then corrects that answer and brings in the kinds that have no active periods of their
-//! own.
+//! own. Where loads are lost, only what makes them wait is in question.
 
+mod depths;
+mod losses;
 pub mod saturation;
 
 use diorama_ir::ElementId;
-use petgraph::algo::kosaraju_scc;
-use petgraph::graph::DiGraph;
 
-use self::saturation::{Candidate, Constraint, Served};
+use self::depths::Depths;
+use self::saturation::{Candidate, Constraint};
 use crate::kernel::stats::Window;
 use crate::simulation::Simulation;
 
@@ -31,6 +32,8 @@ const CONTENDED: f64 = 0.1;
 /// What a station gains when it is relieved, against which one more unit of its resource is
 /// weighed.
 const RELIEF: f64 = 0.2;
+/// What all that a resource's loads go on to must have to spare, for more of it to help.
+const ROOM_FOR_MORE: f64 = 0.12;
 
 /// The element that limits the output, or comes nearest to it.
 #[derive(Clone, Copy)]
@@ -42,12 +45,32 @@ pub struct Bottleneck {
 impl Simulation<'_, '_> {
     /// The bottleneck of this window. The active periods must be settled.
     pub(crate) fn bottleneck(&self, window: Window) -> Option<Bottleneck> {
-        let candidates = self.candidates(window);
-        let of = |constraint| {
-            candidates
-                .iter()
-                .filter(move |one| one.constraint == constraint)
+        let (candidates, drops) = self.candidates(window);
+        let limit = match self.causes_of_loss(&drops, &candidates) {
+            Some(causes) => {
+                let fullest = most_saturated(causes.iter().copied().filter(|one| one.is_worked()));
+                self.limit_among(&causes, &candidates, window).or(fullest)
+            }
+            None => None,
         };
+        let limit =
+            limit.or_else(|| self.limit_among(&Vec::from_iter(&candidates), &candidates, window));
+        limit.map(|limit| Bottleneck {
+            element: limit.element,
+            saturation: limit.saturation.min(1.0),
+        })
+    }
+
+    /// The one of the `suspects` whose relief would help most. They are some of the `candidates`.
+    fn limit_among<'c>(
+        &self,
+        suspects: &[&'c Candidate],
+        candidates: &[Candidate],
+        window: Window,
+    ) -> Option<&'c Candidate> {
+        let depths = Depths::new(self.world.plan);
+        let all = || suspects.iter().copied();
+        let of = |constraint| all().filter(move |one| one.constraint == constraint);
 
         let machines = || of(Constraint::Machine);
         let active_time =
@@ -80,32 +103,51 @@ impl Simulation<'_, '_> {
         let scarce = || of(Constraint::Resource).filter(is_scarce);
         let resource = most_saturated(scarce());
         limit = resource.or(limit);
+        let busiest_machine = highest;
+        highest = resource.map_or(highest, |resource| resource.saturation);
 
-        if resource.map_or(highest, |resource| resource.saturation) < NEARLY_FULL {
-            // Of several such gates, the last holds up the others.
+        // What loads hold is also full when they queue for something else while they hold it.
+        let caps_the_flow = |held: &&Candidate| {
+            let ahead = candidates
+                .iter()
+                .filter(|other| other.is_worked() && depths.is_ahead(other, held.places()));
+            let fullest = most_saturated(ahead).map_or(0.0, |one| one.saturation);
+            held.contention > CONTENDED && held.saturation > fullest * (1.0 + ROOM_FOR_MORE)
+        };
+        let capping: Vec<_> = of(Constraint::Held).filter(caps_the_flow).collect();
+        let fullest_held =
+            most_saturated(capping.iter().copied()).map_or(0.0, |one| one.saturation);
+        let rivals = capping
+            .iter()
+            .copied()
+            .filter(|one| one.saturation > highest.max(fullest_held - CLEAR_LEAD));
+        let held = depths.furthest(rivals.collect());
+        limit = held.or(limit);
+
+        if highest < NEARLY_FULL {
+            // Of several gates and resources that keep loads out, the last holds up the others.
             let gates = of(Constraint::Gate).filter(|gate| {
                 gate.saturation > ALWAYS_WANTED
-                    || gate.saturation > OFTEN_WANTED.max(FLAT_OUT - highest)
+                    || gate.saturation > OFTEN_WANTED.max(FLAT_OUT - busiest_machine)
             });
-            limit = self.furthest_downstream(gates.collect()).or(limit);
+            let full = held.filter(|held| held.saturation >= NEARLY_FULL);
+            limit = depths
+                .furthest(full.into_iter().chain(gates).collect())
+                .or(limit);
         } else if self.is_piling_up(window) {
             // What works flat out only adds to the pile if something after it does too.
             let is_flat_out = |one: &&Candidate| match one.constraint {
                 Constraint::Gate => false,
+                Constraint::Held => one.saturation >= FLAT_OUT && caps_the_flow(one),
                 Constraint::Resource => one.saturation >= FLAT_OUT && self.is_shared_widely(one),
                 Constraint::Machine | Constraint::Way | Constraint::Node => {
                     one.saturation >= FLAT_OUT
                 }
             };
-            let flat_out = limit
-                .into_iter()
-                .chain(candidates.iter().filter(is_flat_out));
-            limit = self.furthest_downstream(flat_out.collect());
+            let flat_out = limit.into_iter().chain(all().filter(is_flat_out));
+            limit = depths.furthest(flat_out.collect());
         }
-        limit.map(|limit| Bottleneck {
-            element: limit.element,
-            saturation: limit.saturation.min(1.0),
-        })
+        limit
     }
 
     /// Whether a resource holds up work on which it would not be quicker to relieve a single
@@ -120,45 +162,6 @@ impl Simulation<'_, '_> {
         let wip = &self.world.kernel.total.wip;
         let mean = wip.area(window.end) / window.length().0.max(1) as f64;
         f64::from(wip.get()) > 1.25 * mean + 10.0
-    }
-
-    /// The candidate that is furthest along the flow, by the depth of its strongly connected
-    /// component (Kosaraju), since routes may loop. Of equals, the first.
-    fn furthest_downstream<'c>(&self, candidates: Vec<&'c Candidate>) -> Option<&'c Candidate> {
-        if candidates.len() < 2 {
-            return candidates.first().copied();
-        }
-        let plan = self.world.plan;
-        let loops = plan.elements().map(|(id, _)| (id.0, id.0));
-        let links = plan
-            .model
-            .routes
-            .iter()
-            .map(|route| (route.from.0, route.to.0));
-        let graph = DiGraph::<(), ()>::from_edges(loops.chain(links));
-        // The components come in reverse topological order, so every route into one is seen before
-        // it.
-        let mut depths = vec![0_u32; graph.node_count()];
-        for component in kosaraju_scc(&graph).into_iter().rev() {
-            let senders = component.iter().flat_map(|node| &plan.inlets[node.index()]);
-            let depth = senders
-                .map(|link| depths[plan.link(*link).from.index()])
-                .max()
-                .unwrap_or(0)
-                + 2;
-            for node in component {
-                depths[node.index()] = depth;
-            }
-        }
-        // What carries loads lies between their sender and their target.
-        let depth_of = |candidate: &&Candidate| {
-            let served = candidate.serves.iter().map(|served| match served {
-                Served::At(element) => depths[element.index()],
-                Served::After(element) => depths[element.index()] + 1,
-            });
-            served.max().unwrap_or(depths[candidate.element.index()])
-        };
-        candidates.into_iter().rev().max_by_key(depth_of)
     }
 }
 
