@@ -165,6 +165,102 @@ fn the_table_ends_with_what_limits_the_output() {
     );
 }
 
+#[test]
+fn a_resource_that_loads_hold_is_the_limit_only_if_all_inside_has_time_to_spare() {
+    // A bed is held for 10 + 50 min, and the examination can do six loads an hour.
+    let ward = |beds: u32| {
+        table(&format!(
+            "resource bed {{ count: {beds} }}\nsource door\nstation exam {{ time: 10 min, queue: unlimited }}
+            buffer rest {{ dwell: 50 min }}\nsink out\ndoor -> exam -> rest -> out {{ take: bed }}
+            run {{ warmup: 5 h, duration: 50 h }}"
+        ))
+    };
+    holds(&ward(3), &["The bottleneck is `bed`", "Another unit"]);
+    holds(&ward(9), &["The bottleneck is `exam`"]);
+}
+
+#[test]
+fn callers_who_hang_up_are_no_sign_that_the_model_keeps_up() {
+    // Of the calls at 0, 1 and 2 min of every 10, the last hangs up. Wrapping up is busier, but loses none.
+    let found = table(
+        "resource agent\nsource calls { arrivals: [(10 * floor(i / 3) + mod(i, 3)) * 1 min for i in 0..60] }
+        station talk { time: 2 min, servers: unlimited, needs: agent, patience: 90 s }
+        station wrap { time: 4 min, queue: unlimited }\nsink out\nsink lost
+        calls -> talk -> wrap -> out\ntalk -> lost { dropped: true }\nrun { duration: 199 min }",
+    );
+    holds(
+        &found,
+        &[
+            "The bottleneck is `agent`",
+            "In `talk`, 33 % of the loads run out of patience.",
+        ],
+    );
+}
+
+#[test]
+fn a_small_loss_does_not_hide_what_keeps_the_pallets() {
+    // Two packers who are each away a tenth of the time can do 108 loads an hour, of 180.
+    let found = table(
+        "resource pallet { count: 6 }\nresource packer { count: 2 }\nsource jobs { every: 20 s }\nsink out
+        station cut { time: 1 s, queue: 6, patience: 1 s, fits: mod(load.id, 10) > 0 }
+        station pack { time: 1 min, servers: unlimited, needs: packer }
+        breakdown rest { of: packer, after: 9 min, repair: 1 min, clock: \"time\" }
+        jobs -> cut -> pack -> out { take: pallet }\nrun { warmup: 1 h, duration: 10 h }",
+    );
+    holds(
+        &found,
+        &["The bottleneck is `packer`", "in demand 90 % and away 10 %"],
+    );
+}
+
+#[test]
+fn jobs_that_are_all_there_at_the_start_are_not_blamed() {
+    let found = table(
+        "source jobs { arrivals: [0, 0] s }\nstation saw { time: 3 s }\nstation glue { time: 1 s }
+        sink out\njobs -> saw -> glue -> out",
+    );
+    holds(&found, &["The bottleneck is `saw`"]);
+}
+
+#[test]
+fn a_column_is_shown_only_where_it_says_something() {
+    let headings = |model: &str, first: &str| {
+        let found = squeezed(&table(&format!(
+            "source parts {{ arrivals: [0, 1] s }}\nsink out\nparts -> work -> out\n{model}"
+        )));
+        let line = found.lines().find(|line| line.starts_with(first));
+        line.unwrap().to_owned()
+    };
+    assert_eq!(
+        headings("station work { time: 5 s, servers: unlimited }", "Station"),
+        "Station throughput wip"
+    );
+    assert_eq!(
+        headings(
+            "station work { time: 5 s, queue: 1, patience: 1 s }",
+            "Station"
+        ),
+        "Station throughput utilization idle queue dropped"
+    );
+    assert_eq!(
+        headings(
+            "station work { time: 5 s, order: \"lifo\", preempts: true }",
+            "Station"
+        ),
+        "Station throughput utilization idle pre-empted"
+    );
+    let crew = "resource crew\nstation work { time: 5 s, needs: crew }";
+    assert_eq!(
+        headings(crew, "Resource"),
+        "Resource utilization wait max wait"
+    );
+    let rest = format!("{crew}\nbreakdown rest {{ of: crew, after: 4 s, repair: 1 s }}");
+    assert_eq!(
+        headings(&rest, "Resource"),
+        "Resource utilization away wait max wait"
+    );
+}
+
 /// Pallets of four leave at 18 and 38 s, and were fetched at 0 and 18 s. The cartons on each are 18, 13, 8 and 3 s old.
 const PALLETS: &str = "param stack_time = 3 s\nload Pallet { length: 1.2 m }\nload Carton
 source pallets { limit: 2, load: Pallet }\nsource cartons { every: 5 s, limit: 8, load: Carton }

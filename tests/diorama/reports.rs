@@ -72,6 +72,47 @@ fn a_report_shows_rates_states_charts_and_failed_expects() {
 }
 
 #[test]
+fn the_diagram_shows_drops_and_unlimited_servers_have_no_bar() {
+    // Of 60 calls an hour, every other hangs up.
+    let centre = |lost: &str| {
+        let model = format!(
+            "source calls {{ every: 1 min }}\nstation talk {{ time: 2 min, queue: 1, patience: 30 s }}
+            buffer notes\nstation hold {{ time: 4 min, servers: unlimited }}\nsink out\nsink lost
+            calls -> talk -> notes -> hold -> out\ntalk -> {lost} {{ dropped: true }}
+            run {{ warmup: 1 h, duration: 10 h }}"
+        );
+        report(&Sandbox::with_model(model), "run", 0)
+    };
+    let page = centre("lost");
+    holds(
+        &page,
+        &[
+            ">30/h dropped</text>",
+            "works 100 % · drops 50 %",
+            "station · holds 2<",
+        ],
+    );
+    assert_eq!(page.matches("class=\"bar\"").count(), 1);
+    // Where both kinds of load go to one element, its arrow has them all.
+    assert!(!centre("notes").contains(">30/h</text>"));
+}
+
+#[test]
+fn a_family_with_routes_all_over_is_one_box() {
+    let model = "load Job { with: { next: 0, steps: 0 } }\nsource jobs { every: 1 min, load: Job }\nsink out
+        for i in 0..8 { station tool[i] { time: 1 s, queue: unlimited } }
+        jobs -> tool[load.next]\ntool -> tool[load.next]\ntool -> out { otherwise: true }
+        on tool.finish { load.steps = load.steps + 1; load.next = if load.steps < 9 { uniform_int(0, 7) } else { -1 } }
+        run { warmup: 10 min, duration: 2 h }";
+    let page = report(&Sandbox::with_model(model), "run", 0);
+    holds(&page, &[">tool × 8</text>"]);
+    assert_eq!(
+        page.matches(">60/h</text>").count(),
+        page.matches("class=\"rate\"").count()
+    );
+}
+
+#[test]
 fn a_blocked_bottleneck_is_not_blamed_alone_and_a_type_that_never_came_has_no_row() {
     // Two slabs take 6 + 11 s, of which the press works 12 s.
     let sandbox = Sandbox::with_model(

@@ -5,6 +5,7 @@ mod floor;
 mod motion;
 mod rigs;
 mod scene;
+mod services;
 mod window;
 
 use std::path::{Path, PathBuf};

@@ -156,13 +156,14 @@ impl<'d> Drawing<'d> {
             }
         });
         self.queue(benches);
+        let are_told_apart = station.servers.most().is_some_and(|most| most > 1);
         (0..benches.count)
-            .map(|number| self.server(benches, number))
+            .map(|number| self.server(benches, number, are_told_apart))
             .collect()
     }
 
     /// Draws the indicator of one server: the base of its bench, and a beacon on top.
-    fn server(&mut self, benches: &Benches, number: u32) -> usize {
+    fn server(&mut self, benches: &Benches, number: u32, has_own_figures: bool) -> usize {
         let size = benches.size;
         let name = format!("server[{number}]");
         let part = self.part(&name, State::Working.color(), |mesh| {
@@ -174,7 +175,7 @@ impl<'d> Drawing<'d> {
         let placement = Placement::new(benches.centre(number), DQuat::IDENTITY, DVec3::ONE);
         let server = &mut self.scene.things[part];
         server.placement = Track::still(placement);
-        if benches.count > 1 {
+        if has_own_figures {
             server.member = station.map(|station| (station, number));
         }
         part

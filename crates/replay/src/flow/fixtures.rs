@@ -58,7 +58,9 @@ impl FixtureRecorder {
     ) {
         for units in units_by_element(snapshot, |position| *position == UnitPosition::Fixed) {
             let indicators = &self.indicators[units[0].element.index()];
-            for (unit, &thing) in units.iter().zip(indicators) {
+            // Unlimited servers are listed as they are needed, and the last is always a spare one.
+            let units = units.iter().chain(units.last().into_iter().cycle());
+            for (unit, &thing) in units.zip(indicators) {
                 let states = &mut scene.things[thing].states;
                 sample.keys += u64::from(states.set(sample.frame, state_of(unit)));
             }

@@ -488,6 +488,10 @@ fn stance_at_site(site: &Site, position: LoadPosition, slot: Slot, size: DVec3) 
             let point = bench + benches.batch.position(place, size.z)?;
             Some(Stance::on(placement, point))
         }
+        (Footprint::Station(benches), LoadPosition::Unit { number, place: 0 }) => {
+            let on_table = LoadPosition::Queue(number - benches.count);
+            stance_at_site(site, on_table, slot, size)
+        }
         (Footprint::Belt(path), LoadPosition::Belt(tail)) => {
             // It faces from its tail to its head, so it turns gradually at a corner.
             let forward = (path.point(tail + size.x) - path.point(tail)).normalize_or(DVec3::X);

@@ -15,9 +15,11 @@ mod stance;
 mod vehicles;
 
 use diorama_base::diagnostic::Diagnostic;
+use diorama_check::needs;
 use diorama_engine::{Simulation, Snapshot, Unit, UnitPosition, UnitState};
 use diorama_ir::{Element, ElementId, Kind, Model, Network, Time};
 use glam::DVec3;
+use indexmap::IndexSet;
 
 use self::fixtures::FixtureRecorder;
 use self::loads::LoadRecorder;
@@ -42,6 +44,8 @@ pub struct Plant<'m> {
     pub model: &'m Model,
     layout: Layout,
     network: Network,
+    /// The resources that loads take.
+    taken: IndexSet<ElementId>,
 }
 
 impl<'m> Plant<'m> {
@@ -50,6 +54,7 @@ impl<'m> Plant<'m> {
             model,
             layout: Layout::new(model),
             network: Network::new(&model.elements),
+            taken: needs::taken(model).resources,
         }
     }
 

@@ -1,5 +1,6 @@
 //! Records the units of resources as people. Those with a `speed` walk the paths, and the others
-//! glide straight to their work.
+//! glide straight to their work. But what loads hold and does not walk, such as beds or pallets, is a
+//! row of pads that stay where they are.
 
 use diorama_engine::{Snapshot, Unit, UnitPosition};
 use diorama_geometry::Placement;
@@ -8,7 +9,7 @@ use glam::{DVec2, DVec3};
 use indexmap::IndexMap;
 
 use super::mesh_builder::MeshBuilder;
-use super::scene_builder::{SceneBuilder, color_or};
+use super::scene_builder::{STEEL, SceneBuilder, color_or};
 use super::smoother::{GlideTiming, Smoother};
 use super::stance::Stance;
 use super::{Plant, Sample, state_of, units_by_element};
@@ -113,7 +114,8 @@ impl<'p> PeopleRecorder<'p> {
     /// Draws each person, and adds them to the scene with their tracks. The torso shows the state.
     pub fn finish(self, scene: &mut SceneBuilder) {
         for (id, people) in self.crews {
-            let body = scene.solid(State::Working.color(), torso);
+            let is_person = !is_equipment(self.plant, id);
+            let body = scene.solid(State::Working.color(), if is_person { torso } else { pad });
             let helmet_color = color_or(&self.plant.element(id).color, HELMET);
             let count = people.len();
             for person in people {
@@ -123,9 +125,14 @@ impl<'p> PeopleRecorder<'p> {
                 thing.member = (count > 1).then_some((id, person.unit.number));
                 thing.placement = person.smoother.track.finish_trimmed();
                 thing.states = person.states;
-                scene.add_part(index, "legs", TROUSERS, legs);
-                scene.add_part(index, "head", SKIN, head);
-                scene.add_part(index, "helmet", helmet_color, helmet);
+                if is_person {
+                    scene.add_part(index, "legs", TROUSERS, legs);
+                    scene.add_part(index, "head", SKIN, head);
+                    scene.add_part(index, "helmet", helmet_color, helmet);
+                } else {
+                    let color = color_or(&self.plant.element(id).color, STEEL);
+                    scene.add_part(index, "stand", color, stand);
+                }
             }
         }
     }
@@ -256,6 +263,11 @@ fn walk_of(plant: &Plant, resource: ElementId) -> Option<Walk> {
     }
 }
 
+/// Whether the units of a resource are drawn as pads.
+fn is_equipment(plant: &Plant, resource: ElementId) -> bool {
+    plant.taken.contains(&resource) && walk_of(plant, resource).is_none()
+}
+
 /// An assignment for each person of a resource, and then for each unit that has no person yet.
 /// The people for whom there is no unit any more are off shift.
 fn assign(
@@ -274,7 +286,7 @@ fn assign(
         let node = spare.assignment.node;
         assignments.push(Assignment::without_job(node, State::OffShift));
     }
-    if walk.is_none() {
+    if walk.is_none() && !is_equipment(plant, resource) {
         keep_jobs(&mut assignments, people);
     }
     assignments
@@ -313,6 +325,7 @@ fn standing_stance(
         )
     };
     if assignment.state == State::Working
+        && !is_equipment(plant, resource)
         && let Some((element, server)) = assignment.job
         && let Some(site) = plant.layout.site(element)
     {
@@ -321,10 +334,10 @@ fn standing_stance(
         return at_site(site, site.footprint.workplace(server) + aside, DVec3::Y);
     }
     if let Some(site) = plant.layout.site(resource)
-        && let Footprint::WaitingArea { count } = site.footprint
+        && let Footprint::WaitingArea { abreast, rows } = site.footprint
     {
-        let column = f64::from(number % count) - f64::from(count - 1) / 2.0;
-        let row = f64::from(number / count);
+        let column = f64::from(number % abreast) - f64::from(abreast - 1) / 2.0;
+        let row = f64::from(number / abreast) - f64::from(rows - 1) / 2.0;
         let point = DVec3::new(column, -row, 0.0) * PERSON_SPACING;
         return at_site(site, point, DVec3::NEG_Y);
     }
@@ -334,6 +347,14 @@ fn standing_stance(
         .node
         .map_or(DVec3::ZERO, |node| plant.node_position(node));
     Stance::new(node + aside.extend(0.0), DVec3::NEG_Y)
+}
+
+fn pad(mesh: &mut MeshBuilder) {
+    mesh.rounded_block(DVec3::Z * 0.25, [0.58, 0.58, 0.14]);
+}
+
+fn stand(mesh: &mut MeshBuilder) {
+    mesh.block(DVec3::ZERO, [0.48, 0.48, 0.25]);
 }
 
 fn torso(mesh: &mut MeshBuilder) {

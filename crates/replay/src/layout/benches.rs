@@ -54,7 +54,13 @@ impl Benches {
 
         let queue_width = if count > 1 { 1.0 } else { load.y };
         let queue_room = DVec3::new(1.8, queue_width, 1.3);
-        let queued = station.queue.unwrap_or(u32::MAX).min(MAX_QUEUED);
+        // The table also takes the loads that are pre-empted, and those of servers with no bench.
+        let places = match station.queue {
+            _ if station.servers.most().is_none() => u32::MAX,
+            Some(places) if station.preempts_servers() => places.saturating_add(count),
+            places => places.unwrap_or(u32::MAX),
+        };
+        let queued = places.min(MAX_QUEUED);
         Benches {
             size: top.extend(headroom.max(0.75)),
             count,

@@ -15,6 +15,8 @@ pub const DECK_HEIGHT: f64 = 0.8;
 pub const PLINTH_HEIGHT: f64 = 0.12;
 /// The distance between people who stand side by side.
 pub const PERSON_SPACING: f64 = 0.7;
+/// The most units in one row of a waiting area.
+const MAX_WAITING_ABREAST: u32 = 8;
 
 /// The room that an element takes, and where its loads go in that room.
 pub enum Footprint {
@@ -35,9 +37,10 @@ pub enum Footprint {
     Sink {
         hood: DVec3,
     },
-    /// The row in which the units of a resource wait for work.
+    /// The rows in which the units of a resource wait for work.
     WaitingArea {
-        count: u32,
+        abreast: u32,
+        rows: u32,
     },
     /// An inlet or an outlet, which has its place in the world from the start.
     Opening {
@@ -83,11 +86,11 @@ impl Footprint {
                 hood: hood + DVec3::X * 0.3,
             },
             Kind::Resource(resource) => {
-                // A count that varies gets a row of three.
-                let constant = resource.count.constant().and_then(|count| count.number());
-                let count = constant.map_or(3, |count| count as u32);
+                let count = resource.most.clamp(1, MAX_UNITS);
+                let rows = count.div_ceil(MAX_WAITING_ABREAST);
                 Footprint::WaitingArea {
-                    count: count.clamp(1, MAX_UNITS),
+                    abreast: count.div_ceil(rows),
+                    rows,
                 }
             }
             // This catch-all is meant: a new kind is shown without being named here.
@@ -117,8 +120,8 @@ impl Footprint {
             Footprint::Sink { hood } => centred(hood.truncate()),
             Footprint::Buffer { pile } | Footprint::Plain { pile } => centred(pile.size() + 0.2),
             Footprint::Gate { size } => centred(*size + DVec2::Y * 0.2),
-            Footprint::WaitingArea { count } => {
-                centred(DVec2::new((*count).into(), 1.0) * PERSON_SPACING)
+            Footprint::WaitingArea { abreast, rows } => {
+                centred(DVec2::new((*abreast).into(), (*rows).into()) * PERSON_SPACING)
             }
             Footprint::Opening { local, .. } => centred(bounds_of(local).size().truncate()),
         };

@@ -20,6 +20,8 @@ use crate::text::{printable, truncated};
 
 /// The most elements that each get a box. If there are more, each family gets one.
 const MAX_UNGROUPED: usize = 24;
+/// The most arrows with which each element gets a box. A job shop soon has more.
+const MAX_UNGROUPED_ARROWS: usize = 40;
 /// The most boxes with which there is a diagram.
 const MAX_BOXES: usize = 150;
 /// The most arrows with which there is a diagram.
@@ -63,7 +65,10 @@ enum Screen {
 
 /// The section with the diagram, if the model has routes.
 pub fn section(model: &Model, results: &Results, history: &History) -> Markup {
-    let diagram = Diagram::new(model, results, history, MAX_UNGROUPED);
+    let mut diagram = Diagram::new(model, results, history, MAX_UNGROUPED);
+    if diagram.flows.len() > MAX_UNGROUPED_ARROWS {
+        diagram = Diagram::new(model, results, history, 0);
+    }
     if diagram.nodes.is_empty() {
         return html! {};
     }
@@ -233,6 +238,8 @@ fn label(flow: &Flow) -> String {
     let rate = brief_quantity(flow.rate, Dimension::RATE);
     if flow.are_bodies {
         format!("{rate} as bodies")
+    } else if flow.are_dropped {
+        format!("{rate} dropped")
     } else if let Some(fleet) = flow.fleet {
         format!(
             "{rate} by {}",
@@ -257,7 +264,7 @@ impl Node<'_> {
         truncated(&self.name, MAX_NAME_LENGTH)
     }
 
-    /// Its second line: its kind, and the one figure that says most about it. For a family, that is
+    /// Its second line: its kind, the one figure that says most about it, and what it drops. For a family, that is
     /// the mean of shares or the sum of counts.
     fn detail(&self) -> String {
         let sum = |path: &str| -> f64 {
@@ -278,7 +285,15 @@ impl Node<'_> {
             KeyFigure::Passed => format!("{} passed", count("done")),
             KeyFigure::Content => format!("holds {}", count("wip.mean")),
         };
-        format!("{} · {figure}", kind.name())
+        let mut detail = format!("{} · {figure}", kind.name());
+        let dropped = sum("dropped");
+        if kind.capabilities().can_drop && dropped > 0.0 {
+            detail += &format!(
+                " · drops {:.0} %",
+                100.0 * dropped / (dropped + sum("done"))
+            );
+        }
+        detail
     }
 
     fn size(&self) -> Point {

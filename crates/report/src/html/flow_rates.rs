@@ -3,9 +3,9 @@
 //! What leaves an element is the mean of all replications. How that divides among its routes is
 //! known only from the first one, unless a route is the only way into a sink.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use diorama_ir::{ElementId, Kind, Model};
+use diorama_ir::{ElementId, Kind, Model, Route};
 use diorama_study::{History, Results};
 use indexmap::IndexMap;
 
@@ -16,6 +16,8 @@ pub struct Flow<'a> {
     pub rate: f64,
     /// Whether they move as bodies, from an inlet to an outlet.
     pub are_bodies: bool,
+    /// Whether their sender has dropped them all.
+    pub are_dropped: bool,
     /// The name of the fleet that carries them, if one does.
     pub fleet: Option<&'a str>,
 }
@@ -35,13 +37,25 @@ pub fn flows<'a>(
         .iter()
         .map(|route| ((route.from, route.to), route))
         .collect();
+    // The senders whose dropped loads share a target with their others, so that the moves of both are
+    // counted together.
+    let shares_target = |route: &&Route| routes[&(route.from, route.to)].dropped != route.dropped;
+    let mixers: HashSet<_> = model
+        .routes
+        .iter()
+        .filter(shares_target)
+        .map(|route| route.from)
+        .collect();
+    let is_for_drops = |route: &Route| route.dropped && !mixers.contains(&route.from);
     let moves =
         |ends: &(ElementId, ElementId)| history.moves.get(ends).copied().unwrap_or(0) as f64;
     // The moves out of each element: one count for the loads that it dropped, and one for the rest.
     let mut moves_out = HashMap::<(ElementId, bool), f64>::new();
     let mut routes_in = HashMap::<ElementId, usize>::new();
     for (ends, route) in &routes {
-        *moves_out.entry((route.from, route.dropped)).or_default() += moves(ends);
+        *moves_out
+            .entry((route.from, is_for_drops(route)))
+            .or_default() += moves(ends);
         *routes_in.entry(route.to).or_default() += 1;
     }
     let mean = |id: ElementId, path: &str| {
@@ -53,25 +67,38 @@ pub fn flows<'a>(
         .total()
         .map_or(0.0, |total| total.mean_at("elapsed"));
 
+    // Where the members of a family send each other loads, all routes among them are inside its box.
+    let interlinked: HashSet<_> = routes
+        .keys()
+        .filter(|(from, to)| from != to && box_of[from] == box_of[to])
+        .map(|(from, _)| box_of[from])
+        .collect();
+
     let mut flows = Flows::new();
     for (ends, route) in &routes {
         let boxes = (box_of[&route.from], box_of[&route.to]);
-        // A route between two members of a family is inside its box.
-        if boxes.0 == boxes.1 && route.from != route.to {
+        if boxes.0 == boxes.1 && interlinked.contains(&boxes.0) {
             continue;
         }
         let is_to_sink = matches!(model.elements[route.to.index()].kind, Kind::Sink);
         let rate = if is_to_sink && routes_in[&route.to] == 1 {
             mean(route.to, "throughput")
         } else {
-            let sent = if route.dropped {
-                mean(route.from, "dropped") / elapsed.max(1e-9)
+            let dropped = mean(route.from, "dropped") / elapsed.max(1e-9);
+            let sent = if is_for_drops(route) {
+                dropped
+            } else if mixers.contains(&route.from) {
+                dropped + mean(route.from, "throughput")
             } else {
                 mean(route.from, "throughput")
             };
-            sent * moves(ends) / moves_out[&(route.from, route.dropped)].max(1.0)
+            sent * moves(ends) / moves_out[&(route.from, is_for_drops(route))].max(1.0)
         };
-        let flow = flows.entry(boxes).or_default();
+        let flow = flows.entry(boxes).or_insert_with(|| Flow {
+            are_dropped: true,
+            ..Flow::default()
+        });
+        flow.are_dropped &= is_for_drops(route);
         flow.rate += rate;
         if let Some(carriage) = route.carriage {
             flow.fleet = Some(&model.elements[carriage.by.index()].name);

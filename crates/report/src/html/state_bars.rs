@@ -73,6 +73,8 @@ pub fn section(model: &Model, results: &Results) -> Markup {
         let name = element.name.as_str();
         if element.kind.capabilities().has_servers
             && let Some(results) = results.elements.get(name)
+            // Unlimited servers have no shares.
+            && !matches!(results.at("idle"), Some(Figure::Missing))
         {
             let is_fleet = matches!(element.kind, Kind::Vehicle(_));
             let bars = if is_fleet { &mut fleets } else { &mut stations };

@@ -27,8 +27,18 @@ pub struct Column {
     /// The result that it shows, such as `wip.mean`.
     pub path: &'static str,
     pub intervals: Intervals,
-    /// Whether it is left out if no row has more than 0.
-    pub is_optional: bool,
+    pub shown: Shown,
+}
+
+/// What some row must have, for a column to be shown.
+pub enum Shown {
+    Always,
+    /// More than 0.
+    IfAboveZero,
+    /// A value, which the shares of unlimited servers lack.
+    IfDefined,
+    /// No value for this other result.
+    InPlaceOf(&'static str),
 }
 
 /// A column that is always shown, with its intervals.
@@ -45,15 +55,21 @@ const fn plain(heading: &'static str, path: &'static str) -> Column {
         heading,
         path,
         intervals: Intervals::Hidden,
-        is_optional: false,
+        shown: Shown::Always,
     }
 }
 
 /// A column without intervals that is shown only if some row has more than 0.
 const fn optional(heading: &'static str, path: &'static str) -> Column {
     Column {
-        is_optional: true,
+        shown: Shown::IfAboveZero,
         ..plain(heading, path)
+    }
+}
+
+impl Column {
+    const fn shown(self, shown: Shown) -> Column {
+        Column { shown, ..self }
     }
 }
 
@@ -131,15 +147,18 @@ pub const SECTIONS: &[Section] = &[
             &["station", "combiner", "separator"],
             &[
                 plain("throughput", "throughput"),
-                UTILIZATION,
+                UTILIZATION.shown(Shown::IfDefined),
                 optional("setup", "in_setup"),
                 optional("waiting", "waiting"),
                 BLOCKED,
                 DOWN,
                 OFF_SHIFT,
-                plain("idle", "idle"),
+                plain("idle", "idle").shown(Shown::IfDefined),
+                plain("wip", "wip.mean").shown(Shown::InPlaceOf("utilization")),
                 optional("queue", "queue_length.mean"),
                 optional("wait", "wait.mean"),
+                DROPPED,
+                optional("pre-empted", "preemptions"),
             ],
         )
     },
@@ -195,6 +214,7 @@ pub const SECTIONS: &[Section] = &[
             &["resource"],
             &[
                 UTILIZATION,
+                optional("away", "down"),
                 main("wait", "wait.mean"),
                 plain("max wait", "wait.max"),
             ],

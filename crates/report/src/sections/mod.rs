@@ -8,7 +8,7 @@ use diorama_base::units::Unit;
 use diorama_study::{Estimate, Figure, Results};
 use indexmap::IndexMap;
 
-use self::catalog::{Column, DELIVERED, GENERIC, SECTIONS, Section};
+use self::catalog::{Column, DELIVERED, GENERIC, SECTIONS, Section, Shown};
 use crate::grid::{Cell, Grid};
 use crate::headline::leaves_out_types;
 use crate::numbers::{NumberText, brief_decimals, brief_text, unit_of};
@@ -164,7 +164,13 @@ impl Section {
 impl Column {
     /// Whether a row with these results calls for the column.
     fn is_needed_for(&self, results: &Figure) -> bool {
-        !self.is_optional || results.mean_at(self.path) > 0.0
+        let has_no_value = |path| matches!(results.at(path), Some(Figure::Missing));
+        match self.shown {
+            Shown::Always => true,
+            Shown::IfAboveZero => results.mean_at(self.path) > 0.0,
+            Shown::IfDefined => !has_no_value(self.path),
+            Shown::InPlaceOf(other) => has_no_value(other),
+        }
     }
 
     /// The column's cells. Each number has the unit that suits it, and those that share a unit

@@ -15,6 +15,8 @@ const ROOM_EACH = 16000;
 /** Kinds that are not here come after these. */
 const RANKS = ["station", "combiner", "separator", "source", "sink", "buffer", "vehicle", "belt", "inlet", "outlet", "gate", "resource"];
 const UNLABELLED = ["node", "path"];
+/** A resource with more units than this has one label for all, over the first. */
+const MOST_LABELLED_UNITS = 6;
 /**
  * Metres to leave clear for the loads on a kind that is flat itself.
  * @type {Record<string, number | undefined>}
@@ -36,10 +38,16 @@ export class Labels {
     this.stage = stage;
     this.actors = named.sort((one, other) => rank(one) - rank(other));
     // A server is reached by a click or by the keys. Its station has the label.
-    const labelled = this.actors.filter(({ facts }) => facts.kind !== "server");
+    const names = new Set(named.map(({ facts }) => facts.name));
+    const textOf = (/** @type {Actor} */ { facts }) => {
+      const [, resource, number] = facts.name.match(/^(.*) (\d+)$/) ?? [];
+      if (facts.kind !== "resource" || !names.has(`${resource} ${MOST_LABELLED_UNITS + 1}`)) return facts.name;
+      return number === "1" ? resource : undefined;
+    };
+    const labelled = this.actors.filter((actor) => actor.facts.kind !== "server" && textOf(actor) !== undefined);
     this.labels = labelled.slice(0, MOST_LABELS).map((actor) => {
       const count = make("b");
-      const button = make("button", actor.facts.name, count);
+      const button = make("button", textOf(actor) ?? "", count);
       Object.assign(button, { type: "button", className: "replay-label", tabIndex: -1, onclick: () => choose(actor) });
       layer.append(button);
       return { actor, button, count, anchor: this.anchor(actor), width: 0 };
