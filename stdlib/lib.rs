@@ -7,6 +7,7 @@
 pub const LIBRARY: &[(&str, &str)] = &[
     ("control", include_str!("control.flow")),
     ("creatures", include_str!("creatures.flow")),
+    ("lif", include_str!("lif.flow")),
     ("loads", include_str!("loads.flow")),
     ("people", include_str!("people.flow")),
     ("shifts", include_str!("shifts.flow")),

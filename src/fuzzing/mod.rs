@@ -30,6 +30,7 @@ pub const TARGETS: &[(&str, Target)] = &[
     ("formatter", formatter),
     ("evaluator", evaluator),
     ("table", table),
+    ("json", records),
     ("stl", |bytes| mesh("part.stl", bytes)),
     ("obj", |bytes| mesh("part.obj", bytes)),
     ("gltf", |bytes| mesh("part.glb", bytes)),
@@ -147,6 +148,12 @@ fn table(bytes: &[u8]) {
             };
             assert_eq!(length, table.rows.len());
         }
+    }
+}
+
+fn records(bytes: &[u8]) {
+    if let Ok(document) = diorama_import::json::read(bytes, "data.json") {
+        assert_eq!(document.has_blanks, document.value.first_blank().is_some());
     }
 }
 

@@ -61,6 +61,7 @@ fn seeds(target: &str) -> Vec<Vec<u8>> {
     let mut bytes = Vec::new();
     match target {
         "table" => return files_ending_in(&[".csv"]),
+        "json" => return files_ending_in(&["layout.json", "lif.json"]),
         "stl" => return files_ending_in(&[".stl"]),
         "usd" => return files_ending_in(&[".usda"]),
         "shard" => {

@@ -45,6 +45,7 @@ folders! {
     plants_give_their_known_results "tests/cases/plant"
     processes_give_their_known_results "tests/cases/process"
     fleets_give_their_known_results "tests/cases/fleet"
+    warehouses_give_their_known_results "tests/cases/warehouse"
     defaults_give_the_right_results "tests/cases/defaults"
     studies_give_their_known_results "tests/cases/study"
     every_example_meets_its_expects "examples"

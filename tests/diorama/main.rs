@@ -12,6 +12,7 @@ mod exports;
 mod failed_writes;
 mod front_end;
 mod language_server;
+mod layouts;
 mod library;
 mod memory;
 mod output;

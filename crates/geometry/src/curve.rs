@@ -13,7 +13,7 @@ use super::{GeometryError, Keys, MAX_CURVE_POINTS, Tcb};
 /// The segments of a full turn, unless the model says how many.
 const SEGMENTS_PER_TURN: f64 = 180.0;
 /// The segments from one point of a spline to the next.
-const SEGMENTS_PER_SPAN: usize = 32;
+pub(super) const SEGMENTS_PER_SPAN: usize = 32;
 
 /// An open or closed polyline with at least two points and a finite length.
 #[derive(Clone, Debug, PartialEq, Serialize)]

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{MAX_CONCAVE_CORNERS, MAX_CURVE_POINTS, MAX_SCATTERED, MAX_TRIANGLES};
+use super::{MAX_CONCAVE_CORNERS, MAX_CURVE_POINTS, MAX_DEGREE, MAX_SCATTERED, MAX_TRIANGLES};
 
 /// Why a shape, a curve, keys or scattered points cannot be made. It prints as a clause for a
 /// diagnostic.
@@ -37,6 +37,12 @@ pub enum GeometryError {
     },
     /// A loft has both open and closed sections.
     MixedSections,
+    BadDegree,
+    /// A B-spline has not the `wanted` number of knots, or they do not rise.
+    BadKnots {
+        wanted: usize,
+    },
+    BadWeights,
     NoKeys,
     KeysOutOfOrder {
         key: usize,
@@ -120,6 +126,18 @@ impl fmt::Display for GeometryError {
             }
             GeometryError::MixedSections => {
                 f.write_str("some sections are closed, and some are open")
+            }
+            GeometryError::BadDegree => {
+                write!(
+                    f,
+                    "the degree of a spline is a whole number from 1 to {MAX_DEGREE}"
+                )
+            }
+            GeometryError::BadKnots { wanted } => {
+                write!(f, "this spline needs {wanted} knots, in rising order")
+            }
+            GeometryError::BadWeights => {
+                f.write_str("a spline needs a weight above 0 for each control point")
             }
             GeometryError::NoKeys => f.write_str("there are no keys"),
             GeometryError::KeysOutOfOrder { key } => {

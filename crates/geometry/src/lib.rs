@@ -8,7 +8,7 @@
 //! | `shape`, `inertia`, `surface` | exact solids, their mass properties, and points on them |
 //! | `mesh`, `bvh`, `convex_decomposition` | triangle meshes, and what speeds up queries and contacts |
 //! | `tessellation`, `polygon`, `shading`, `coil` | triangles and normals to draw |
-//! | `curve`, `keys` | polylines measured by arc length; keyframe interpolation |
+//! | `curve`, `nurbs`, `keys` | polylines measured by arc length; B-splines; keyframe interpolation |
 //! | `skeleton` | inverse kinematics for chains of ball joints or hinges |
 //! | `gait`, `rolling` | procedural walking; an ellipse that rolls |
 //! | `scatter`, `noise` | seeded points with a minimum spacing; value noise |
@@ -50,6 +50,7 @@ mod inertia;
 mod keys;
 mod mesh;
 mod noise;
+mod nurbs;
 mod placement;
 mod polygon;
 mod rolling;
@@ -71,6 +72,7 @@ pub use self::inertia::{Solid, outer};
 pub use self::keys::{Keys, Tcb};
 pub use self::mesh::Mesh;
 pub use self::noise::noise;
+pub use self::nurbs::Nurbs;
 pub use self::placement::{Placement, Pose, angles_of_turn, turn_of_angles, turn_toward};
 pub use self::polygon::triangulate;
 pub use self::rolling::rolling;
@@ -83,6 +85,8 @@ pub use self::surface::SurfacePoint;
 pub const MAX_TRIANGLES: usize = 20_000_000;
 /// The most points on a curve.
 const MAX_CURVE_POINTS: usize = 10_000_000;
+/// The highest degree of a B-spline.
+const MAX_DEGREE: usize = 15;
 /// The most points that are scattered at once.
 const MAX_SCATTERED: usize = 1_000_000;
 /// The most corners of a concave face. Cutting one into triangles can take the square of their

@@ -1,9 +1,10 @@
-//! Blanks: the empty cells of tables.
+//! Blanks: the empty cells of tables, and the `null`s and missing fields of JSON files.
 //!
 //! A blank goes through arithmetic, attributes and `var`s, and remembers its cell. The field that
 //! it reaches at last can therefore name the place in the file.
 
 use std::fmt;
+use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use diorama_base::diagnostic::{Code, Diagnostic};
@@ -17,11 +18,14 @@ use crate::Value;
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Blank {
     pub column: Arc<TableColumn>,
-    /// Its row in the file, counted from 1.
+    /// Its row or line in the file, counted from 1.
     pub row: u32,
+    /// In JSON, where in that line the `null` starts, or the record that lacks the field.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub character: Option<NonZeroU32>,
 }
 
-/// A column of a table's file, shared by its blanks.
+/// A column of a table's file or a field of a JSON file, shared by its blanks.
 #[derive(Debug, PartialEq, Serialize)]
 pub struct TableColumn {
     /// The path of the file, as the model writes it.
@@ -35,12 +39,13 @@ pub type FieldNames = IndexMap<Span, &'static str, foldhash::fast::RandomState>;
 impl Blank {
     /// The error for `subject`, written at `span`, which cannot do without a value.
     pub fn refusal(&self, subject: &str, span: Span) -> Diagnostic {
+        let gap = self.character.map_or("cell", |_| "value");
         Diagnostic::error(Code::Blank, self.complaint(subject))
             .label(span, "this gets the blank")
-            .help(
-                "fill in the cell, or say what holds without it, \
-                   as in `if has(x) { x } else { 0 }`",
-            )
+            .help(format!(
+                "fill in the {gap}, or say what holds without it, \
+                   as in `if has(x) {{ x }} else {{ 0 }}`",
+            ))
     }
 
     /// The message of [`Blank::refusal`].
@@ -51,11 +56,16 @@ impl Blank {
 
 impl fmt::Display for Blank {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(
-            f,
-            "`{}`, row {}, column `{}`",
-            self.column.path, self.row, self.column.name
-        )
+        let TableColumn { path, name } = &*self.column;
+        let row = self.row;
+        let Some(character) = self.character else {
+            return write!(f, "`{path}`, row {row}, column `{name}`");
+        };
+        write!(f, "`{path}`, line {row}, column {character}")?;
+        if !name.is_empty() {
+            write!(f, ", field `{name}`")?;
+        }
+        Ok(())
     }
 }
 

@@ -93,7 +93,7 @@ builtins! {
     Angle "angle" ["a", "b"] [];
     /// A vector turned about `axis`, or about Z.
     Rotate "rotate" ["v", "angle"] ["axis"];
-    /// Whether `x` has a value. A table's blank has none, and nor has a statistic of no observations.
+    /// Whether `x` has a value. A blank has none, and nor has a statistic of no observations.
     Has "has" ["x"] [];
     /// How many members a list has, blanks included, or how many characters a text.
     Len "len" ["list"] [];
@@ -119,6 +119,10 @@ builtins! {
     Steps "steps" ["at", "values"] ["repeat"];
     /// The rows of a CSV file, as a list of records.
     Table "table" ["path"] ["start", "encoding", "units", "text", "empty", "decimal", "dates", "separator", "header", "footer"];
+    /// The records and lists of a JSON file. A `null`, or a field that a record lacks, is blank.
+    Json "json" ["path"] [];
+    /// An error with this message, if it is reached before the run. A template refuses its arguments with it.
+    Error "error" ["message"] ["help"];
     /// Draws evenly between `min` and `max`.
     Uniform "uniform" ["min", "max"] [];
     /// Draws the gaps between events that come at random.
@@ -167,6 +171,8 @@ builtins! {
     Circle "circle" ["center", "radius"] ["segments"];
     /// A smooth curve through the points. It is closed if the last is the first.
     Spline "spline" ["points"] ["tension", "continuity", "bias"];
+    /// The B-spline that CAD files describe by control points, knots and perhaps weights.
+    Nurbs "nurbs" ["points", "degree", "knots"] ["weights"];
     /// The `position` and `direction` at a share of a curve's length.
     Along "along" ["curve", "share"] [];
     /// The `position` and `normal` of the point on a thing's shape that is nearest to `point`.

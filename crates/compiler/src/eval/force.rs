@@ -269,8 +269,9 @@ impl<'a> Evaluator<'a> {
                 let value = self.eval(expr, frame)?;
                 let span = self.origin_span(expr, frame);
                 // The model's own templates can ask `has`. To a user, those of the library are
-                // kinds with fields.
-                if self.is_in_library(parameter.name.span) {
+                // kinds with fields, but for the records of a JSON file, whose fields are optional.
+                if self.is_in_library(parameter.name.span) && self.json_record(&value.ty).is_none()
+                {
                     self.refuse_blank(&value, &format!("`{}`", parameter.name.text), span)?;
                 }
                 self.annotated(parameter, value, span)

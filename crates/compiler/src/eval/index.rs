@@ -97,6 +97,9 @@ impl<'a> Evaluator<'a> {
             (_, Type::Record(_)) if index.ty == Type::Text => {
                 return self.field_by_text(of, index, at, span);
             }
+            (Form::Known(absent), Type::Any) if absent.is_absent() && index.ty == Type::Text => {
+                return Ok(of.clone());
+            }
             (_, Type::List(_) | Type::Range(_) | Type::Any) => {}
             (_, ty) => {
                 let diagnostic = mismatch("`[ ]`", "a list or a family before it", ty, base);

@@ -274,6 +274,10 @@ impl<'a> Evaluator<'a> {
                     ..part
                 })
             }
+            (Form::Known(absent), Type::Any) if absent.is_absent() => Ok(owner.clone()),
+            (_, Type::Record(_)) if self.is_omitted(&owner.ty, name) => {
+                Ok(Value::known(Type::Any, ir::Value::Missing))
+            }
             (_, Type::Record(_)) => {
                 let ty = self.field_type(&owner.ty, name)?;
                 owner
@@ -344,6 +348,10 @@ impl<'a> Evaluator<'a> {
             .field(&name.text)
             .map(|(_, ty)| ty.clone())
             .ok_or_else(|| {
+                if let Some(refusal) = self.json_record(record).and_then(|json| json.refusal(name))
+                {
+                    return self.report(refusal);
+                }
                 let names = fields.iter().map(|(name, _)| &**name);
                 let diagnostic = Diagnostic::error(
                     Code::Field,

@@ -139,8 +139,8 @@ impl TableError {
     }
 }
 
-/// A cell in backticks, on one line and of a length fit for a message.
-fn quote(cell: &str) -> String {
+/// A cell or another word of a file in backticks, on one line and of a length fit for a message.
+pub(crate) fn quote(cell: &str) -> String {
     const MAX_CHARS: usize = 40;
     let shown: String = cell
         .chars()

@@ -13,7 +13,7 @@ pub fn refuse(text: &str) -> Result<(), TableError> {
     let opening = &text[..text.floor_char_boundary(OPENING_BYTES)];
     let (format, help) = match markup(opening) {
         Some(markup) => (markup, "open it in a spreadsheet, and save it as CSV"),
-        None if is_json(opening) => ("JSON", "export the data as CSV, with a row for each record"),
+        None if is_json(opening) => ("JSON", "read it with `json`, or export it as CSV"),
         None => return Ok(()),
     };
     Err(TableError::new(

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use diorama_base::units::{self, Dimension};
 use diorama_geometry::{
-    Bounds, Curve, GeometryError, Heading, Keys, Mesh, Scatter, Shape, SurfacePoint, Tcb,
+    Bounds, Curve, GeometryError, Heading, Keys, Mesh, Nurbs, Scatter, Shape, SurfacePoint, Tcb,
     angles_of_turn, rolling, turn_of_angles,
 };
 use glam::{DQuat, DVec3};
@@ -35,6 +35,8 @@ pub enum Space {
     Arc,
     Circle,
     Spline,
+    /// A B-spline. `weights` may be left out.
+    Nurbs,
     Length,
     Along,
     Points,
@@ -142,6 +144,15 @@ impl Space {
                         bias,
                     },
                 ))?
+            }
+            (Space::Nurbs, [of, degree, knots, weights @ ..]) => {
+                let spline = Nurbs {
+                    points: points(of)?,
+                    degree: count(degree).unwrap_or(0),
+                    knots: numbers(knots)?,
+                    weights: weights.first().map(numbers).transpose()?,
+                };
+                curve_value(spline.curve())?
             }
             (Space::Length, [of]) => Number(curve(of)?.length()),
             (Space::Along, [of, Number(share)]) if share.is_finite() => {
@@ -347,6 +358,15 @@ fn points(value: &Value) -> Result<Vec<DVec3>, Fault> {
         _ => value.curve().map(|curve| curve.points().to_vec()),
     }
     .ok_or_else(type_mismatch)
+}
+
+/// The numbers of a list.
+fn numbers(value: &Value) -> Result<Vec<f64>, Fault> {
+    let Value::List(members) = value else {
+        return Err(type_mismatch());
+    };
+    let numbers: Option<_> = members.iter().map(Value::number).collect();
+    numbers.ok_or_else(type_mismatch)
 }
 
 /// A value as a whole number that is not negative.

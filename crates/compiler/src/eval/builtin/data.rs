@@ -11,6 +11,7 @@ use diorama_ir::{self as ir, Blank, Function, Index, TableColumn};
 use foldhash::HashMap;
 
 use super::Call;
+use super::json::JsonRecord;
 use crate::eval::Evaluator;
 use crate::eval::call::ArgumentValue;
 use crate::eval::diagnostics::ErrorReported;
@@ -30,6 +31,8 @@ pub struct DataCache {
     columns: HashMap<(usize, String), (Rows, ir::Value)>,
     /// The hash indices that `lookup` has built, by the names of their keys.
     pub(super) indices: HashMap<(usize, Vec<String>), (Rows, Arc<Index>)>,
+    /// The types of the records in JSON files, by the address of their fields.
+    pub(super) json_records: HashMap<usize, JsonRecord>,
 }
 
 /// The records of a table.
@@ -220,6 +223,7 @@ impl Evaluator<'_> {
                     ir::Value::Blank(Blank {
                         column: column.clone(),
                         row: rows[row],
+                        character: None,
                     })
                 })
             });
@@ -255,11 +259,11 @@ impl Evaluator<'_> {
             return Ok(column.clone());
         }
         self.spend(rows.len(), span)?;
-        let column = ir::Value::List(
-            rows.iter()
-                .map(|row| row.field(name).cloned().unwrap_or(ir::Value::Missing))
-                .collect(),
-        );
+        let cell = |row: &ir::Value| match row {
+            ir::Value::Blank(_) => row.clone(),
+            _ => row.field(name).cloned().unwrap_or(ir::Value::Missing),
+        };
+        let column = ir::Value::List(rows.iter().map(cell).collect());
         if rows.len() > MAX_UNCACHED_LEN {
             self.data
                 .columns

@@ -7,12 +7,14 @@ mod clock;
 mod constraint;
 mod data;
 mod desire;
+mod json;
 mod list;
 mod lookup;
 mod math;
 mod sample;
 mod shape;
 
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_ir::{Desire, Distribution, Function, Math, Summary};
 
@@ -136,6 +138,8 @@ impl Evaluator<'_> {
             B::Text => self.text(call),
             B::Lookup => self.lookup(call),
             B::Table => self.table(call),
+            B::Json => self.json(call),
+            B::Error => self.own_error(call),
             B::Steps => self.steps(call),
             B::At | B::Every => self.timed_event(call),
             B::When => self.turning_true(call),
@@ -157,7 +161,9 @@ impl Evaluator<'_> {
             B::Polyline | B::Arc | B::Circle | B::Spline | B::Along | B::Rect | B::Scatter => {
                 self.spatial(call)
             }
-            B::Closest | B::Below | B::Rotation | B::ToWorld | B::Rolling => self.spatial(call),
+            B::Nurbs | B::Closest | B::Below | B::Rotation | B::ToWorld | B::Rolling => {
+                self.spatial(call)
+            }
             B::LookAt | B::Copy | B::Limit | B::ChildOf | B::Follow | B::OnSurface | B::Reach => {
                 self.constraint_rule(call)
             }
@@ -186,6 +192,17 @@ impl Evaluator<'_> {
             B::ShareWithin => self.share_within(call),
             B::Any => self.any_resource(call),
         }
+    }
+
+    /// `error(message, help)`, by which a template or a function refuses its arguments.
+    fn own_error(&mut self, call: Call) -> Result<Value, ErrorReported> {
+        let [message] = call.required()?;
+        let message = self.known_text(call, "message", message)?;
+        let mut error = Diagnostic::error(Code::Value, message).label(call.span, "");
+        if let Some(help) = call.optional("help") {
+            error = error.help(self.known_text(call, "help", help)?);
+        }
+        Err(self.report(error))
     }
 
     /// `any(…)`, in `needs`.

@@ -84,6 +84,11 @@ impl Evaluator<'_> {
                 vec![Points, zero(), zero(), zero()],
                 Type::Curve,
             ),
+            Builtin::Nurbs => {
+                let numbers = Of(Type::list(Type::NUMBER));
+                let takes = vec![Points, Of(Type::NUMBER), numbers.clone(), numbers];
+                (Space::Nurbs, takes, Type::Curve)
+            }
             Builtin::Length => (Space::Length, vec![Curve], LENGTH),
             Builtin::Along => (
                 Space::Along,

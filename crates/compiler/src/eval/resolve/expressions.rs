@@ -140,7 +140,11 @@ impl<'a> Resolver<'a, '_> {
 
     /// Resolves a call, and checks its arguments against the function's signature.
     fn call(&mut self, callee: &'a Expr, arguments: &'a [Argument], span: Span, scope: ScopeId) {
-        let signature = match self.path(callee, Space::Function, scope) {
+        let target = self.path(callee, Space::Function, scope);
+        if let (Some(Target::Builtin(Builtin::Has)), [argument]) = (target, arguments) {
+            self.note_asked(&argument.value);
+        }
+        let signature = match target {
             Some(Target::Builtin(builtin)) => Some(Signature {
                 name: builtin.name(),
                 parameters: builtin
@@ -174,6 +178,19 @@ impl<'a> Resolver<'a, '_> {
         }
         for argument in arguments.iter() {
             self.expr(&argument.value, scope);
+        }
+    }
+
+    /// Notes the fields in the path that a `has` asks for.
+    fn note_asked(&mut self, mut path: &Expr) {
+        loop {
+            let (owner, field) = match &path.kind {
+                ExprKind::Member { target, name } => (target, name.span),
+                ExprKind::Index { target, index } => (target, index.span),
+                _ => return,
+            };
+            self.found.asked_by_has.insert(field);
+            path = owner;
         }
     }
 

@@ -56,6 +56,8 @@ pub struct Resolution<'a> {
     pub hidden_by_units: HashMap<Span, DeclarationId>,
     /// Members that are declared with indices, and so are a list even when there are none.
     pub indexed: HashSet<DeclarationId>,
+    /// The names of the fields on the way to what a `has` asks for: `b` and `c` in `has(a.b.c)`.
+    pub asked_by_has: HashSet<Span>,
     /// Whether an item was left out for an error, so that the model is not whole.
     pub has_gaps: bool,
     /// Whether that item is a `use`.

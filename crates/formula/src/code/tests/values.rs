@@ -173,5 +173,9 @@ fn blank() -> Value {
         path: "parts.csv".into(),
         name: "Time".into(),
     });
-    Value::Blank(Blank { column, row: 2 })
+    Value::Blank(Blank {
+        column,
+        row: 2,
+        character: None,
+    })
 }
