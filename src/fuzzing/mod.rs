@@ -14,7 +14,7 @@ use diorama_base::diagnostic::Diagnostic;
 use diorama_base::source::{FileId, MemoryFiles, Sources};
 use diorama_compiler::{Overrides, compile, on_large_stack};
 use diorama_engine::{Observers, Plan, eval_on_outcome, simulate};
-use diorama_import::{mesh, table, usd};
+use diorama_import::{dxf, mesh, table, usd};
 use diorama_ir::Time;
 use diorama_report::{csv, diagnostics, html, json, sweep_table};
 use diorama_study::Ranking;
@@ -31,6 +31,7 @@ pub const TARGETS: &[(&str, Target)] = &[
     ("evaluator", evaluator),
     ("table", table),
     ("json", records),
+    ("dxf", drawing),
     ("stl", |bytes| mesh("part.stl", bytes)),
     ("obj", |bytes| mesh("part.obj", bytes)),
     ("gltf", |bytes| mesh("part.glb", bytes)),
@@ -154,6 +155,21 @@ fn table(bytes: &[u8]) {
 fn records(bytes: &[u8]) {
     if let Ok(document) = diorama_import::json::read(bytes, "data.json") {
         assert_eq!(document.has_blanks, document.value.first_blank().is_some());
+    }
+}
+
+fn drawing(bytes: &[u8]) {
+    let options = dxf::Options {
+        layers: None,
+        unit: Some(1.0),
+    };
+    // As they are, and as the tags of a binary file.
+    let binary = [b"AutoCAD Binary DXF\r\n\x1a\0\0\0SECTION\0", bytes].concat();
+    for file in [bytes, &binary] {
+        let drawing = dxf::Document::read(file).and_then(|document| document.drawing(&options));
+        for curve in drawing.iter().flat_map(|drawing| &drawing.curves) {
+            assert!(curve.points().iter().all(|point| point.is_finite()));
+        }
     }
 }
 

@@ -62,6 +62,7 @@ fn seeds(target: &str) -> Vec<Vec<u8>> {
     match target {
         "table" => return files_ending_in(&[".csv"]),
         "json" => return files_ending_in(&["layout.json", "lif.json"]),
+        "dxf" => return files_ending_in(&[".dxf"]),
         "stl" => return files_ending_in(&[".stl"]),
         "usd" => return files_ending_in(&[".usda"]),
         "shard" => {

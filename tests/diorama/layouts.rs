@@ -123,3 +123,38 @@ fn a_lif_layout_is_refused_where_it_is_in_doubt() {
             .says(&[phrase, "model.flow:2:5"]);
     }
 }
+
+#[test]
+fn a_problem_of_a_drawing_names_its_place() {
+    let model = "expect len(drawing(\"hall.dxf\", layer: \"WALLS\")) > 0";
+    let changed = |old, new| run_with("hall.dxf", &case("hall.dxf").replace(old, new), model);
+    changed("16000.0", "16000,0")
+        .exits(2)
+        .says(&["`hall.dxf`, line 56: group 10", "model.flow:1:20"]);
+    changed("\nLINE", "\nMLINE")
+        .exits(0)
+        .says(&["warning[file]: `hall.dxf`, line 48: this `MLINE` is left out"]);
+    changed("WALLS", "WALL")
+        .exits(2)
+        .says(&["did you mean `WALL`?"]);
+}
+
+#[test]
+fn a_drawing_lies_on_the_floor_of_a_recording() {
+    let sandbox = Sandbox::with_model("object plan { shape: stroke(drawing(\"hall.dxf\")) }");
+    sandbox.write("hall.dxf", case("hall.dxf"));
+    sandbox.on_model("run", &["--export", "hall.obj"]).exits(0);
+    let export = sandbox.read("hall.obj");
+    let corner_of = |line: &str| -> Option<Vec<f64>> {
+        let numbers = line.strip_prefix("v ")?.split(' ');
+        numbers.map(|number| number.parse().ok()).collect()
+    };
+    let corners: Vec<_> = export.lines().filter_map(corner_of).collect();
+    let highest = |axis: usize| {
+        corners
+            .iter()
+            .map(|corner| corner[axis])
+            .fold(0.0, f64::max)
+    };
+    assert!((highest(1) - 10.025).abs() < 1e-6 && (highest(2) - 0.005).abs() < 1e-6);
+}

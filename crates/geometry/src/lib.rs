@@ -7,7 +7,7 @@
 //! | `placement`, `bounds` | affine transforms, Euler angles, axis-aligned boxes |
 //! | `shape`, `inertia`, `surface` | exact solids, their mass properties, and points on them |
 //! | `mesh`, `bvh`, `convex_decomposition` | triangle meshes, and what speeds up queries and contacts |
-//! | `tessellation`, `polygon`, `shading`, `coil` | triangles and normals to draw |
+//! | `tessellation`, `polygon`, `shading`, `coil`, `stroke` | triangles and normals to draw |
 //! | `curve`, `nurbs`, `keys` | polylines measured by arc length; B-splines; keyframe interpolation |
 //! | `skeleton` | inverse kinematics for chains of ball joints or hinges |
 //! | `gait`, `rolling` | procedural walking; an ellipse that rolls |
@@ -58,6 +58,7 @@ mod scatter;
 mod shading;
 mod shape;
 mod skeleton;
+mod stroke;
 mod surface;
 mod tessellation;
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Readers of other programs' files: CSV tables, JSON, meshes and USD stages.
+//! Readers of other programs' files: CSV tables, JSON, DXF drawings, meshes and USD stages.
 //!
 //! The compiler calls them while it evaluates a model, so the engines never see a file.
 //!
@@ -17,6 +17,7 @@
 //! | --- | --- |
 //! | [`table`] | CSV to typed columns |
 //! | [`json`] | JSON to records and lists, with their schema |
+//! | [`dxf`] | a DXF drawing to curves |
 //! | [`mesh`] | STL, OBJ and glTF to one triangle mesh |
 //! | [`usd`] | a USD stage to a list of prims over time; what was edited in an exported stage |
 //! | [`usd::schema`] | the names and digests that the USD reader shares with the writer in `diorama-replay` |
@@ -41,6 +42,7 @@
 //! ```
 
 pub mod color;
+pub mod dxf;
 pub mod json;
 pub mod mesh;
 pub mod table;

@@ -163,6 +163,10 @@ builtins! {
     Mesh "mesh" ["path"] ["unit", "at", "turn"];
     /// The surface through curves that have equally many points. If `closed`, the last joins the first.
     Loft "loft" ["sections"] ["closed"];
+    /// A bar that stands on each of a list of curves. By default it is 5 cm wide and 5 mm high: a line on the floor.
+    Stroke "stroke" ["curves"] ["width", "height"];
+    /// The curves of a DXF file, or of one `layer` or a list of them. `unit` replaces the unit that the file names.
+    Drawing "drawing" ["path"] ["layer", "unit"];
     /// The curve that goes straight from point to point.
     Polyline "polyline" ["points"] ["closed"];
     /// A level part of a circle, anticlockwise from the angle `from`.

@@ -25,6 +25,7 @@ pub enum Space {
     Capsule,
     Plane,
     Loft,
+    Stroke,
     Faces,
     Area,
     Volume,
@@ -104,6 +105,15 @@ impl Space {
                 let mesh = Mesh::loft(&sections.collect::<Result<Vec<_>, Fault>>()?, *closed)
                     .map_err(flawed)?;
                 solid(Shape::Mesh(mesh.into()), &[])?
+            }
+            (Space::Stroke, &[List(ref lines), Number(width), Number(height)]) => {
+                if lines.is_empty() {
+                    return Err("`stroke` needs at least one curve".into());
+                }
+                let curves: Vec<_> = lines.iter().map(curve).collect::<Result<_, _>>()?;
+                let curves = curves.iter().map(Arc::as_ref);
+                let mesh = Mesh::stroke(curves, check_size(width)?, check_size(height)?);
+                solid(Shape::Mesh(mesh.map_err(flawed)?.into()), &[])?
             }
             (Space::Faces, [of]) => Number(shape(of)?.faces() as f64),
             (Space::Area, [of]) => Number(shape(of)?.area()),

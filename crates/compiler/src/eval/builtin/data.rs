@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use diorama_base::diagnostic::Diagnostic;
 use diorama_base::source::{MAX_TABLE_BYTES, Span, unreadable};
+use diorama_import::dxf;
 use diorama_import::table::{self, Cells, Options, Table};
 use diorama_ir::{self as ir, Blank, Function, Index, TableColumn};
 use foldhash::HashMap;
@@ -31,6 +32,8 @@ pub struct DataCache {
     columns: HashMap<(usize, String), (Rows, ir::Value)>,
     /// The hash indices that `lookup` has built, by the names of their keys.
     pub(super) indices: HashMap<(usize, Vec<String>), (Rows, Arc<Index>)>,
+    /// Each DXF file as it has been parsed, since a model takes its layers one by one.
+    pub(super) drawings: HashMap<PathBuf, Rc<dxf::Document>>,
     /// The types of the records in JSON files, by the address of their fields.
     pub(super) json_records: HashMap<usize, JsonRecord>,
 }
@@ -128,6 +131,27 @@ impl Evaluator<'_> {
             .ok_or_else(|| self.report_missing(&call.part(name), given.span))
     }
 
+    /// The argument `name`, if it is given, as one text or a list of them.
+    pub(super) fn known_texts(
+        &mut self,
+        call: Call,
+        name: &str,
+    ) -> Result<Option<Vec<String>>, ErrorReported> {
+        let Some(given) = call.optional(name) else {
+            return Ok(None);
+        };
+        let values = given
+            .value
+            .members()
+            .map_or(vec![given.value.clone()], |members| {
+                members.iter().collect()
+            });
+        self.try_each(values, |this, value| {
+            this.known_text(call, name, &ArgumentValue { value, ..*given })
+        })
+        .map(Some)
+    }
+
     fn table_options(&mut self, call: Call) -> Result<Options, ErrorReported> {
         let [start, encoding, separator, decimal, dates] =
             ["start", "encoding", "separator", "decimal", "dates"].map(|name| {
@@ -153,18 +177,7 @@ impl Evaluator<'_> {
             options.footer = Some(self.known_flag(call, "footer", false)?);
         }
         for (name, texts) in [("text", &mut options.text), ("empty", &mut options.empty)] {
-            let Some(given) = call.optional(name) else {
-                continue;
-            };
-            let values = given
-                .value
-                .members()
-                .map_or(vec![given.value.clone()], |members| {
-                    members.iter().collect()
-                });
-            *texts = self.try_each(values, |this, value| {
-                this.known_text(call, name, &ArgumentValue { value, ..*given })
-            })?;
+            *texts = self.known_texts(call, name)?.unwrap_or_default();
         }
         if let Some(given) = call.optional("units") {
             let wanted = "a record such as `{ time: 1 min }`";

@@ -7,6 +7,7 @@ mod clock;
 mod constraint;
 mod data;
 mod desire;
+mod drawing;
 mod json;
 mod list;
 mod lookup;
@@ -168,6 +169,8 @@ impl Evaluator<'_> {
                 self.constraint_rule(call)
             }
             B::Mesh => self.mesh(call),
+            B::Stroke => self.spatial(call),
+            B::Drawing => self.drawing(call),
             B::Keys => self.keys(call),
             B::Head => self.desire(Desire::Head, call),
             B::Wander => self.desire(Desire::Wander, call),

@@ -68,6 +68,14 @@ impl Evaluator<'_> {
             Builtin::Capsule => (Space::Capsule, vec![Of(LENGTH); 2], Type::Shape),
             Builtin::Plane => (Space::Plane, Vec::new(), Type::Shape),
             Builtin::Loft => (Space::Loft, vec![Curves, open], Type::Shape),
+            Builtin::Stroke => {
+                let size = |metres| Or(Value::quantity(metres, Dimension::LENGTH));
+                (
+                    Space::Stroke,
+                    vec![Curves, size(0.05), size(0.005)],
+                    Type::Shape,
+                )
+            }
             Builtin::Polyline => (Space::Polyline, vec![Points, open], Type::Curve),
             Builtin::Arc => (
                 Space::Arc,
@@ -275,15 +283,23 @@ impl Evaluator<'_> {
         self.or_report(number, given.span).map(Some)
     }
 
+    /// The argument `unit`, if it is given: the metres in a unit of a file.
+    pub(super) fn file_unit(&mut self, call: Call) -> Result<Option<f64>, ErrorReported> {
+        let unit = self.known_number(call, "unit", &LENGTH)?;
+        match call.optional("unit") {
+            Some(given) if unit <= Some(0.0) => {
+                self.or_report(Err("a `unit` must be above 0".into()), given.span)
+            }
+            _ => Ok(unit),
+        }
+    }
+
     /// `mesh(path, …)`: reads a shape from a file.
     pub(super) fn mesh(&mut self, call: Call) -> Result<Value, ErrorReported> {
         let [path] = call.required()?;
         let written = self.known_text(call, "path", path)?;
-        let unit = self.known_number(call, "unit", &LENGTH)?;
+        let unit = self.file_unit(call)?;
         let unit_span = call.optional("unit").map_or(call.span, |unit| unit.span);
-        if unit.is_some_and(|unit| unit <= 0.0) {
-            return self.or_report(Err("a `unit` must be above 0".into()), unit_span);
-        }
         let [at, turn] = [AT, TURN].map(|field| match call.optional(field.name) {
             Some(given) => self
                 .accept(field, given.value.clone(), given.span)?
