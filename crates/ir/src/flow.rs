@@ -162,6 +162,9 @@ pub struct Belt {
     pub running: Option<Formula>,
     /// Whether it is a loop.
     pub closed: bool,
+    /// The number of fixed trays on a loop. Its spacing is then a pitch of that share of its length.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cells: Option<u32>,
     pub shift: Option<ElementId>,
     pub width: Option<f64>,
 }
@@ -169,6 +172,8 @@ pub struct Belt {
 impl Belt {
     /// The highest speed of a belt, in metres per second.
     pub const TOP_SPEED: f64 = 1000.0;
+    /// The most cells of a belt.
+    pub const MAX_CELLS: u32 = 100_000;
 }
 
 /// How close the loads on a belt may come.

@@ -122,6 +122,9 @@ impl<'m> World<'m> {
         let id = route.to;
         let belt = self.belt(route.to);
         let tail = self.boarding_tail(route, load);
+        if let Some(count) = belt.cells {
+            return !self.is_halted(id) && self.has_free_cell_at(id, belt, count, tail);
+        }
         let keeps_clear = |other: &Rider| {
             let mut ahead = other.tail - tail;
             let mut behind = tail - other.tail;
@@ -290,13 +293,18 @@ impl<'m> World<'m> {
         }
     }
 
+    /// How far a belt that runs gets in a tick.
+    pub(super) fn stride(&self, belt: &Belt) -> i64 {
+        let speed = self.eval(&belt.speed, None).number().unwrap();
+        (speed * TICK.0 as f64) as i64
+    }
+
     fn advances_on(&self, id: ElementId, of_loads: &HashMap<(ElementId, LoadId), i64>) -> Vec<i64> {
         let belt = self.belt(id);
-        let speed = self.eval(&belt.speed, None).number().unwrap();
         let mut stride = if self.is_halted(id) || self.is_jammed(id) {
             0
         } else {
-            (speed * TICK.0 as f64) as i64
+            self.stride(belt)
         };
         let mut tail_ahead = i64::MAX / 2;
         let advance = |rider: &Rider| {
@@ -330,6 +338,7 @@ impl<'m> World<'m> {
     pub(super) fn push_belts(&mut self) {
         for ((id, kind), advances) in self.elements().zip(self.advances()) {
             let Kind::Belt(belt) = kind else { continue };
+            self.push_cells(id, belt);
             let riders = &mut self.states[id.index()].riders;
             for (rider, advance) in riders.iter_mut().zip(advances) {
                 if advance > 0 && rider.presence == Presence::Aboard {

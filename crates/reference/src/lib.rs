@@ -34,6 +34,7 @@ mod batch;
 mod battery;
 mod belt;
 mod buffer;
+mod cells;
 mod formulas;
 mod gap;
 mod moves;
@@ -123,6 +124,8 @@ struct ElementState {
     vehicles: Vec<Vehicle>,
     /// The loads on a belt, the foremost first.
     riders: Vec<Rider>,
+    /// How many nanometres the cells of a belt have moved.
+    travelled: i64,
     source: SourceState,
     eye: PhotoEye,
     /// In a round robin, the first route that has not had its turn.

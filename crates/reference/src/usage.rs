@@ -27,6 +27,9 @@ pub enum Usage {
     MatchFromInsideBuffer,
     WaitOnServer,
 
+    LoadWaitsForCell,
+    TakenCellPasses,
+
     RequestKeepsItsAge,
     UnitsAreKept,
 

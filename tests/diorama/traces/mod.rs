@@ -21,6 +21,7 @@ mod bottleneck;
 mod breakdowns;
 mod bridge;
 mod buffers;
+mod cells;
 mod combiners;
 mod deadlocks;
 mod distributions;

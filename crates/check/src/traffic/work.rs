@@ -144,14 +144,15 @@ impl<'m> Traffic<'_, 'm> {
         // Loads that get on or off along the way share less than the whole belt.
         let incoming = self.graph.incoming(id);
         let joins = incoming.len() > 1 && incoming.iter().any(|route| route.joins_at.is_some());
-        if belt.closed || joins {
+        if (belt.closed && belt.cells.is_none()) || joins {
             return None;
         }
         let speed = self.time_average(&belt.speed)?;
         let duty = self.duty(None, 1, belt.shift);
         let mut load = OfferedLoad {
             share: 0.0,
-            is_lower_bound: belt.running.is_some(),
+            // A load that goes round again takes its cell past the induction once more.
+            is_lower_bound: belt.running.is_some() || belt.closed,
         };
         for (&class, rate) in flow {
             let job = Job {

@@ -22,6 +22,9 @@ fields! { FIELDS:
     RUNNING "running": Accepts::Bool, Watched, Bool(true), "not full.is_blocked";
     /// Whether it is a loop.
     CLOSED "closed": Accepts::Bool, Fixed, Bool(false), "true";
+    /// Whether a loop has a fixed tray for each `pitch`, as a tilt-tray or cross-belt sorter does. A load gets on only as
+    /// a free one passes.
+    CELLS "cells": Accepts::Bool, Fixed, Bool(false), "true";
     /// How wide it is drawn.
     WIDTH "width": SIZE, Fixed, Nothing, "60 cm";
 }

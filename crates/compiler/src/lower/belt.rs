@@ -38,11 +38,14 @@ pub fn belt(fields: &mut Fields) -> Result<ir::Belt, ErrorReported> {
         let help = "a load that cannot leave goes round again; to queue loads, join open belts in a circle";
         fields.warn_if_written(ACCUMULATING, "no load stops on a loop", help);
     }
+    let cells = cells(fields, length)?;
     Ok(ir::Belt {
         path: path(fields)?,
         length,
         speed: fields.formula(SPEED)?,
-        spacing: if spaced_by == Some(PITCH) {
+        spacing: if let Some(count) = cells {
+            Spacing::Pitch(Length(length.0 / i64::from(count)))
+        } else if spaced_by == Some(PITCH) {
             Spacing::Pitch(fields.length(PITCH)?)
         } else {
             Spacing::Gap(fields.length(GAP)?)
@@ -51,9 +54,51 @@ pub fn belt(fields: &mut Fields) -> Result<ir::Belt, ErrorReported> {
         inline: fields.choice(ENTRY, &[("placed", false), ("inline", true)])?,
         running: fields.optional(RUNNING)?,
         closed: fields.flag(CLOSED)?,
+        cells,
         shift: fields.element(SHIFT),
         width: fields.finite(WIDTH),
     })
+}
+
+/// The number of cells on a belt of this length, if it has `cells`.
+fn cells(fields: &mut Fields, length: Length) -> Result<Option<u32>, ErrorReported> {
+    /// By how many metres the `pitch` may miss that of a whole number of cells.
+    const ROUNDING: f64 = 1e-6;
+    if !fields.flag(CELLS)? {
+        return Ok(None);
+    }
+    if !fields.flag(CLOSED)? {
+        return Err(fields.refuse(CELLS, "only a loop has `cells`", "add `closed: true`"));
+    }
+    if !fields.has(PITCH) {
+        let help = "give the length of a cell, as in `pitch: 80 cm`, and no `gap`";
+        return Err(fields.refuse(CELLS, "a belt with `cells` needs a `pitch`", help));
+    }
+    if fields.choice(ENTRY, &[("placed", false), ("inline", true)])? {
+        let message = "a load is set down on a cell, and cannot run on inline";
+        return Err(fields.refuse(ENTRY, message, "remove `entry`"));
+    }
+    let metres = length.metres();
+    let pitch = fields.number(PITCH)?;
+    let count = (metres / pitch).round().max(1.0);
+    if count > f64::from(ir::Belt::MAX_CELLS) || count > length.0 as f64 {
+        let message = format!(
+            "a belt has at most {} cells, of at least 1 nm",
+            ir::Belt::MAX_CELLS
+        );
+        return Err(fields.refuse(PITCH, message, "make the `pitch` longer"));
+    }
+    if (metres / count - pitch).abs() > ROUNDING {
+        let message = format!(
+            "a loop of {} m is not a whole number of cells of {} m",
+            units::show_number(metres, 9),
+            units::show_number(pitch, 9)
+        );
+        let fitting = units::show_number(metres / count, 9);
+        let help = format!("change its length, or write `pitch: {fitting} m` for {count} cells");
+        return Err(fields.refuse(PITCH, message, help));
+    }
+    Ok(Some(count as u32))
 }
 
 /// The points of a `path`, in the world.

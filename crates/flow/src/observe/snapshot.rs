@@ -24,6 +24,8 @@ pub struct Snapshot {
     pub loads: Vec<LoadView>,
     pub units: Vec<Unit>,
     pub loose_bodies: Vec<LooseBodyView>,
+    /// One for each belt with cells, in the order of the elements.
+    pub cells: Vec<CellsView>,
     /// Whether a belt with loads runs, a vehicle drives, or an inlet's body is awake. If not, all
     /// stays as it is until the next event.
     pub is_moving: bool,
@@ -38,6 +40,16 @@ pub struct LoadView {
     pub element: ElementId,
     pub position: LoadPosition,
     load: LoadId,
+}
+
+/// Where the cells of a belt are.
+#[derive(Clone, Copy)]
+pub struct CellsView {
+    pub belt: ElementId,
+    /// The metres from the belt's start to the tail of cell 0.
+    pub first_tail: f64,
+    /// Whether they move, which they also do with no loads.
+    pub is_moving: bool,
 }
 
 /// A loose body from an inlet.
@@ -131,6 +143,14 @@ impl Viewer<'_> {
         self.snapshot.loose_bodies.push(loose_body);
     }
 
+    pub fn cells(&mut self, first_tail: f64, is_moving: bool) {
+        self.snapshot.cells.push(CellsView {
+            belt: self.element,
+            first_tail,
+            is_moving,
+        });
+    }
+
     pub fn unit(&mut self, number: u32, state: UnitState, position: UnitPosition) {
         self.snapshot.units.push(Unit {
             element: self.element,
@@ -162,6 +182,7 @@ impl Simulation<'_, '_> {
         snapshot.loads.clear();
         snapshot.units.clear();
         snapshot.loose_bodies.clear();
+        snapshot.cells.clear();
         snapshot.is_moving = false;
         let world = &self.world;
         let mut viewer = Viewer {

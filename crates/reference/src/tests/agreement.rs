@@ -224,6 +224,13 @@ fn on_sorters_with_many_chutes() {
 }
 
 #[test]
+fn on_tray_sorters() {
+    let census = compare_wide(wide::tray_sorter, 40);
+    census.falls_short_in_at_most(10);
+    census.uses(4, &[LoadWaitsForCell, TakenCellPasses]);
+}
+
+#[test]
 fn on_route_switches() {
     compare_wide(fans::switch, 20).falls_short_in_at_most(5);
 }

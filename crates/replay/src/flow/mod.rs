@@ -12,6 +12,7 @@ mod piles;
 mod scene_builder;
 mod smoother;
 mod stance;
+mod trays;
 mod vehicles;
 
 use diorama_base::diagnostic::Diagnostic;
@@ -27,6 +28,7 @@ use self::loose_bodies::LooseBodyRecorder;
 pub use self::moves::RecentMoves;
 use self::people::PeopleRecorder;
 use self::scene_builder::SceneBuilder;
+use self::trays::TrayRecorder;
 use self::vehicles::VehicleRecorder;
 use crate::layout::Layout;
 use crate::track::Tolerance;
@@ -109,6 +111,7 @@ pub struct FlowRecorder<'p> {
     loads: LoadRecorder<'p>,
     vehicles: VehicleRecorder<'p>,
     people: PeopleRecorder<'p>,
+    trays: TrayRecorder<'p>,
     loose_bodies: LooseBodyRecorder<'p>,
 }
 
@@ -126,6 +129,7 @@ impl<'p> FlowRecorder<'p> {
             loads,
             vehicles: VehicleRecorder::new(plant),
             people: PeopleRecorder::new(plant),
+            trays: TrayRecorder::new(plant),
             loose_bodies: LooseBodyRecorder::new(plant),
         }
     }
@@ -143,7 +147,8 @@ impl<'p> FlowRecorder<'p> {
         let is_news = simulation.now() >= self.snapshot_expiry || simulation.has_ended();
         if is_news {
             simulation.look(&mut self.snapshot);
-            self.snapshot_expiry = if self.snapshot.is_moving {
+            let has_moving_cells = self.snapshot.cells.iter().any(|cells| cells.is_moving);
+            self.snapshot_expiry = if self.snapshot.is_moving || has_moving_cells {
                 simulation.now()
             } else {
                 simulation.next_instant()
@@ -161,6 +166,7 @@ impl<'p> FlowRecorder<'p> {
         let scene = &mut self.scene;
         self.loose_bodies.sample(snapshot, scene, &mut sample);
         self.vehicles.sample(snapshot, &mut sample);
+        self.trays.sample(snapshot, &mut sample);
         if is_news {
             self.fixtures
                 .sample(snapshot, simulation, scene, &mut sample);
@@ -173,6 +179,7 @@ impl<'p> FlowRecorder<'p> {
 
         let listed = snapshot.loads.len() + snapshot.loose_bodies.len() + snapshot.units.len();
         window.spent.samples += (listed + self.plant.model.elements.len() / 4 + 1) as u64;
+        window.spent.samples += self.trays.count() as u64;
         window.spent.keys += sample.keys;
         window.spent.events += moves.restart();
         Ok(sample.is_moving)
@@ -182,6 +189,7 @@ impl<'p> FlowRecorder<'p> {
     pub fn finish(mut self, recording: &mut Recording) {
         self.vehicles.finish(&mut self.scene);
         self.people.finish(&mut self.scene);
+        self.trays.finish(&mut self.scene);
         markings::paint_floor(self.plant, &mut self.scene);
         recording.shapes = self.scene.shapes;
         recording.things = self.scene.things;

@@ -212,3 +212,26 @@ fn a_person_walks_the_path_to_the_work_though_the_recording_starts_on_the_way() 
         [State::Travelling, State::Working]
     );
 }
+
+#[test]
+fn trays_go_round_with_or_without_loads() {
+    let recording = recorded(
+        "load Carton { length: 2 m, height: 30 cm }
+        source parts { arrivals: [4.5] s, load: Carton, at: (-3, 0) m }
+        belt sorter { path: [(0, 0), (20, 0), (20, 10), (0, 10)] m, speed: 1 m/s, pitch: 2 m, closed: true, cells: true }
+        sink out { at: (23, 5) m }
+        parts -> sorter
+        sorter -> out { distance: 25 m }
+        run { duration: 20 s }",
+    );
+    let tray = |cell: u32, seconds| {
+        let tray = recording.thing(&format!("sorter.cell[{cell}]"));
+        let belt = &recording.things[tray.parent.unwrap()];
+        (belt.placement.at(0) * tray.placement.at(recording.frame(seconds))).position()
+    };
+    assert_near(tray(0, 3.0), [4.0, 0.0, 0.0]);
+    assert_near(tray(10, 3.0), [20.0, 4.0, 0.0]);
+    // The third cell from the end passes the start at 6 s, and takes the carton.
+    assert_near(tray(27, 10.0), [5.0, 0.0, 0.0]);
+    assert_near(recording.load(1, 10.0).unwrap(), [5.0, 0.0, RIDING]);
+}

@@ -50,6 +50,7 @@ fn companions(kind: Kind, field: &str) -> &'static str {
         (_, "initial_key") => "time: 1 s; setup: 1 s; setup_key: load.family",
         (Kind::Station | Kind::Combiner | Kind::Separator, _) => "time: 1 s; needs: fitter",
         (Kind::Belt, "path") => "path: [(0, 0), (1, 0)] m; speed: 1 m/s",
+        (Kind::Belt, "cells") => "length: 9 m; speed: 1 m/s; pitch: 3 m; closed: true",
         (Kind::Belt, _) => "length: 9 m; speed: 1 m/s",
         (Kind::Sensor, _) => "belt: sorter; distance: 1 m",
         (Kind::Gate, "when") => "when: true",

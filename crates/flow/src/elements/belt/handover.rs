@@ -3,7 +3,7 @@
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_ir::{ElementId, LoadId, Spacing, Time};
 
-use super::drive::{Bounds, FineLength, fine_length};
+use super::drive::{Bounds, FineLength, Line, fine_length};
 use super::photo_eye::{Approach, CoverPosition};
 use super::{AT_END, Belt, Cargo, End, Rider};
 use crate::elements::protocol::{Receiver, Reservation, Sender};
@@ -20,7 +20,7 @@ impl Receiver for Belt<'_> {
     }
 
     fn can_take_back(&mut self, load: LoadId, link: &Link, world: &mut World) -> bool {
-        self.len() == 1 || self.has_room(load, link, world)
+        self.len() == 1 && self.spec.cells.is_none() || self.has_room(load, link, world)
     }
 
     fn reserve(&mut self, _: &Link, _: Reservation) {}
@@ -49,7 +49,13 @@ impl Receiver for Belt<'_> {
             - rider.pitch;
         let is_on_heels =
             (closest - rider.coordinate - overrun).abs() <= belt.slack && crossing.is_none();
-        let tail = if is_on_heels {
+        let tail = if let Some(cell) = self.next_free_cell(rider.coordinate, world.kernel.now) {
+            if matches!(self.spec.spacing, Spacing::Pitch(pitch) if rider.length > fine_length(pitch))
+            {
+                self.refuse_length(load, world);
+            }
+            cell.position
+        } else if is_on_heels {
             closest
         } else {
             rider.coordinate + overrun
@@ -196,6 +202,15 @@ impl Belt<'_> {
         }
     }
 
+    /// The tail of the free cell that is at this distance or comes there next, if there is one.
+    fn next_free_cell(&mut self, distance: FineLength, now: Time) -> Option<Line> {
+        let Cargo::Track(track) = &mut self.cargo else {
+            return None;
+        };
+        let cells = track.cells.as_mut()?;
+        cells.next_free(distance, self.drive.line(0, now))
+    }
+
     fn time_to_room(&self, load: LoadId, link: &Link, world: &World) -> Time {
         let Rider {
             coordinate: tail,
@@ -209,7 +224,13 @@ impl Belt<'_> {
         if !(self.is_powered() && self.stops.is_available()) {
             return false;
         }
-        let wait = self.time_to_room(load, link, world);
+        let wait = if self.spec.cells.is_some() {
+            let distance = link.route.joins_at.map_or(0, fine_length);
+            self.next_free_cell(distance, world.kernel.now)
+                .map_or(Time::NEVER, |cell| cell.time_to(distance))
+        } else {
+            self.time_to_room(load, link, world)
+        };
         if wait > Time::ZERO {
             self.timers
                 .entry
@@ -226,10 +247,14 @@ impl Belt<'_> {
             "a {} is too long for the belt `{}`",
             load_type.name, belt.name
         );
+        let help = match self.spec.cells {
+            Some(_) => "make its `pitch` as long as the load",
+            None => "lengthen the belt",
+        };
         world.kernel.halt(
             Diagnostic::error(Code::LoadTooLongInRun, message)
                 .label(belt.span, "")
-                .help("lengthen the belt"),
+                .help(help),
         );
     }
 

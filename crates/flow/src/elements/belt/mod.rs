@@ -1,6 +1,7 @@
 //! A belt (conveyor). It never ticks: positions follow from its odometer, and only arrivals are
 //! events.
 
+mod cells;
 mod drive;
 mod handover;
 mod itinerary;
@@ -17,6 +18,7 @@ use diorama_base::source::Span;
 use diorama_formula::fault;
 use diorama_ir::{self as ir, ElementId, LoadId, Time, Value};
 
+use self::cells::Cells;
 use self::drive::{Bounds, Drive, FAR, FineLength, Line, fine_length, fine_rate};
 use self::itinerary::Itineraries;
 use self::joint::Joints;
@@ -138,7 +140,8 @@ impl<'a> Declared<'a> for Belt<'a> {
         let cargo = if spec.closed || has_inductions || !diverts.is_empty() {
             let distances = diverts.iter().map(|(distance, _)| fine_length(*distance));
             let marks = Marks::new(length, distances.collect(), spec.inline);
-            Cargo::Track(Track::new(spec.closed.then_some(length), marks))
+            let cells = spec.cells.map(|count| Box::new(Cells::new(length, count)));
+            Cargo::Track(Track::new(spec.closed.then_some(length), marks, cells))
         } else {
             Cargo::Lane(Lane::default())
         };

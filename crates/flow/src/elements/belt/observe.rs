@@ -65,6 +65,10 @@ impl Observable for Belt<'_> {
             }
             Cargo::Track(track) => {
                 viewer.note_motion(ahead.belt.rate > 0 && self.len() > 0);
+                if track.cells.is_some() {
+                    let first_tail = ahead.belt.position.rem_euclid(self.length);
+                    viewer.cells(first_tail as f64 / metre, ahead.belt.rate > 0);
+                }
                 for rider in track.riders() {
                     let tail = ahead.belt.position + rider.coordinate;
                     let tail = if self.spec.closed {

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 
 use diorama_ir::LoadId;
 
+use super::cells::Cells;
 use super::drive::{Bounds, FineLength, Line};
 use super::marks::Marks;
 use super::{Limits, Rider};
@@ -17,6 +18,8 @@ pub struct Track {
     /// The loads by rising coordinate, so the front is last.
     riders: BTreeMap<Place, Rider>,
     pub marks: Marks,
+    /// The trays of a loop that has them.
+    pub cells: Option<Box<Cells>>,
     /// For each load, the odometer reading at which its head reaches its next stop, and that mark.
     arrivals: BTreeMap<MarkArrival, (Rider, usize)>,
     boarded: u64,
@@ -49,11 +52,12 @@ pub struct Passing {
 }
 
 impl Track {
-    pub fn new(lap: Option<FineLength>, marks: Marks) -> Track {
+    pub fn new(lap: Option<FineLength>, marks: Marks, cells: Option<Box<Cells>>) -> Track {
         Track {
             lap,
             riders: BTreeMap::new(),
             marks,
+            cells,
             arrivals: BTreeMap::new(),
             boarded: 0,
             offers: Vec::new(),
@@ -106,6 +110,9 @@ impl Track {
 
     /// Whether no gap in a loop is wide enough for such a load.
     pub fn is_full_for(&self, pitch: FineLength, slack: FineLength) -> bool {
+        if let Some(cells) = &self.cells {
+            return cells.is_full();
+        }
         let Some(lap) = self.lap else {
             return false;
         };
@@ -136,6 +143,9 @@ impl Track {
             coordinate: self.wrapped(rider.coordinate),
             ..rider
         };
+        if let Some(cells) = &mut self.cells {
+            cells.fill(rider.coordinate);
+        }
         self.boarded += 1;
         let due = belt.position + self.marks.all[mark].distance - head;
         self.arrivals.insert((due, self.boarded), (rider, mark));
@@ -222,6 +232,9 @@ impl Track {
         if self.arrivals.remove(&next).is_none() {
             // It has gone on to a mark that is less than a tick further.
             self.arrivals.retain(|_, (other, _)| other.load != load);
+        }
+        if let Some(cells) = &mut self.cells {
+            cells.empty(rider.coordinate);
         }
         let (_, ticket) = next;
         self.riders.remove(&(rider.coordinate, Reverse(ticket)));

@@ -188,9 +188,61 @@ pub fn sorter(dice: &mut Dice) -> String {
         let induction = dice.maybe(3, Topic::Line, &["distance: 3.5 m", "distance: 11 m"]);
         text += &item("parts -> sorter".into(), &[induction]);
     }
-    text += "var scans = 0\n";
+    text + &scanners(&eyes, dice) + &chutes(is_closed, dice)
+}
+
+/// A loop with cells, which may stop or change its speed. Loads come to it at up to three places, straight from their
+/// sources, through a station or along a belt.
+pub fn tray_sorter(dice: &mut Dice) -> String {
+    let speeds = [
+        "1 m/s",
+        "1 m/s",
+        "0.5 m/s",
+        "steps(at: [0, 9, 21] s, values: [1, 0.5, 1] m/s)",
+    ];
+    let fields = [
+        "length: 12 m, closed: true, cells: true".into(),
+        format!("speed: {}", dice.pick(&speeds)),
+        format!("pitch: {}", dice.pick(&["1 m", "1.5 m", "2 m", "4 m"])),
+        dice.maybe(4, Topic::Line, &["running: mod(tokens, 4) != 2"]),
+        dice.maybe(5, Topic::Stops, &SHIFTS[..2]),
+    ];
+    let mut text = item("belt sorter".into(), &fields) + &attachments("sorter", "belt", dice);
+    text += "on every(4 s) { tokens = tokens + 1 }\n";
+    let distances = [
+        "distance: 3.5 m",
+        "distance: 6 m",
+        "distance: 11.5 m",
+        "distance: 12 m",
+    ];
+    text += &item(
+        "parts -> sorter".into(),
+        &[dice.maybe(2, Topic::Line, &distances)],
+    );
+    for number in 0..dice.below(3) {
+        let feeder = dice.pick(&[
+            "buffer NAME",
+            "station NAME { time: 1 s }",
+            "belt NAME { length: 3 m, speed: 1 m/s }",
+        ]);
+        let name = format!("induct{number}");
+        text += &feeder.replace("NAME", &name);
+        text +=
+            &format!("\nsource side{number} {{ every: 3 s, load: A }}\nside{number} -> {name}\n");
+        text += &item(
+            format!("{name} -> sorter"),
+            &[dice.maybe(2, Topic::Line, &distances)],
+        );
+    }
+    let eyes = ["0 m", "1 m", "3.5 m", "6.5 m", "12 m"].map(|at| ("sorter", at));
+    text + &scanners(&eyes, dice) + &chutes(true, dice)
+}
+
+/// Up to three sensors that change the `key` of a load, each at one of these belts and distances.
+fn scanners(eyes: &[(&str, &str)], dice: &mut Dice) -> String {
+    let mut text = "var scans = 0\n".to_owned();
     for eye in 0..dice.below(4) {
-        let (belt, distance) = dice.pick(&eyes);
+        let (belt, distance) = dice.pick(eyes);
         let event = dice.pick(&["cover", "uncover"]);
         // By `scans`, the order of all their events shows in the keys.
         text += &format!(
@@ -198,7 +250,7 @@ pub fn sorter(dice: &mut Dice) -> String {
              on eye{eye}.{event} {{ load.key = mod(load.key + scans, 8); scans = 3 * mod(scans, 101) + {eye} + 1 }}\n"
         );
     }
-    text + &chutes(is_closed, dice)
+    text
 }
 
 fn chutes(is_closed: bool, dice: &mut Dice) -> String {
