@@ -247,6 +247,7 @@ fn event_line(model: &Model, event: &TraceRow) -> String {
         format!("{} {number}", model.load_types[load_type.index()].name)
     });
     let label = format!("{element}.{} ", event.event);
-    let line = format!("  {label:24}{}", load.unwrap_or_default());
+    let subject = load.or_else(|| event.vehicle_name(model));
+    let line = format!("  {label:24}{}", subject.unwrap_or_default());
     line.trim_end().to_owned()
 }

@@ -134,6 +134,7 @@ impl Checker<'_, '_, '_> {
         self.check(&[load], tried.flat_map(|route| &route.when));
         for route in open {
             self.check(&[load], route.weight.iter().chain(route.holding_formulas()));
+            self.check(&[load], route.call_formulas());
         }
     }
 

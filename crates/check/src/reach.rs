@@ -340,8 +340,8 @@ impl<'l, 'm> Reachability<'l, 'm> {
         if self.graph.is_flawed(id) {
             return;
         }
-        if let Some(carriage) = route.carriage {
-            self.add(Location::Arriving(carriage.by), load);
+        for &fleet in route.fleets() {
+            self.add(Location::Arriving(fleet), load);
         }
         self.add(Location::Arriving(id), load);
         if !self.graph.is_combiner(id) {

@@ -188,12 +188,13 @@ impl Simulation<'_, '_> {
                 let sender = &mut self.elements[pickup.sender.index()];
                 sender.release(pickup.load, pickup.spot, pickup.delivery, &mut self.world);
                 if self.world.plan.has_takes {
-                    self.exchange_units(pickup.load, self.world.plan.route_of(pickup.delivery));
+                    self.exchange_units(pickup.load, pickup.route);
                 }
                 if let Element::Fleet(fleet) = &mut self.elements[id.index()] {
                     fleet.stow(vehicle, &mut self.world);
                 }
             }
+            FollowUp::AnswerSharedCall => self.answer_shared_call(id),
             FollowUp::SwitchShift { members, ending } => {
                 for member in members {
                     self.set_shift(member, ending);

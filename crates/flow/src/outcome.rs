@@ -79,6 +79,7 @@ pub(super) fn state_name(state: State) -> &'static str {
         State::IsBlocked => "is_blocked",
         State::Progress => "progress",
         State::Free => "free",
+        State::Reserved => "reserved",
         State::Count => "count",
         State::TotalMass => "total_mass",
     }

@@ -6,6 +6,8 @@ use diorama_ir::{ElementId, EventKind, Kind, LoadId};
 
 use crate::elements::belt::joint::Crossing;
 use crate::elements::bulk::Bulk;
+use crate::elements::fleet::attending::Attendants;
+use crate::elements::fleet::board::Board;
 use crate::elements::fleet::traffic::Traffic;
 use crate::kernel::Kernel;
 use crate::kernel::link::{LinkId, Way};
@@ -47,6 +49,8 @@ pub struct World<'a, 'w> {
 
     // What all fleets, all belts, and all inlets and outlets have in common.
     pub traffic: Traffic,
+    pub board: Board<'a>,
+    pub attendants: Attendants,
     /// What the load in hand takes with it, while it runs from one belt onto the next.
     pub crossing: Option<Crossing>,
     pub bulk: Box<Bulk<'a>>,
@@ -92,6 +96,8 @@ impl<'a, 'w> World<'a, 'w> {
         let failures = Failures::new(plan, &mut resources, &kernel);
         World {
             target_trees: TargetTrees::new(plan, &mut kernel),
+            board: Board::new(plan, &kernel),
+            attendants: Attendants::new(plan, &mut kernel),
             plan,
             kernel,
             watchers,
@@ -102,7 +108,7 @@ impl<'a, 'w> World<'a, 'w> {
             wakeups: Wakeups::new(plan),
             choosers: Choosers::new(model.elements.len()),
             active_periods: ActivePeriods::new(model.elements.len()),
-            traffic: Traffic::new(&plan.roads),
+            traffic: Traffic::new(&plan.roads, model),
             crossing: None,
             bulk: Box::new(Bulk::new(model)),
         }
@@ -212,6 +218,7 @@ impl<'a, 'w> World<'a, 'w> {
         self.kernel.total.wip.lower(self.kernel.now);
         self.vanish(combiner);
         self.kernel.trace(combiner, TraceEvent::Pack, Some(load));
+        self.attendants.release(combiner, load, &mut self.kernel);
     }
 
     /// Takes out what a load carries, and leaves it in `separator`.
@@ -259,6 +266,9 @@ impl<'a, 'w> World<'a, 'w> {
         }
         if matches!(kind, EventKind::Enter | EventKind::Leave) {
             self.signal(Signal::Element(element));
+        }
+        if let (EventKind::Leave, Some(load)) = (kind, load) {
+            self.attendants.release(element, load, &mut self.kernel);
         }
         self.tell_listeners(element, kind, load);
     }

@@ -273,6 +273,10 @@ impl<'a> Evaluation<'a, '_> {
                 })?;
                 Owned(drawn.map_err(|objection| fault(*span, objection))?)
             }
+            Expr::TripTime { fleet, ends, span } => {
+                let time = self.with_values(ends, |ends, _| fleet.apply(ends))?;
+                Owned(time.map_err(|message| fault(*span, message))?)
+            }
             Expr::Now => Owned(Value::Number(self.env.now().seconds())),
             Expr::Elapsed {
                 since,

@@ -387,6 +387,7 @@ impl<'a> CompletionContext<'_, 'a> {
                 Some(Owner::Element(kind)),
             ) => kinds.has(kind),
             (Some(Accepts::LoadType), Some(Owner::Element(Kind::Load))) => true,
+            (Some(Accepts::Fleets), Some(Owner::Element(Kind::Vehicle))) => true,
             (Some(Accepts::Needs), Some(Owner::Element(Kind::Resource))) => true,
             _ => false,
         };
@@ -411,7 +412,7 @@ impl<'a> CompletionContext<'_, 'a> {
     /// The named units and `more`, with those of the field's dimension first.
     fn units(&self, more: &[&'static str]) -> impl Iterator<Item = Completion> {
         let wanted = self.field().and_then(|field| match field.accepts {
-            Accepts::Quantity(dimension, _) => Some(dimension),
+            Accepts::Quantity(dimension, _) | Accepts::PerAxis(dimension, _) => Some(dimension),
             _ => None,
         });
         let mut names: Vec<&str> = units::spellings()

@@ -220,6 +220,7 @@ impl<'a> Analysis<'a> {
             Symbol::Live(live) => ("live state".to_owned(), live.doc()),
             Symbol::Event(event) => ("an event".to_owned(), event.doc()),
             Symbol::SceneMeasure(_, doc) => ("in the world".to_owned(), doc),
+            Symbol::TripMember(_, doc) => ("of the job at hand".to_owned(), doc),
             Symbol::Property(name) => ("of every load".to_owned(), load::meaning(name)),
             Symbol::Attribute(_) => ("an attribute".to_owned(), ""),
             Symbol::Entry(_) => (String::new(), ""),

@@ -3,6 +3,7 @@
 
 use diorama_compiler::catalog::{
     self, Builtin, Constant, Event, Kind, Live, ResultShape, ResultSpec, element, load, scene,
+    vehicle,
 };
 use diorama_compiler::eval::resolve::{DeclarationId, Meaning, ScopeId, Space, Target};
 use diorama_syntax::tree::{Element, Expr, ExprKind, Field, ItemKind};
@@ -34,6 +35,8 @@ pub enum Owner<'a> {
     Record(&'a [Field]),
     /// A load, of any type.
     Load,
+    /// The job that a fleet's `pick` ranks.
+    Trip,
 }
 
 impl<'a> Analysis<'a> {
@@ -90,6 +93,7 @@ impl<'a> Analysis<'a> {
             }
             Symbol::Constant(Constant::Total) => Some(Owner::Total),
             Symbol::Constant(Constant::Load) | Symbol::Property("contents") => Some(Owner::Load),
+            Symbol::Constant(Constant::Trip) => Some(Owner::Trip),
             Symbol::Constant(Constant::PlainLoad) => Some(Owner::Element(Kind::Load)),
             Symbol::Constant(other) => Kind::of_settings(other.name()).map(Owner::Element),
             Symbol::Entry(field) | Symbol::Attribute(field) => self.follow(&field.value, fuel),
@@ -243,6 +247,9 @@ impl<'a> Analysis<'a> {
                 .map(|&(id, _)| Symbol::Declared(id))
                 .collect(),
             Owner::ByKey(_) => Vec::new(),
+            Owner::Trip => vehicle::TRIP
+                .map(|(name, doc)| Symbol::TripMember(name, doc))
+                .into(),
             Owner::Record(fields) => fields.iter().map(Symbol::Entry).collect(),
             Owner::Load => {
                 let attributes = self

@@ -31,6 +31,8 @@ pub enum Symbol<'a> {
     Property(&'static str),
     /// A measure that every placed thing has: its name and its meaning.
     SceneMeasure(&'static str, &'static str),
+    /// A member of `trip`: its name and its meaning.
+    TripMember(&'static str, &'static str),
     /// An attribute of a load type: an entry of its `with`.
     Attribute(&'a tree::Field),
     /// An entry of a record.
@@ -253,7 +255,9 @@ impl<'a> Analysis<'a> {
             Symbol::Result(spec) => spec.name,
             Symbol::Live(live) => live.name(),
             Symbol::Event(event) => event.name(),
-            Symbol::Property(name) | Symbol::SceneMeasure(name, _) => name,
+            Symbol::Property(name)
+            | Symbol::SceneMeasure(name, _)
+            | Symbol::TripMember(name, _) => name,
             Symbol::Attribute(field) | Symbol::Entry(field) => &field.name.text,
         }
     }
@@ -284,7 +288,10 @@ impl<'a> Analysis<'a> {
             Symbol::Field(_) | Symbol::Property(_) | Symbol::Attribute(_) | Symbol::Entry(_) => {
                 Role::Field
             }
-            Symbol::Result(_) | Symbol::Live(_) | Symbol::SceneMeasure(..) => Role::Result,
+            Symbol::Result(_)
+            | Symbol::Live(_)
+            | Symbol::SceneMeasure(..)
+            | Symbol::TripMember(..) => Role::Result,
             Symbol::Event(_) => Role::Event,
         }
     }

@@ -37,14 +37,30 @@ pub struct TableColumn {
 pub type FieldNames = IndexMap<Span, &'static str, foldhash::fast::RandomState>;
 
 impl Blank {
+    /// The blank that a built-in name stands for where it has no value. It is in no file.
+    pub fn of_name(name: &str) -> Blank {
+        let column = TableColumn {
+            path: String::new(),
+            name: name.to_owned(),
+        };
+        Blank {
+            column: Arc::new(column),
+            row: 0,
+            character: None,
+        }
+    }
+
     /// The error for `subject`, written at `span`, which cannot do without a value.
     pub fn refusal(&self, subject: &str, span: Span) -> Diagnostic {
-        let gap = self.character.map_or("cell", |_| "value");
+        let remedy = match self.character {
+            _ if self.column.path.is_empty() => "",
+            Some(_) => "fill in the value, or ",
+            None => "fill in the cell, or ",
+        };
         Diagnostic::error(Code::Blank, self.complaint(subject))
             .label(span, "this gets the blank")
             .help(format!(
-                "fill in the {gap}, or say what holds without it, \
-                   as in `if has(x) {{ x }} else {{ 0 }}`",
+                "{remedy}say what holds without it, as in `if has(x) {{ x }} else {{ 0 }}`",
             ))
     }
 
@@ -57,6 +73,9 @@ impl Blank {
 impl fmt::Display for Blank {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let TableColumn { path, name } = &*self.column;
+        if path.is_empty() {
+            return write!(f, "`{name}`");
+        }
         let row = self.row;
         let Some(character) = self.character else {
             return write!(f, "`{path}`, row {row}, column `{name}`");

@@ -1,9 +1,11 @@
 //! Nodes, paths, and the vehicles and people that use them. `None` for a capacity or limit means
 //! unlimited.
 
+use std::sync::Arc;
+
 use serde::Serialize;
 
-use crate::{ElementId, Formula, Time};
+use crate::{Crane, ElementId, Formula, LocalId, Pace, Rank, Time};
 
 /// A way through nodes, for vehicles and people.
 #[derive(Clone, Debug, Serialize)]
@@ -22,10 +24,9 @@ pub struct Path {
 pub struct Fleet {
     /// The node at which each vehicle starts.
     pub homes: Vec<ElementId>,
-    /// The top speed, which is finite and above 0.
-    pub speed: f64,
-    /// The acceleration, which is finite and above 0. With none, a change of speed takes no time.
-    pub acceleration: Option<f64>,
+    pub drive: Drive,
+    /// Its rule for choosing the next job. With none, the oldest call goes first.
+    pub pick: Option<Pick>,
     /// The time to pick up one load.
     pub load_time: Formula,
     /// The time to set down one load.
@@ -36,6 +37,53 @@ pub struct Fleet {
     pub returns: bool,
     pub shift: Option<ElementId>,
     pub battery: Option<Battery>,
+}
+
+/// How the vehicles of a fleet move, without a load and with one.
+#[derive(Clone, Debug, Serialize)]
+pub enum Drive {
+    /// Along the paths. The two paces differ only in their speed.
+    Paths { empty: Pace, loaded: Pace },
+    /// It is a single crane, with no battery.
+    Crane(Crane),
+}
+
+impl Fleet {
+    /// How a vehicle drives on the paths, unless it is a crane.
+    #[inline]
+    pub fn pace(&self, is_loaded: bool) -> Option<&Pace> {
+        match &self.drive {
+            Drive::Paths { loaded, .. } if is_loaded => Some(loaded),
+            Drive::Paths { empty, .. } => Some(empty),
+            Drive::Crane(_) => None,
+        }
+    }
+
+    #[inline]
+    pub fn crane(&self) -> Option<&Crane> {
+        match &self.drive {
+            Drive::Paths { .. } => None,
+            Drive::Crane(crane) => Some(crane),
+        }
+    }
+}
+
+/// A fleet's dispatching rule, which ranks each pair of a call and a free vehicle.
+#[derive(Clone, Debug, Serialize)]
+pub struct Pick {
+    /// It draws nothing.
+    pub rank: Rank,
+    pub trip: TripLocals,
+}
+
+/// The names under which a fleet's `pick` reads the members of `trip`.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct TripLocals {
+    pub empty: LocalId,
+    pub loaded: LocalId,
+    pub wait: LocalId,
+    pub sender: LocalId,
+    pub target: LocalId,
 }
 
 /// The battery of each vehicle of a fleet.
@@ -58,12 +106,71 @@ pub struct Charging {
     pub below: f64,
 }
 
-/// The transport of a route's loads: the fleet, and the nodes at which it picks up and delivers.
-#[derive(Clone, Copy, Debug, Serialize)]
+/// The transport of a route's loads: the fleets, and where they pick up and deliver.
+#[derive(Clone, Debug, Serialize)]
 pub struct Carriage {
-    pub by: ElementId,
-    pub from: ElementId,
-    pub to: ElementId,
+    /// One or more, each named once. They are all cranes, or none is.
+    pub by: Vec<ElementId>,
+    pub from: Terminal,
+    pub to: Terminal,
+    /// The rank of a call, unless that is the route's own `priority`.
+    pub priority: Option<Rank>,
+    /// Whether the vehicle stands by until the load leaves the target, which is a station or a
+    /// buffer.
+    pub stays: bool,
+}
+
+impl Carriage {
+    /// The formulas that are evaluated as a load calls.
+    pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
+        let ends = [&self.from, &self.to].into_iter();
+        let priority = self.priority.iter().flat_map(|rank| &rank.keys);
+        ends.filter_map(Terminal::formula).chain(priority)
+    }
+
+    /// Whether all its calls are alike, so that any of its loads may answer for one.
+    pub fn has_like_calls(&self) -> bool {
+        self.formulas().next().is_none()
+    }
+}
+
+/// Where a vehicle loads or unloads at one end of a route.
+#[derive(Clone, Debug, Serialize)]
+pub enum Terminal {
+    Node(ElementId),
+    /// The node that a formula gives for each load. It is one of `among`.
+    Computed {
+        node: Formula,
+        among: Arc<[ElementId]>,
+    },
+    /// The `at` of the route's element, to which a crane goes.
+    Element,
+}
+
+impl Terminal {
+    /// Its node, if that is the same for all loads.
+    pub fn node(&self) -> Option<ElementId> {
+        match self {
+            Terminal::Node(node) => Some(*node),
+            Terminal::Computed { .. } | Terminal::Element => None,
+        }
+    }
+
+    /// All the nodes that it may be.
+    pub fn nodes(&self) -> &[ElementId] {
+        match self {
+            Terminal::Node(node) => std::slice::from_ref(node),
+            Terminal::Computed { among, .. } => among,
+            Terminal::Element => &[],
+        }
+    }
+
+    pub fn formula(&self) -> Option<&Formula> {
+        match self {
+            Terminal::Computed { node, .. } => Some(node),
+            Terminal::Node(_) | Terminal::Element => None,
+        }
+    }
 }
 
 /// How a resource's units get to their work, which is at the node nearest to the element's `at`.

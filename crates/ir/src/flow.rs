@@ -343,9 +343,9 @@ pub struct Route {
     pub leaves_at: Option<Length>,
     /// Where the route sets a load's tail on a sorter. With none, at its start.
     pub joins_at: Option<Length>,
-    /// The fleet that carries its loads. There is none on a route that is `dropped`, leaves a
+    /// The fleets that carry its loads. There is none on a route that is `dropped`, leaves a
     /// closed belt or has `leaves_at`.
-    pub carriage: Option<Carriage>,
+    pub carriage: Option<Box<Carriage>>,
     /// The resources that a load must have before it moves, and then holds. There are none on a
     /// route that is `dropped`, leaves a gate or a closed belt, or has `leaves_at`.
     pub take: Option<Box<Take>>,
@@ -354,6 +354,18 @@ pub struct Route {
 }
 
 impl Route {
+    /// The fleets that carry its loads.
+    pub fn fleets(&self) -> &[ElementId] {
+        self.carriage.as_ref().map_or(&[], |carriage| &carriage.by)
+    }
+
+    /// The formulas that are evaluated as a load calls a vehicle.
+    pub fn call_formulas(&self) -> impl Iterator<Item = &Formula> {
+        self.carriage
+            .iter()
+            .flat_map(|carriage| carriage.formulas())
+    }
+
     /// The formulas of its `take` and its `give`.
     pub fn holding_formulas(&self) -> impl Iterator<Item = &Formula> {
         let take = self.take.iter().flat_map(|take| {

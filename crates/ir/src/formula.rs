@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::{
     AttributeId, Distribution, Function, LoadTypeId, LocalId, Operator, ProbeId, Reading,
-    ReadingId, ReportId, ThingId, Time, Value, VarId,
+    ReadingId, ReportId, ThingId, Time, TripTimer, Value, VarId,
 };
 
 /// An expression, with the span that its errors point at.
@@ -90,6 +90,12 @@ pub enum Expr {
         parameters: Vec<Arc<Expr>>,
         span: Span,
     },
+    /// The time of a fleet's trip between two nodes, or points of the world.
+    TripTime {
+        fleet: Arc<TripTimer>,
+        ends: [Arc<Expr>; 2],
+        span: Span,
+    },
     Now,
     /// A comparison with the clock that knows when it will next change: `now <operator> limit`, or
     /// with `since`, `now - since <operator> limit`.
@@ -106,7 +112,7 @@ pub enum Expr {
         property: Property,
         span: Span,
     },
-    /// The server's last setup key.
+    /// The server's last setup key, or the sender of a vehicle's last job.
     Previous,
     /// The number of the server at hand, or of the vehicle or unit that a breakdown stops.
     Server,
@@ -173,8 +179,10 @@ pub enum State {
     IsOn,
     IsCovered,
     IsBlocked,
-    /// The number of free units of a resource.
+    /// The number of free units of a resource, or of free vehicles.
     Free,
+    /// The number of places that it keeps for loads that are to come.
+    Reserved,
     /// How far a station is with its work. Only a scene can read it.
     Progress,
     /// The number of bodies that an inlet or outlet has handled.

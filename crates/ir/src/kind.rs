@@ -165,7 +165,11 @@ impl Kind {
                 ])
                 .collect()
             }
-            Kind::Vehicle(fleet) => vec![Some(&fleet.load_time), Some(&fleet.unload_time)],
+            Kind::Vehicle(fleet) => {
+                let keys = fleet.pick.iter().flat_map(|pick| &pick.rank.keys);
+                let handling = [&fleet.load_time, &fleet.unload_time];
+                keys.chain(handling).map(Some).collect()
+            }
             Kind::Inlet(inlet) => inlet
                 .matter
                 .formulas()

@@ -1,9 +1,16 @@
 //! The nodes and paths of a model as a graph, with its shortest paths.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::{Element, ElementId, Kind, distance};
+
+/// The most steps of ways that are kept for one network, which is 128 MiB. Those to further goals
+/// are searched each time, which changes no result.
+const KEPT_STEPS: usize = 16 << 20;
 
 /// The graph that vehicles and people move on. Nodes are numbered from 0 in written order.
 #[derive(Debug, Default)]
@@ -12,6 +19,8 @@ pub struct Network {
     pub segments: Vec<Segment>,
     /// For each element that is a node, its number.
     numbers: Vec<u32>,
+    /// The steps of ways that are kept.
+    kept_steps: AtomicUsize,
 }
 
 /// A node of the network, with its position in the world.
@@ -42,7 +51,7 @@ impl Segment {
     }
 }
 
-/// The shortest paths from every node to one goal.
+/// The shortest paths, or the fastest, from every node to one goal.
 #[derive(Clone, Debug)]
 pub struct ShortestPaths {
     /// The next step from each node.
@@ -72,6 +81,36 @@ impl ShortestPaths {
     #[inline]
     pub fn segment(&self, from: u32) -> Option<u32> {
         Some(self.steps[from as usize].segment).filter(|segment| *segment != NO_WAY)
+    }
+}
+
+/// The ways to each goal that has been asked for. All replications share them.
+#[derive(Debug)]
+pub struct WayCache {
+    /// With a top speed, the ways are the fastest at that speed. Otherwise they are the shortest.
+    pub top_speed: Option<f64>,
+    by_goal: Vec<OnceLock<ShortestPaths>>,
+}
+
+impl WayCache {
+    pub fn new(network: &Network, top_speed: Option<f64>) -> WayCache {
+        WayCache {
+            top_speed,
+            by_goal: network.nodes.iter().map(|_| OnceLock::new()).collect(),
+        }
+    }
+
+    pub fn has(&self, goal: u32) -> bool {
+        self.by_goal[goal as usize].get().is_some()
+    }
+
+    #[inline]
+    pub fn to(&self, goal: u32, network: &Network) -> Cow<'_, ShortestPaths> {
+        let search = || network.best_paths_to(goal, self.top_speed);
+        if !self.has(goal) && !network.may_keep(network.nodes.len()) {
+            return Cow::Owned(search());
+        }
+        Cow::Borrowed(self.by_goal[goal as usize].get_or_init(search))
     }
 }
 
@@ -130,33 +169,78 @@ impl Network {
             .map(|node| node.element)
     }
 
-    /// The shortest paths from all nodes to `goal`, by Dijkstra's algorithm run backwards, so that
-    /// one search serves every vehicle bound there. Lengths are whole nanometres, so that equal
-    /// ways tie exactly; of those, a node takes the segment written first.
+    /// Whether so many more steps of ways may be kept. If so, they are counted.
+    pub fn may_keep(&self, steps: usize) -> bool {
+        let has_room = self.kept_steps.load(Ordering::Relaxed) + steps <= KEPT_STEPS;
+        if has_room {
+            self.kept_steps.fetch_add(steps, Ordering::Relaxed);
+        }
+        has_room
+    }
+
+    /// The segments from a node to the goal of `ways`, with their numbers.
+    #[inline]
+    pub fn follow<'n>(
+        &'n self,
+        ways: &'n ShortestPaths,
+        mut node: u32,
+    ) -> impl Iterator<Item = (u32, &'n Segment)> {
+        std::iter::from_fn(move || {
+            let number = ways.segment(node)?;
+            let segment = &self.segments[number as usize];
+            node = segment.beyond(node);
+            Some((number, segment))
+        })
+    }
+
+    /// The shortest paths from all nodes to `goal`.
     pub fn shortest_paths_to(&self, goal: u32) -> ShortestPaths {
+        self.best_paths_to(goal, None)
+    }
+
+    /// The shortest paths from all nodes to `goal`, or with a top speed the fastest. It is
+    /// Dijkstra's algorithm run backwards, so that one search serves every vehicle bound there.
+    /// Costs are whole nanometres or nanoseconds, so that equal ways tie exactly; of those, a node
+    /// takes the segment written first.
+    pub fn best_paths_to(&self, goal: u32, top_speed: Option<f64>) -> ShortestPaths {
+        let billionths = |amount: f64| (amount * 1e9 + 0.5) as u64;
+        let cost_of = |segment: &Segment| match top_speed {
+            Some(speed) => billionths(segment.metres / speed.min(segment.speed)),
+            None => billionths(segment.metres),
+        };
         let unsettled = NextStep {
             segment: NO_WAY,
             millimetres: NO_WAY,
         };
         let mut steps = vec![unsettled; self.nodes.len()];
-        // The nanometres and the first segment of the best way so far. They compare in that order.
+        // The cost and the first segment of the best way so far. They compare in that order.
         let mut best = vec![(u64::MAX, NO_WAY); self.nodes.len()];
+        // The nanometres of each settled way, where those are not its cost.
+        let mut lengths = vec![0_u64; top_speed.map_or(0, |_| self.nodes.len())];
         let mut frontier = BinaryHeap::from([Reverse((0_u64, goal))]);
-        while let Some(Reverse((length, node))) = frontier.pop() {
+        while let Some(Reverse((cost, node))) = frontier.pop() {
             if steps[node as usize].millimetres != NO_WAY {
                 continue;
+            }
+            let first = best[node as usize].1;
+            let mut length = cost;
+            if top_speed.is_some()
+                && let Some(segment) = self.segments.get(first as usize)
+            {
+                let rest = lengths[segment.beyond(node) as usize];
+                length = rest.saturating_add(billionths(segment.metres));
+                lengths[node as usize] = length;
             }
             let millimetres =
                 (length.saturating_add(500_000) / 1_000_000).min(u64::from(NO_WAY - 1));
             steps[node as usize] = NextStep {
-                segment: best[node as usize].1,
+                segment: first,
                 millimetres: millimetres as u32,
             };
             for &number in &self.nodes[node as usize].inward {
                 let segment = &self.segments[number as usize];
                 let before = segment.beyond(node);
-                let nanometres = (segment.metres * 1e9 + 0.5) as u64;
-                let way = (length.saturating_add(nanometres), number);
+                let way = (cost.saturating_add(cost_of(segment)), number);
                 if steps[before as usize].millimetres == NO_WAY && way < best[before as usize] {
                     if way.0 < best[before as usize].0 {
                         frontier.push(Reverse((way.0, before)));

@@ -19,7 +19,7 @@ pub enum Value {
     List(Arc<[Value]>),
     Record(Arc<Record>),
     Element(ElementId),
-    /// Any one of these resources.
+    /// Any one of these resources or fleets.
     Any(Arc<[ElementId]>),
     LoadType(LoadTypeId),
     Load(LoadId),

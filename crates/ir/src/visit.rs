@@ -42,6 +42,7 @@ impl Expr {
             | Expr::Draw {
                 parameters: parts, ..
             } => parts.iter().collect(),
+            Expr::TripTime { ends, .. } => ends.iter().collect(),
             Expr::Each {
                 over, filter, body, ..
             } => [over].into_iter().chain(filter).chain([body]).collect(),
@@ -111,6 +112,7 @@ impl Expr {
             | Expr::Field { .. }
             | Expr::Each { .. }
             | Expr::Lookup { .. }
+            | Expr::TripTime { .. }
             | Expr::Load => false,
             Expr::Draw { .. }
             | Expr::Now

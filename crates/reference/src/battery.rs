@@ -50,7 +50,7 @@ impl World<'_> {
     }
 }
 
-/// Takes away the rounding of a share that is no binary fraction.
-fn whole_millimetres(metres: f64) -> f64 {
+/// Takes away the rounding of a length that is no binary fraction.
+pub fn whole_millimetres(metres: f64) -> f64 {
     (metres * 1000.0).round() / 1000.0
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use diorama_formula::random::Stream;
 use diorama_formula::{Bindings, Env, Interpreter};
-use diorama_ir::{ElementId, Formula, LoadId, Property, State, Time, Value, VarId};
+use diorama_ir::{ElementId, Formula, Kind, LoadId, Property, State, Time, Value, VarId};
 
 use super::{TICK, World};
 
@@ -108,6 +108,10 @@ impl Env for World<'_> {
         match state {
             State::Content => Value::Number(self.content(element) as f64),
             State::Progress => Value::Missing,
+            State::Reserved => Value::Number(self.reservations(element) as f64),
+            State::Free if matches!(self.kind(element), Kind::Vehicle(_)) => {
+                Value::Number(self.free_vehicles(element) as f64)
+            }
             State::Free => Value::Number(self.free_units(element) as f64),
             State::IsDown => Value::Bool(self.is_down(element, None)),
             State::IsOpen => Value::Bool(self.is_open(element)),

@@ -29,12 +29,15 @@
 //! assert_eq!(results["press.utilization"], Some(0.4));
 //! ```
 
+mod attending;
 mod attributes;
 mod batch;
 mod battery;
 mod belt;
 mod buffer;
+mod calls;
 mod cells;
+mod crane;
 mod formulas;
 mod gap;
 mod moves;
@@ -65,13 +68,14 @@ use diorama_formula::random::Stream;
 use diorama_ir::{ElementId, Kind, LoadId, LoadTypeId, Model, Network, Time, Value};
 
 use self::belt::Rider;
+use self::calls::Call;
 use self::results::Statistics;
 use self::sensor::PhotoEye;
 use self::source::SourceState;
 use self::station::Server;
 use self::stops::FailureClock;
 use self::usage::Usage;
-use self::vehicle::{Call, Vehicle};
+use self::vehicle::Vehicle;
 
 /// The step of the clock.
 const TICK: Time = Time(250_000_000);

@@ -23,6 +23,10 @@ pub struct Offer {
 /// Indices into the model's list of routes: one, and one more for each gate on the way.
 type Way = Vec<usize>;
 
+/// The ranks of a move's priorities, since when its load is ready, whether a vehicle brings it, its way, and the place
+/// of that vehicle's fleet in `by`.
+type Precedence = (Vec<usize>, Time, bool, Way, Option<usize>);
+
 /// A load on offer, and the way that it can take.
 #[derive(Clone)]
 pub struct Move {
@@ -181,7 +185,7 @@ impl<'m> World<'m> {
     }
 
     /// What orders moves that compete. The lowest goes first.
-    pub(super) fn precedence(&self, Move { offer, way }: &Move) -> (Vec<usize>, Time, bool, Way) {
+    pub(super) fn precedence(&self, Move { offer, way }: &Move) -> Precedence {
         let rank = |route: &Route| {
             let rivals = self
                 .model
@@ -199,11 +203,13 @@ impl<'m> World<'m> {
             .map(|number| rank(self.route(*number)))
             .collect();
         ranks.resize(self.model.elements.len(), 0);
+        let mut fleets = self.route(way[0]).fleets().iter();
         (
             ranks,
             self.load(offer.load).ready.unwrap(),
             self.has_called(offer.load),
             way.clone(),
+            fleets.position(|fleet| *fleet == offer.from),
         )
     }
 
@@ -359,6 +365,7 @@ impl<'m> World<'m> {
             self.leave_belt(from, load, at, target);
         }
         self.pass_out(from, load);
+        self.release_attendant(load);
         self.free_place(from, load);
     }
 
@@ -374,6 +381,7 @@ impl<'m> World<'m> {
         self.count(Some(from), "dropped");
         self.load_mut(load).at = None;
         self.emit(from, EventKind::Drop, Some(load));
+        self.release_attendant(load);
         self.free_place(from, load);
         match self.way_from(from, &offer, &Search::default()) {
             Some(way) => self.travel(load, &way),

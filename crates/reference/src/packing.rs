@@ -144,6 +144,7 @@ impl<'m> World<'m> {
         self.load_mut(carrier).contents.push(load);
         self.count(None, "packed");
         self.record(unit.0, TraceEvent::Pack, Some(load));
+        self.release_attendant(load);
     }
 
     fn close_if_complete(&mut self, unit: UnitId) {

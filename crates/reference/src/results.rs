@@ -15,14 +15,17 @@ type Owner = Option<ElementId>;
 pub struct Statistics {
     counts: HashMap<(Owner, &'static str), f64>,
     values: HashMap<(Owner, &'static str), Vec<f64>>,
+    /// The sums of a node or a path, for each of its segments or stretches. The highest is its result.
+    parts: HashMap<(ElementId, &'static str, u32), f64>,
 }
 
 /// The results that split a vehicle's time.
-pub const VEHICLE_SHARES: [&str; 8] = [
+pub const VEHICLE_SHARES: [&str; 9] = [
     "idle",
     "empty",
     "loaded",
     "handling",
+    "attending",
     "blocked",
     "charging",
     "down",
@@ -64,6 +67,13 @@ impl World<'_> {
         }
     }
 
+    pub(super) fn count_pass(&mut self, id: ElementId, part: u32) {
+        if self.is_measuring() {
+            let passes = self.statistics.parts.entry((id, "passes", part));
+            *passes.or_default() += 1.0;
+        }
+    }
+
     fn in_system(&self) -> f64 {
         self.loads.iter().filter(|load| load.at.is_some()).count() as f64
     }
@@ -74,6 +84,10 @@ impl World<'_> {
             return;
         }
         let mut levels = vec![(None, "wip", self.in_system())];
+        for ((id, part), share) in self.shares_held() {
+            let held = self.statistics.parts.entry((id, "utilization", part));
+            *held.or_default() += share * TICK.seconds();
+        }
         let advances = self.advances();
         let mut distances = Vec::new();
         for (id, kind) in self.elements() {
@@ -100,6 +114,7 @@ impl World<'_> {
                     note("down", self.is_down(id, None).into());
                 }
                 Kind::Vehicle(_) => {
+                    note("calls", self.waiting_calls(id));
                     for unit in (0..element.vehicles.len()).map(|number| (id, number)) {
                         let state = self.vehicle_state(unit);
                         for share in VEHICLE_SHARES {
@@ -216,6 +231,10 @@ impl World<'_> {
             "wait.max",
             "setups",
         ];
+        let road = |capacity: &Option<u32>| match capacity {
+            Some(_) => vec!["passes", "utilization", "wait.mean", "wait.max"],
+            None => vec!["passes"],
+        };
         match owner.map(|id| self.kind(id)) {
             None => [
                 &lead[..],
@@ -232,8 +251,11 @@ impl World<'_> {
                 &passage[..],
                 &VEHICLE_SHARES,
                 &["trips", "distance.empty", "distance.loaded"],
+                &["wait.mean", "wait.max", "calls.mean", "calls.max"],
             ]
             .concat(),
+            Some(Kind::Node { capacity }) => road(capacity),
+            Some(Kind::Path(path)) => road(&path.capacity),
             Some(Kind::Sink) => lead.to_vec(),
             Some(Kind::Sensor(_)) => vec!["count", "covered", "blocked"],
             Some(Kind::Resource(_)) => vec!["utilization", "wait.mean", "wait.max"],
@@ -263,7 +285,16 @@ impl World<'_> {
                 wanted,
             )
         };
+        let highest_part = || {
+            let parts = self.statistics.parts.iter();
+            let own = parts.filter(|((id, name, _), _)| (Some(*id), *name) == (owner, path));
+            own.map(|(_, sum)| *sum).fold(0.0, f64::max)
+        };
         match (owner.map(|id| self.kind(id)), path) {
+            (_, "passes") => Some(highest_part()),
+            (Some(Kind::Node { .. } | Kind::Path(_)), "utilization") => {
+                Some(highest_part() / (self.end() - self.warmup()).seconds())
+            }
             (Some(Kind::Tally(_)), _) => of("", path),
             (Some(Kind::Resource(_)), "utilization") => {
                 Some(of("busy", "sum")? / of("present", "sum").filter(|sum| *sum > 0.0)?)

@@ -41,6 +41,7 @@ impl<'m> World<'m> {
             load,
             element,
             event,
+            vehicle: None,
         });
     }
 

@@ -1,5 +1,7 @@
 //! The places that vehicles hold at nodes and on stretches, and who gets one next.
 
+use std::collections::BTreeMap;
+
 use diorama_ir::{ElementId, Kind, Path, Time, Value};
 
 use super::World;
@@ -62,12 +64,12 @@ impl<'m> World<'m> {
                 .and_then(|battery| battery.charging.as_ref());
             fleet.homes.contains(&id) || charging.is_some_and(|charging| charging.charger == id)
         };
-        let mut trips = self.model.routes.iter().filter_map(|route| route.carriage);
+        let mut trips = self.model.routes.iter().flat_map(|route| &route.carriage);
         !self.paths().any(is_on_way)
             || node.capacity.is_some()
             || is_shared
             || self.elements().any(is_home_or_charger)
-            || trips.any(|trip| trip.from == id || trip.to == id)
+            || trips.any(|trip| trip.from.nodes().contains(&id) || trip.to.nodes().contains(&id))
     }
 
     /// The segments of a path are numbered in a row.
@@ -188,10 +190,44 @@ impl<'m> World<'m> {
         else {
             return false;
         };
-        let vehicle = self.vehicle_mut(unit);
-        vehicle.places.extend(places);
-        vehicle.has_places = true;
+        self.add_places(unit, &places);
         true
+    }
+
+    fn add_places(&mut self, unit: UnitId, places: &[Place]) {
+        for &place in places {
+            if !self.vehicle(unit).places.contains(&place) {
+                let waited = self.now - self.vehicle(unit).since;
+                self.observe(Some(self.owner(place).0), "wait", waited.seconds());
+                self.vehicle_mut(unit).places.push(place);
+            }
+        }
+        self.vehicle_mut(unit).has_places = true;
+    }
+
+    /// The node or the path that a place is of, and a number that tells its stretches apart.
+    fn owner(&self, place: Place) -> (ElementId, u32) {
+        match place {
+            Place::Node(node) => (self.network.nodes[node as usize].element, 0),
+            Place::Stretch(Stretch {
+                segments: [first, _],
+                ..
+            }) => (self.network.segments[first as usize].path, first),
+        }
+    }
+
+    /// For each node and stretch that has a capacity and is in use, the share of its places that are held.
+    pub(super) fn shares_held(&self) -> BTreeMap<(ElementId, u32), f64> {
+        let mut shares = BTreeMap::new();
+        for unit in self.all_vehicles() {
+            for &place in &self.vehicle(unit).places {
+                if let Some(capacity) = self.capacity(place) {
+                    let share = shares.entry(self.owner(place)).or_insert(0.0_f64);
+                    *share = (*share + 1.0 / f64::from(capacity)).min(1.0);
+                }
+            }
+        }
+        shares
     }
 
     pub(super) fn go_on_or_wait(&mut self, unit: UnitId) {
@@ -202,8 +238,9 @@ impl<'m> World<'m> {
 
     /// It leaves the places that it had for those that it needs next.
     pub(super) fn take_places(&mut self, unit: UnitId) {
-        self.vehicle_mut(unit).places = self.places_needed(unit).unwrap();
-        self.vehicle_mut(unit).has_places = true;
+        let places = self.places_needed(unit).unwrap();
+        self.add_places(unit, &places);
+        self.vehicle_mut(unit).places = places;
         while self.give_places() {}
         let Task::Going {
             purpose,
@@ -215,8 +252,8 @@ impl<'m> World<'m> {
             unreachable!()
         };
         if progress == Progress::BeforeSegment {
-            let seconds =
-                self.network.segments[segment as usize].metres / self.speed_on(unit, segment);
+            let seconds = self.network.segments[segment as usize].metres
+                / self.speed_on(unit, segment, purpose);
             let driving = Task::Going {
                 purpose,
                 goal,
@@ -238,7 +275,9 @@ impl<'m> World<'m> {
         let vehicle = self.vehicle_mut(unit);
         vehicle.node = node;
         vehicle.came_by = Some(segment);
-        match self.network.shortest_paths_to(goal).segment(node) {
+        self.count_pass(self.network.nodes[node as usize].element, 0);
+        self.count_pass(self.network.segments[segment as usize].path, segment);
+        match self.ways_to(goal, unit.0, false).segment(node) {
             Some(segment) if purpose == Purpose::Home => {
                 self.set_task(
                     unit,

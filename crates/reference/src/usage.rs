@@ -50,6 +50,13 @@ pub enum Usage {
     NoTurnInLane,
     ChargeIsDrawn,
     ChargeIsSpread,
+
+    CallHasFormula,
+    PickPassesOldest,
+    FleetsCompete,
+    AttendantTakesOver,
+    AttendantIsReleased,
+    CraneMoves,
 }
 
 impl World<'_> {

@@ -1,20 +1,14 @@
-//! Vehicles that keep to one speed, and the calls that they answer.
+//! Vehicles that keep to one speed, and how they carry out their jobs.
 
-use diorama_ir::{Carriage, ElementId, Fleet, Kind, LoadId, Route, ShiftEnd, Time};
+use diorama_engine::{TraceEvent, TraceRow};
+use diorama_ir::{ElementId, Fleet, Kind, LoadId, ShiftEnd, ShortestPaths, Time};
 
+use super::battery::whole_millimetres;
+use super::calls::{Berth, Call};
+use super::crane::Travel;
 use super::station::UnitId;
 use super::traffic::Place;
-use super::usage::Usage;
 use super::{TICK, World};
-
-/// A load that waits for a vehicle or rides on one.
-#[derive(Clone, Copy)]
-pub struct Call {
-    pub load: LoadId,
-    /// An index into the model's list of routes.
-    pub route: usize,
-    by: Option<UnitId>,
-}
 
 /// One vehicle of a fleet.
 pub struct Vehicle {
@@ -32,6 +26,14 @@ pub struct Vehicle {
     pub ticket: usize,
     /// The metres that it has driven since its battery was last full.
     pub metres_used: f64,
+    /// Since when it has had that turn.
+    pub since: Time,
+    /// Where its trip leads, or its last one has.
+    pub goal: Berth,
+    /// A crane's move, or its last.
+    pub travel: Travel,
+    /// The sender of the last job that it has taken on.
+    pub previous: Option<ElementId>,
 }
 
 /// What a vehicle is doing.
@@ -44,10 +46,25 @@ pub enum Task {
         segment: u32,
         progress: Progress,
     },
+    /// It is a crane, and moves.
+    Travelling(Purpose),
     Loading,
     Unloading,
     Delivering,
+    Attending(LoadId),
+    /// The load that it has stayed with is gone, and it waits for step 1.
+    Released,
     Charging,
+}
+
+impl Task {
+    /// That of its trip, if it is on one.
+    pub fn purpose(self) -> Option<Purpose> {
+        match self {
+            Task::Going { purpose, .. } | Task::Travelling(purpose) => Some(purpose),
+            _ => None,
+        }
+    }
 }
 
 /// How far a vehicle has got with its next segment.
@@ -96,51 +113,25 @@ impl<'m> World<'m> {
             let Kind::Vehicle(fleet) = kind else { continue };
             for (number, home) in fleet.homes.iter().enumerate() {
                 let node = self.network.number(*home);
+                let goal = self.berth_at(*home);
+                let place = fleet.crane().is_none().then_some(Place::Node(node));
                 let vehicle = Vehicle {
                     node,
                     came_by: None,
-                    places: vec![Place::Node(node)],
+                    places: place.into_iter().collect(),
                     has_places: false,
                     task: Task::Idle,
                     left: Time::ZERO,
                     ticket: 0,
                     metres_used: self.metres_used_at_start((id, number)),
+                    since: Time::ZERO,
+                    goal,
+                    travel: Travel::rest(goal.at),
+                    previous: None,
                 };
                 self.state_mut(id).vehicles.push(vehicle);
             }
         }
-    }
-
-    fn trip(&self, call: &Call) -> (&'m Route, Carriage) {
-        let route = &self.model.routes[call.route];
-        (route, route.carriage.unwrap())
-    }
-
-    pub(super) fn call_vehicle(&mut self, load: LoadId, route: usize) {
-        self.load_mut(load).patience_ends = None;
-        self.calls.push(Call {
-            load,
-            route,
-            by: None,
-        });
-    }
-
-    pub(super) fn has_called(&self, load: LoadId) -> bool {
-        self.calls.iter().any(|call| call.load == load)
-    }
-
-    pub(super) fn reservations(&self, target: ElementId) -> usize {
-        self.calls
-            .iter()
-            .filter(|call| self.trip(call).0.to == target)
-            .count()
-    }
-
-    pub(super) fn reservations_on(&self, route: &Route) -> usize {
-        self.calls
-            .iter()
-            .filter(|call| std::ptr::eq(self.trip(call).0, route))
-            .count()
     }
 
     /// The first call that this vehicle has taken on whose load is, or is not, aboard.
@@ -151,75 +142,8 @@ impl<'m> World<'m> {
         self.calls.iter().find(is_it).copied()
     }
 
-    /// The place of the first open call that `fits`.
-    fn next_call(&self, fleet: ElementId, fits: impl Fn(&Call) -> bool) -> Option<usize> {
-        let is_open =
-            |call: &Call| call.by.is_none() && self.trip(call).1.by == fleet && fits(call);
-        let priority = |place: &usize| self.trip(&self.calls[*place]).0.priority;
-        let open = (0..self.calls.len()).filter(|place| is_open(&self.calls[*place]));
-        open.min_by(|a, b| priority(a).total_cmp(&priority(b)))
-    }
-
-    /// From a buffer that ranks, a call is for the best of the loads that have called by its route.
-    fn point_call_at_best(&mut self, place: usize) {
-        let call = self.calls[place];
-        let sender = self.trip(&call).0.from;
-        let Kind::Buffer(buffer) = self.kind(sender) else {
-            return;
-        };
-        if !self.is_ranking(sender) {
-            return;
-        }
-        let is_open = |other: &usize| {
-            self.calls[*other].by.is_none() && self.calls[*other].route == call.route
-        };
-        let rank = |other: &usize| {
-            let load = self.calls[*other].load;
-            (self.rank(&buffer.order, load, None), self.load(load).ticket)
-        };
-        let open = (0..self.calls.len()).filter(is_open);
-        let best = open
-            .min_by(|a, b| rank(a).partial_cmp(&rank(b)).unwrap())
-            .unwrap();
-        self.note_if(best != place, Usage::CallIsForTheBest);
-        self.calls[place].load = self.calls[best].load;
-        self.calls[best].load = call.load;
-    }
-
-    fn take_on(&mut self, unit: UnitId, place: usize) {
-        self.point_call_at_best(place);
-        let call = self.calls.remove(place);
-        self.calls.push(Call {
-            by: Some(unit),
-            ..call
-        });
-    }
-
-    fn top_up(&mut self, unit: UnitId) {
-        let trip = |world: &Self, call: &Call| {
-            let (route, carriage) = world.trip(call);
-            (carriage.from, carriage.to, route.to)
-        };
-        let first = *self
-            .calls
-            .iter()
-            .find(|call| call.by == Some(unit))
-            .unwrap();
-        while self
-            .calls
-            .iter()
-            .filter(|call| call.by == Some(unit))
-            .count()
-            < self.fleet(unit.0).capacity as usize
-            && let Some(place) =
-                self.next_call(unit.0, |call| trip(self, call) == trip(self, &first))
-        {
-            self.take_on(unit, place);
-        }
-    }
-
     /// Whether it would answer a call.
-    fn is_free(&self, unit: UnitId) -> bool {
+    pub(super) fn is_free(&self, unit: UnitId) -> bool {
         let is_unoccupied = matches!(
             self.vehicle(unit).task,
             Task::Idle
@@ -232,46 +156,62 @@ impl<'m> World<'m> {
         is_unoccupied && self.is_on(self.fleet(unit.0).shift) && !self.is_down(unit.0, Some(unit.1))
     }
 
-    pub(super) fn send_vehicle(&mut self) -> bool {
-        self.elements().any(|(id, kind)| {
-            matches!(kind, Kind::Vehicle(_)) && (self.answer_call(id) || self.send_home(id))
-        })
+    /// How many vehicles are idle or on their way home, and neither down nor off shift.
+    pub(super) fn free_vehicles(&self, id: ElementId) -> usize {
+        let is_counted = |number: &usize| {
+            let task = self.vehicle((id, *number)).task;
+            (task == Task::Idle || task.purpose() == Some(Purpose::Home))
+                && self.is_on(self.fleet(id).shift)
+                && !self.is_down(id, Some(*number))
+        };
+        (0..self.state(id).vehicles.len())
+            .filter(is_counted)
+            .count()
     }
 
-    fn answer_call(&mut self, id: ElementId) -> bool {
-        let Some(place) = self.next_call(id, |_| true) else {
-            return false;
-        };
-        let from = self.network.number(self.trip(&self.calls[place]).1.from);
-        let ways = self.network.shortest_paths_to(from);
-        let can_come = |unit: &UnitId| {
-            unit.0 == id
-                && self.is_free(*unit)
-                && self.may_leave_by(*unit, ways.segment(self.vehicle(*unit).node))
-        };
-        let free = self.all_vehicles().into_iter().filter(can_come);
-        let Some(unit) = free.min_by_key(|unit| ways.millimetres(self.vehicle(*unit).node)) else {
-            return false;
-        };
-        self.note_if(
-            self.vehicle(unit).task != Task::Idle,
-            Usage::CallOnTheWayHome,
-        );
-        self.take_on(unit, place);
-        self.top_up(unit);
-        self.go(unit, Purpose::Fetch, from);
-        true
+    /// The ways that the vehicles of a fleet take to a node.
+    pub(super) fn ways_to(&self, goal: u32, id: ElementId, is_loaded: bool) -> ShortestPaths {
+        let pace = self.fleet(id).pace(is_loaded).unwrap();
+        self.network.best_paths_to(goal, pace.routing_speed())
+    }
+
+    /// The metres and the seconds of an empty vehicle's way, if it may take that.
+    pub(super) fn approach(&self, unit: UnitId, goal: Berth) -> Option<(f64, f64)> {
+        let vehicle = self.vehicle(unit);
+        if let Some(crane) = self.fleet(unit.0).crane() {
+            let travel = Travel::new(&crane.empty, vehicle.travel.end, goal.at);
+            return Some((whole_millimetres(travel.metres), travel.seconds));
+        }
+        let ways = self.ways_to(self.network.number(goal.element), unit.0, false);
+        if !self.may_leave_by(unit, ways.segment(vehicle.node)) {
+            return None;
+        }
+        let seconds = self
+            .network
+            .follow(&ways, vehicle.node)
+            .map(|(number, segment)| segment.metres / self.speed_on(unit, number, Purpose::Fetch));
+        let metres = f64::from(ways.millimetres(vehicle.node)?) / 1000.0;
+        Some((metres, seconds.sum()))
+    }
+
+    /// The length of the way on which a fleet would carry a load.
+    pub(super) fn loaded_metres(&self, id: ElementId, call: &Call) -> f64 {
+        if let Some(crane) = self.fleet(id).crane() {
+            return whole_millimetres(Travel::new(&crane.loaded, call.from.at, call.to.at).metres);
+        }
+        let [from, to] = [call.from, call.to].map(|berth| self.network.number(berth.element));
+        f64::from(self.ways_to(to, id, true).millimetres(from).unwrap()) / 1000.0
     }
 
     /// One vehicle that no call is for sets out for home, or drives on.
-    fn send_home(&mut self, id: ElementId) -> bool {
+    pub(super) fn send_home(&mut self, id: ElementId) -> bool {
         let fleet = self.fleet(id);
         for (number, home) in fleet.homes.iter().enumerate() {
             let unit = (id, number);
-            let home = self.network.number(*home);
+            let home = self.berth_at(*home);
             let goes = match self.vehicle(unit).task {
                 Task::Idle => {
-                    fleet.returns && self.is_free(unit) && self.vehicle(unit).node != home
+                    fleet.returns && self.is_free(unit) && self.vehicle(unit).goal != home
                 }
                 Task::Going { progress, .. } => {
                     progress == Progress::AwaitingCall && self.may_work(unit)
@@ -279,7 +219,7 @@ impl<'m> World<'m> {
                 _ => false,
             };
             if goes {
-                self.go(unit, Purpose::Home, home);
+                self.set_out(unit, Purpose::Home, home);
                 return true;
             }
         }
@@ -287,25 +227,48 @@ impl<'m> World<'m> {
     }
 
     pub(super) fn set_task(&mut self, unit: UnitId, task: Task, left: Time) {
-        let ticket = self.next_ticket();
+        let (ticket, now) = (self.next_ticket(), self.now);
         let vehicle = self.vehicle_mut(unit);
+        vehicle.since = now;
         vehicle.task = task;
         vehicle.has_places = false;
         vehicle.left = left;
         vehicle.ticket = ticket;
     }
 
+    pub(super) fn set_out(&mut self, unit: UnitId, purpose: Purpose, goal: Berth) {
+        let start = std::mem::replace(&mut self.vehicle_mut(unit).goal, goal);
+        match self.fleet(unit.0).crane() {
+            Some(crane) => {
+                self.move_crane(unit, purpose, start, crane.axes(purpose == Purpose::Carry));
+            }
+            None => self.go(unit, purpose, self.network.number(goal.element)),
+        }
+    }
+
+    pub(super) fn record_trip(&mut self, unit: UnitId, element: ElementId, event: TraceEvent) {
+        self.trace.push(TraceRow {
+            time: self.now,
+            load: None,
+            element,
+            event,
+            vehicle: Some((unit.0, unit.1 as u32)),
+        });
+    }
+
     /// Sends a vehicle to `goal`, from the node at which it stands.
     pub(super) fn go(&mut self, unit: UnitId, purpose: Purpose, goal: u32) {
-        match (
-            self.network
-                .shortest_paths_to(goal)
-                .segment(self.vehicle(unit).node),
-            purpose,
-        ) {
-            (Some(segment), _) => {
+        let node = self.vehicle(unit).node;
+        let ways = self.ways_to(goal, unit.0, purpose == Purpose::Carry);
+        let next = ways.segment(node);
+        if self.vehicle(unit).task.purpose().is_some() != next.is_some() {
+            let event = next.map_or(TraceEvent::Arrive, |_| TraceEvent::Depart);
+            self.record_trip(unit, self.network.nodes[node as usize].element, event);
+        }
+        match next {
+            Some(segment) => {
                 let awaited = self.places_needed(unit);
-                let ticket = self.vehicle(unit).ticket;
+                let Vehicle { ticket, since, .. } = *self.vehicle(unit);
                 let was_before_segment = matches!(
                     self.vehicle(unit).task,
                     Task::Going {
@@ -323,50 +286,68 @@ impl<'m> World<'m> {
                 // A call that leads the same way costs a waiting vehicle no place in the line.
                 if was_before_segment && self.places_needed(unit) == awaited {
                     self.vehicle_mut(unit).ticket = ticket;
+                    self.vehicle_mut(unit).since = since;
                 }
                 self.go_on_or_wait(unit);
             }
-            (None, Purpose::Fetch) => self.load_next(unit),
-            (None, Purpose::Carry) => self.unload_next(unit),
-            (None, Purpose::Charge) => {
+            None => self.reach_goal(unit, purpose),
+        }
+    }
+
+    pub(super) fn reach_goal(&mut self, unit: UnitId, purpose: Purpose) {
+        match purpose {
+            Purpose::Fetch => self.load_next(unit),
+            Purpose::Carry => self.unload_next(unit),
+            Purpose::Charge => {
                 self.set_task(unit, Task::Charging, self.time_to_charge(unit));
                 self.vehicle_mut(unit).metres_used = 0.0;
             }
-            (None, Purpose::Home) => self.set_task(unit, Task::Idle, Time::ZERO),
+            Purpose::Home => self.set_task(unit, Task::Idle, Time::ZERO),
         }
     }
 
-    fn load_next(&mut self, unit: UnitId) {
+    pub(super) fn load_next(&mut self, unit: UnitId) {
         self.top_up(unit);
-        if let Some(call) = self.job(unit, false) {
-            let time = self.time(
-                unit.0,
-                "load_time",
-                &self.fleet(unit.0).load_time,
-                Some(call.load),
-            );
-            return self.set_task(unit, Task::Loading, time);
+        let Some(call) = self.job(unit, false) else {
+            return self.set_out(unit, Purpose::Carry, self.job(unit, true).unwrap().to);
+        };
+        self.observe(Some(unit.0), "wait", (self.now - call.made).seconds());
+        for other in self.calls.iter_mut().filter(|it| it.load == call.load) {
+            other.is_waiting = false;
         }
-        let to = self.trip(&self.job(unit, true).unwrap()).1.to;
-        self.go(unit, Purpose::Carry, self.network.number(to));
+        let load_time = &self.fleet(unit.0).load_time;
+        let time = if call.is_attended {
+            Time::ZERO
+        } else {
+            self.time(unit.0, "load_time", load_time, Some(call.load))
+        };
+        self.set_task(unit, Task::Loading, time);
     }
 
     fn unload_next(&mut self, unit: UnitId) {
-        let fleet = self.fleet(unit.0);
-        if let Some(call) = self.job(unit, true) {
-            let time = self.time(unit.0, "unload_time", &fleet.unload_time, Some(call.load));
-            return self.set_task(unit, Task::Unloading, time);
-        }
-        self.count(Some(unit.0), "trips");
+        let Some(call) = self.job(unit, true) else {
+            self.count(Some(unit.0), "trips");
+            return self.end_job(unit);
+        };
+        let unload_time = &self.fleet(unit.0).unload_time;
+        let time = if self.trip(&call).1.stays {
+            Time::ZERO
+        } else {
+            self.time(unit.0, "unload_time", unload_time, Some(call.load))
+        };
+        self.set_task(unit, Task::Unloading, time);
+    }
+
+    fn end_job(&mut self, unit: UnitId) {
         match self.charger_needed(unit) {
-            Some(charger) => self.go(unit, Purpose::Charge, self.network.number(charger)),
+            Some(charger) => self.set_out(unit, Purpose::Charge, self.berth_at(charger)),
             None => self.set_task(unit, Task::Idle, Time::ZERO),
         }
     }
 
-    pub(super) fn speed_on(&self, unit: UnitId, segment: u32) -> f64 {
-        self.fleet(unit.0)
-            .speed
+    pub(super) fn speed_on(&self, unit: UnitId, segment: u32, purpose: Purpose) -> f64 {
+        let pace = self.fleet(unit.0).pace(purpose == Purpose::Carry).unwrap();
+        pace.speed
             .min(self.network.segments[segment as usize].speed)
     }
 
@@ -384,6 +365,7 @@ impl<'m> World<'m> {
             task,
             Task::Loading
                 | Task::Unloading
+                | Task::Travelling(_)
                 | Task::Going {
                     progress: Progress::Driving,
                     ..
@@ -402,13 +384,18 @@ impl<'m> World<'m> {
             self.is_counting_down(**unit) && self.vehicle(**unit).left == Time::ZERO
         };
         let Some(&unit) = all_vehicles.iter().find(is_due) else {
-            let Some(&unit) = all_vehicles
-                .iter()
-                .find(|unit| self.vehicle(**unit).has_places)
-            else {
-                return false;
+            let first = |is_it: fn(&Vehicle) -> bool| {
+                let mut units = all_vehicles.iter().copied();
+                units.find(|unit| is_it(self.vehicle(*unit)))
             };
-            self.take_places(unit);
+            match (
+                first(|vehicle| vehicle.task == Task::Released),
+                first(|vehicle| vehicle.has_places),
+            ) {
+                (Some(unit), _) => self.end_job(unit),
+                (None, Some(unit)) => self.take_places(unit),
+                (None, None) => return false,
+            }
             return true;
         };
         match self.vehicle(unit).task {
@@ -430,6 +417,7 @@ impl<'m> World<'m> {
                 );
                 self.go_on_or_wait(unit);
             }
+            Task::Travelling(purpose) => self.end_travel(unit, purpose),
             Task::Loading => {
                 let call = self.job(unit, false).unwrap();
                 self.hand_over(self.trip(&call).0.from, call.load, None, id);
@@ -457,18 +445,16 @@ impl<'m> World<'m> {
     }
 
     pub(super) fn leave_vehicle(&mut self, load: LoadId) {
-        let unit = self
-            .calls
-            .remove(
-                self.calls
-                    .iter()
-                    .position(|call| call.load == load)
-                    .unwrap(),
-            )
-            .by
-            .unwrap();
+        let place = self.calls.iter().position(|call| call.load == load);
+        let call = self.calls.remove(place.unwrap());
+        let unit = call.by.unwrap();
         self.count_load_toward_failure(unit);
-        self.unload_next(unit);
+        if self.trip(&call).1.stays {
+            self.count(Some(unit.0), "trips");
+            self.set_task(unit, Task::Attending(load), Time::ZERO);
+        } else {
+            self.unload_next(unit);
+        }
     }
 
     pub(super) fn drive_for_tick(&mut self) {
@@ -484,17 +470,18 @@ impl<'m> World<'m> {
 
     /// Empty and loaded.
     pub(super) fn metres_in_tick(&self, unit: UnitId) -> [f64; 2] {
-        let mut metres = [0.0; 2];
-        if let (
+        let vehicle = self.vehicle(unit);
+        let speed = match vehicle.task {
+            _ if !self.is_working(unit) => 0.0,
             Task::Going {
                 purpose, segment, ..
-            },
-            true,
-        ) = (self.vehicle(unit).task, self.is_working(unit))
-        {
-            metres[usize::from(purpose == Purpose::Carry)] =
-                self.speed_on(unit, segment) * TICK.seconds();
-        }
+            } => self.speed_on(unit, segment, purpose),
+            Task::Travelling(_) => vehicle.travel.metres / vehicle.travel.seconds,
+            _ => 0.0,
+        };
+        let mut metres = [0.0; 2];
+        metres[usize::from(vehicle.task.purpose() == Some(Purpose::Carry))] =
+            speed * TICK.seconds();
         metres
     }
 
@@ -507,11 +494,14 @@ impl<'m> World<'m> {
                 progress: Progress::Driving,
                 purpose: Purpose::Carry,
                 ..
-            } => "loaded",
+            }
+            | Task::Travelling(Purpose::Carry) => "loaded",
             Task::Going {
                 progress: Progress::Driving,
                 ..
-            } => "empty",
+            }
+            | Task::Travelling(_) => "empty",
+            Task::Attending(_) | Task::Released => "attending",
             Task::Going { .. } | Task::Delivering => "blocked",
             Task::Loading | Task::Unloading => "handling",
             Task::Charging => "charging",

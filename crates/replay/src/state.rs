@@ -8,6 +8,8 @@ pub enum State {
     Working,
     Setup,
     Handling,
+    /// A vehicle stands by a load that it has brought.
+    Attending,
     /// A vehicle or a person on the way to work.
     Travelling,
     Charging,
@@ -27,6 +29,7 @@ impl State {
             State::Working => "working",
             State::Setup => "in setup",
             State::Handling => "handling",
+            State::Attending => "attending",
             State::Travelling => "on the way",
             State::Charging => "charging",
             State::Waiting => "waiting",
@@ -42,6 +45,7 @@ impl State {
         let hex: u32 = match self {
             State::Working => 0x2fa66a,
             State::Setup | State::Handling => 0x3d8bdb,
+            State::Attending => 0xd98cb3,
             State::Travelling => 0x7cc9c0,
             State::Charging | State::Waiting => 0x9b72d4,
             State::Blocked => 0xf0a92e,

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use diorama_base::units::Unit;
 use diorama_engine::TraceRow;
-use diorama_ir::{Model, Time};
+use diorama_ir::{Kind, Model, Time};
 use diorama_study::{Estimate, Figure, Figures, Ranking, StudyResult, Sweep};
 use indexmap::{IndexMap, IndexSet};
 
@@ -269,6 +269,8 @@ fn to_text<R: IntoIterator<Item = String>>(rows: Vec<R>) -> String {
 pub struct Trace<'a, W: Write> {
     model: &'a Model,
     writer: csv::Writer<W>,
+    /// How many columns it has. Only a model with vehicles has the last.
+    width: usize,
     /// The first error, after which nothing more is written. The engine's observer cannot fail, so
     /// it is kept for [`Trace::finish`].
     status: csv::Result<()>,
@@ -280,10 +282,15 @@ impl<'a, W: Write> Trace<'a, W> {
         let mut writer = csv::WriterBuilder::new()
             .buffer_capacity(1 << 16)
             .from_writer(output);
-        let status = writer.write_record(["time", "load", "type", "element", "event"]);
+        let headings = ["time", "load", "type", "element", "event", "vehicle"];
+        let mut kinds = model.elements.iter().map(|element| &element.kind);
+        let has_vehicles = kinds.any(|kind| matches!(kind, Kind::Vehicle(_)));
+        let width = headings.len() - usize::from(!has_vehicles);
+        let status = writer.write_record(&headings[..width]);
         Trace {
             model,
             writer,
+            width,
             status,
         }
     }
@@ -300,8 +307,16 @@ impl<'a, W: Write> Trace<'a, W> {
         });
         // Names start with a letter, so none can be taken for a formula.
         let element = &self.model.elements[row.element.index()].name;
-        let cells = [time.as_str(), &load, load_type, element, row.event.name()];
-        self.status = self.writer.write_record(cells);
+        let vehicle = row.vehicle_name(self.model).unwrap_or_default();
+        let cells = [
+            time.as_str(),
+            &load,
+            load_type,
+            element,
+            row.event.name(),
+            &vehicle,
+        ];
+        self.status = self.writer.write_record(&cells[..self.width]);
     }
 
     /// Flushes the trace, or gives the first error that there has been.

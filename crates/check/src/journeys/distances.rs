@@ -32,10 +32,11 @@ pub fn far_from_node(
 }
 
 /// The message for an end of a route that is far from its node. `far` is what [`far_from_node`]
-/// says of it, and `field` names the node for that end.
-pub fn far_end(far: String, field: &str, carriage: ir::Carriage, span: Span) -> Diagnostic {
+/// says of it, `field` names the node for that end, and `is_shared` says that the other end has the
+/// same node.
+pub fn far_end(far: String, field: &str, is_shared: bool, span: Span) -> Diagnostic {
     let help = format!("lead a path to it, or name the node that is meant, as in `{field}: dock`");
-    let diagnostic = if carriage.from == carriage.to {
+    let diagnostic = if is_shared {
         Diagnostic::error(
             Code::FarNode,
             format!("{far}, which the other end takes too, so the trip would be 0 m long"),
@@ -47,6 +48,30 @@ pub fn far_end(far: String, field: &str, carriage: ir::Carriage, span: Span) -> 
         )
     };
     diagnostic.label(span, "").help(help)
+}
+
+/// The warning for a place that lies too far off along the axes of a crane that do not move.
+pub fn out_of_reach(
+    crane: &ir::Element,
+    home: &ir::Element,
+    place: &ir::Element,
+    span: Span,
+) -> Option<Diagnostic> {
+    let ir::Kind::Vehicle(fleet) = &crane.kind else {
+        return None;
+    };
+    let nearest = fleet.crane()?.empty.travel(home.at?, place.at?).end;
+    let metres = ir::distance(&nearest, &place.at?);
+    let distance = units::show((metres * 10.0).round() / 10.0, Dimension::LENGTH);
+    (ir::snapped(metres) > MAX_DISTANCE).then(|| {
+        let message = format!(
+            "`{}` is {distance} from all that `{}` can reach",
+            place.name, crane.name
+        );
+        Diagnostic::warning(Code::FarNode, message)
+            .label(span, "")
+            .help("an axis of `speed` 0 does not move; `turn` turns the axes")
+    })
 }
 
 /// Nodes in one place that no segment joins look like a junction, but are none. The later of two

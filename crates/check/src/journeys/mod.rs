@@ -4,7 +4,7 @@ mod distances;
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
-use diorama_ir::{Carriage, ElementId, Fleet, Kind, Network, Resource, Route};
+use diorama_ir::{Carriage, ElementId, Fleet, Kind, Network, Resource, Route, Terminal};
 use foldhash::HashMap;
 use indexmap::IndexSet;
 use petgraph::algo::{has_path_connecting, kosaraju_scc};
@@ -18,6 +18,9 @@ use super::needs::Named;
 const JOIN_HELP: &str =
     "join the nodes with a `path`, and mind the direction of those that are `one_way`";
 
+/// The most pairs of parts of the network between which one route is checked.
+const MAX_PAIRS: usize = 1000;
+
 /// Messages for the deliveries and walks that the paths do not allow.
 pub fn impossible_journeys(graph: &FlowGraph) -> Vec<Diagnostic> {
     let network = Network::new(&graph.model.elements);
@@ -27,7 +30,9 @@ pub fn impossible_journeys(graph: &FlowGraph) -> Vec<Diagnostic> {
     let mut found = distances::unjoined_twins(&graph.model.elements, &network);
     let mut connectivity = Connectivity::new(graph, network);
     for route in &graph.model.routes {
-        found.extend(connectivity.check_delivery(route));
+        for &fleet in route.fleets() {
+            found.extend(connectivity.check_delivery(route, fleet));
+        }
         for resource in Named::by(route.take.iter().map(|take| &take.needs)).resources {
             found.extend(connectivity.check_walk(resource, route.from));
         }
@@ -49,6 +54,25 @@ pub fn impossible_journeys(graph: &FlowGraph) -> Vec<Diagnostic> {
         }
     }
     found
+}
+
+/// The warning if an end of a route is out of a crane's reach.
+fn check_reach(
+    graph: &FlowGraph,
+    route: &Route,
+    carriage: &Carriage,
+    crane: ElementId,
+    home: ElementId,
+) -> Option<Diagnostic> {
+    let ends = [(&carriage.from, route.from), (&carriage.to, route.to)];
+    ends.into_iter().find_map(|(terminal, element)| {
+        let place = match terminal {
+            Terminal::Element => element,
+            _ => terminal.node()?,
+        };
+        let [crane, home, place] = [crane, home, place].map(|id| graph.element(id));
+        distances::out_of_reach(crane, home, place, route.span)
+    })
 }
 
 /// Which nodes of the path network can be reached from which. It searches the graph of strongly
@@ -126,15 +150,46 @@ impl<'l, 'm> Connectivity<'l, 'm> {
         self.homes[&id].clone()
     }
 
-    /// The error if a fleet cannot make some leg of a route's transport.
-    fn check_delivery(&mut self, route: &Route) -> Option<Diagnostic> {
-        let Carriage { by, from, to } = route
-            .carriage
-            .filter(|carriage| !self.graph.is_flawed(carriage.by))?;
+    /// The message if a fleet cannot carry the loads of a route. Where its ends are formulas, it is
+    /// for a fleet that can serve no pair of their nodes.
+    fn check_delivery(&mut self, route: &Route, by: ElementId) -> Option<Diagnostic> {
         let graph = self.graph;
+        let carriage = route.carriage.as_ref().filter(|_| !graph.is_flawed(by))?;
         let Kind::Vehicle(fleet) = graph.kind(by) else {
             return None;
         };
+        if fleet.crane().is_some() {
+            return check_reach(graph, route, carriage, by, *fleet.homes.first()?);
+        }
+        let [starts, goals] = [&carriage.from, &carriage.to].map(|end| {
+            let mut seen = IndexSet::new();
+            let nodes = end.nodes().iter().copied();
+            let nodes = nodes.filter(|node| seen.insert(self.component(*node)));
+            nodes.collect::<Vec<_>>()
+        });
+        // So many parts that do not hang together are left to the run.
+        if starts.len() * goals.len() > MAX_PAIRS {
+            return None;
+        }
+        let mut first_error = None;
+        for &from in &starts {
+            for &to in &goals {
+                let error = self.check_trip(route, (by, fleet), from, to)?;
+                first_error.get_or_insert(error);
+            }
+        }
+        first_error
+    }
+
+    /// The error if a fleet cannot make some leg of a transport between these nodes.
+    fn check_trip(
+        &mut self,
+        route: &Route,
+        (by, fleet): (ElementId, &Fleet),
+        from: ElementId,
+        to: ElementId,
+    ) -> Option<Diagnostic> {
+        let graph = self.graph;
         let name = |id: ElementId| &graph.element(id).name;
         let homes = self.homes(by, fleet);
         let charger = fleet

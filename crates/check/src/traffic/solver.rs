@@ -281,10 +281,14 @@ impl<'l, 'm> Traffic<'l, 'm> {
     /// Offers a fleet the least that these loads can ask of it: handling, and a straight, full trip
     /// at top speed.
     fn add_fleet_work(&mut self, route: &Route, class: LoadId, rate: f64) -> Option<()> {
-        let carriage = route
-            .carriage
-            .filter(|_| rate > 0.0 && !is_saturated_rate(rate))?;
-        let share = rate * self.min_fleet_share(carriage, class)?;
+        // How several fleets divide the work is known only in the run.
+        let &[fleet] = route.fleets() else {
+            return None;
+        };
+        if rate <= 0.0 || is_saturated_rate(rate) {
+            return None;
+        }
+        let share = rate * self.min_fleet_share(route, fleet, class)?;
         let nothing = Demand {
             load: OfferedLoad {
                 share: 0.0,
@@ -292,7 +296,7 @@ impl<'l, 'm> Traffic<'l, 'm> {
             },
             rate: 0.0,
         };
-        let demand = self.carried.entry(carriage.by).or_insert(nothing);
+        let demand = self.carried.entry(fleet).or_insert(nothing);
         demand.load.share += share;
         demand.rate += rate;
         Some(())

@@ -1,8 +1,8 @@
 //! How much of the capacity of a station, a belt or a fleet a flow takes up.
 
 use diorama_ir::{
-    Batch, BatchSizes, Belt, Carriage, ElementId, Expr, Kind, LoadId, LoadType, Order, Resume,
-    Servers, Station, distance,
+    Batch, BatchSizes, Belt, Drive, ElementId, Expr, Kind, LoadId, LoadType, Order, Resume, Route,
+    Servers, Station, Terminal, distance,
 };
 use indexmap::IndexSet;
 
@@ -33,19 +33,47 @@ impl<'m> Traffic<'_, 'm> {
         &self.graph.model.load_types[self.estimator.profile(class).load_type.index()]
     }
 
-    /// The least share of a fleet that one load a second takes up.
-    pub(super) fn min_fleet_share(&mut self, carriage: Carriage, class: LoadId) -> Option<f64> {
-        let Kind::Vehicle(fleet) = self.graph.kind(carriage.by) else {
+    /// The least share of a fleet that one load a second on this route takes up.
+    pub(super) fn min_fleet_share(
+        &mut self,
+        route: &Route,
+        by: ElementId,
+        class: LoadId,
+    ) -> Option<f64> {
+        let graph = self.graph;
+        let carriage = route.carriage.as_ref()?;
+        let Kind::Vehicle(fleet) = graph.kind(by) else {
             return None;
         };
-        let metres = distance(
-            &self.graph.element(carriage.from).at?,
-            &self.graph.element(carriage.to).at?,
-        );
-        let handling = [&fleet.load_time, &fleet.unload_time]
-            .map(|time| self.estimator.mean(time, Some(class)));
-        let time = metres / fleet.speed / f64::from(fleet.capacity)
-            + handling.into_iter().flatten().sum::<f64>();
+        // A vehicle that has stayed with the load takes it from where it stands, in no time.
+        let may_have_stayed = graph.incoming(route.from).iter().any(|route| {
+            let carriage = route.carriage.as_ref();
+            carriage.is_some_and(|carriage| carriage.stays && carriage.by.contains(&by))
+        });
+        let place = |terminal: &Terminal, element: ElementId| match terminal {
+            Terminal::Element => graph.element(element).at,
+            _ => graph.element(terminal.node()?).at,
+        };
+        let start = place(&carriage.from, route.from).filter(|_| !may_have_stayed);
+        let driving = match (start.zip(place(&carriage.to, route.to)), &fleet.drive) {
+            (None, _) => 0.0,
+            (Some((start, goal)), Drive::Paths { loaded, .. }) => {
+                distance(&start, &goal) / loaded.speed
+            }
+            (Some((start, goal)), Drive::Crane(crane)) => {
+                crane.loaded.travel(start, goal).seconds()
+            }
+        };
+        let loads = if carriage.stays { 1 } else { fleet.capacity };
+        let mut time = driving / f64::from(loads);
+        for (handling, is_spared) in [
+            (&fleet.load_time, may_have_stayed),
+            (&fleet.unload_time, carriage.stays),
+        ] {
+            if !is_spared {
+                time += self.estimator.mean(handling, Some(class)).unwrap_or(0.0);
+            }
+        }
         Some(time / (fleet.homes.len() as f64 * self.shift_share(fleet.shift)))
             .filter(|share| share.is_finite())
     }

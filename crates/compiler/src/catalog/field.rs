@@ -24,6 +24,8 @@ pub enum Accepts {
     Quantity(Dimension, Bounds),
     /// A quantity of one of two dimensions that is not negative, or `unlimited`.
     Either([Dimension; 2]),
+    /// A quantity within these bounds, or a vector with one for each axis of a crane.
+    PerAxis(Dimension, Bounds),
     /// A whole number.
     Count(Bounds),
     Bool,
@@ -52,6 +54,8 @@ pub enum Accepts {
     Elements(Kinds),
     /// A resource, `any(…)`, or a list of those.
     Needs,
+    /// A fleet, or `any(…)` of several.
+    Fleets,
     LoadType,
     /// An event or a list of them.
     Event,
@@ -103,7 +107,7 @@ impl Accepts {
     /// The dimension of the number that the field takes.
     pub fn dimension(self) -> Dimension {
         match self {
-            Accepts::Quantity(dimension, _) => dimension,
+            Accepts::Quantity(dimension, _) | Accepts::PerAxis(dimension, _) => dimension,
             Accepts::Warmup => Dimension::TIME,
             Accepts::Turn => Dimension::ANGLE,
             _ => Dimension::NONE,
@@ -137,6 +141,8 @@ pub enum Timing {
     EachJob,
     /// For each load, and it may read `server` and `previous`.
     EachChange,
+    /// For each call and free vehicle. It may read `trip` and `previous`, and cannot draw.
+    EachCall,
     /// For each server, vehicle or unit that stops, which it may read as `server`.
     EachStop,
     /// At the element's event, with the event's load if it has one.

@@ -253,7 +253,9 @@ builtins! {
     /// In a `report` or an `expect`: the share of a `lead`, a `wait`, a `stay` or a tally that is at most `limit`. Of a
     /// `wait`, that is the service level.
     ShareWithin "share_within" ["of", "limit"] [];
-    /// In `needs`: whichever of these resources is free first.
+    /// A fleet's time from rest to rest between two nodes or points, with no load and no traffic.
+    TripTime "trip_time" ["fleet", "from", "to"] [];
+    /// In `needs`: whichever of these resources is free first. In a route's `by`: whichever of these fleets can be there first.
     Any "any" ["resource"] [];
     /// The event of the clock reaching a time, or each in a list.
     At "at" ["time"] [];
@@ -308,8 +310,12 @@ constants! {
     Unlimited "unlimited";
     /// The type of load that a source makes when it names none.
     PlainLoad "Load";
-    /// In `setup`, `pick` and `fits`, the key that the server was last set up for.
+    /// In `setup`, `pick` and `fits`, the key that the server was last set up for. In a fleet's `pick`, the sender of the
+    /// vehicle's last job.
     Previous "previous";
+    /// In a fleet's `pick`, the job at hand: `empty` and `loaded` are the lengths of its two ways, `wait` is the time since
+    /// the call, and `sender` and `target` are its elements.
+    Trip "trip";
     /// The number of the server at hand, from 0: in a station's formulas for one server, in a breakdown, and at their events.
     Server "server";
     /// In the fields of a source with `on`, the load of the event.
@@ -344,6 +350,7 @@ impl Constant {
                 | Constant::Unlimited
                 | Constant::PlainLoad
                 | Constant::Previous
+                | Constant::Trip
                 | Constant::Server
                 | Constant::Cause
         )

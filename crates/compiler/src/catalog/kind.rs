@@ -163,12 +163,12 @@ kinds! {
     /// A place where paths meet, and where vehicles stop.
     Node "node"
         Element { takes: false, sends: false, drops: false, fails: false, serves: false, opening: false },
-        [vehicle::NODE_FIELDS, &[element::TURN], LOOKS] [];
+        [vehicle::NODE_FIELDS, &[element::TURN], LOOKS] [ROAD];
     /// Straight segments from node to node, for vehicles and people.
     Path "path"
         Element { takes: false, sends: false, drops: false, fails: false, serves: false, opening: false },
-        [vehicle::PATH_FIELDS, PLACEMENT, LOOKS] [];
-    /// A fleet of like vehicles, which carry loads along the routes that name it.
+        [vehicle::PATH_FIELDS, PLACEMENT, LOOKS] [ROAD];
+    /// A fleet of like vehicles, or a crane. They carry loads along the routes that name it.
     Vehicle "vehicle"
         Element { takes: false, sends: false, drops: false, fails: true, serves: false, opening: false },
         [vehicle::FIELDS, SHIFT_WORK, PLACEMENT, LOOKS] [PASSAGE, VEHICLE, FLEET];

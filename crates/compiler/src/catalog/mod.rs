@@ -49,7 +49,7 @@ pub(crate) mod soft;
 pub(crate) mod source;
 pub(crate) mod station;
 pub mod synonyms;
-pub(crate) mod vehicle;
+pub mod vehicle;
 
 pub use self::field::{Absent, Accepts, Bounds, FieldSpec, Timing, element};
 pub use self::function::{Builtin, Constant};

@@ -469,6 +469,11 @@ pub(super) const VEHICLE: &[ResultSpec] = &[
         "The share of time loading and unloading.",
     ),
     value(
+        "attending",
+        Share,
+        "The share of time standing by a load that it `stays` with.",
+    ),
+    value(
         "blocked",
         Share,
         "The share of time waiting for a segment, a node or the target.",
@@ -490,11 +495,38 @@ pub(super) const VEHICLE: &[ResultSpec] = &[
 ];
 
 /// The results that only a whole fleet has.
-pub(super) const FLEET: &[ResultSpec] = &[shaped(
-    "each",
-    ResultShape::Each(VEHICLE),
-    "The same for each vehicle.",
-)];
+pub(super) const FLEET: &[ResultSpec] = &[
+    shaped(
+        "each",
+        ResultShape::Each(VEHICLE),
+        "The same for each vehicle.",
+    ),
+    group(
+        "wait",
+        TIMES,
+        "The time from a load's call to the start of its loading.",
+    ),
+    group("calls", LEVEL, "How many loads waited for that."),
+];
+
+/// The results of a node or a path.
+pub(super) const ROAD: &[ResultSpec] = &[
+    value(
+        "passes",
+        Count,
+        "How often a vehicle reached the node, or drove the path's busiest segment.",
+    ),
+    value(
+        "utilization",
+        Share,
+        "With a `capacity`: the mean share of its places that were held, on a path's fullest stretch.",
+    ),
+    group(
+        "wait",
+        TIMES,
+        "With a `capacity`: how long a vehicle waited for its place.",
+    ),
+];
 
 /// The statistics of a tally's values.
 pub(super) const TALLIED: &[ResultSpec] = &{

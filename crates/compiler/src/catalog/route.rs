@@ -3,7 +3,7 @@
 use diorama_base::units::Dimension;
 
 use super::field::{DISTANCE as ALONG, NODE};
-use super::{Absent::*, Accepts, Bounds::*, FieldSpec, Kind, Kinds, Timing::*};
+use super::{Absent::*, Accepts, Bounds::*, FieldSpec, Timing::*};
 
 fields! { FIELDS:
     /// The route is open only to loads, and at times, for which this holds.
@@ -12,8 +12,8 @@ fields! { FIELDS:
     OTHERWISE "otherwise": Accepts::Bool, Fixed, Bool(false), "true";
     /// One of the open routes is drawn by weight, once a visit, and the load waits for that one.
     WEIGHT "weight": Accepts::Quantity(Dimension::NONE, NotNegative), EachLoad, Nothing, "3";
-    /// Where routes merge, the lowest number goes first. It also ranks the requests of `take`, for which it may be a
-    /// formula of the load, or a list of keys.
+    /// Where routes merge, the lowest number goes first. It also ranks calls for vehicles and the requests of `take`, for
+    /// which it may be a formula of the load, or a list of keys.
     PRIORITY "priority": Accepts::Rank, EachLoad, Number(0.0), "1";
     /// The resources that a load waits for before it moves, and then holds (seize). In a chain, it is for the first arrow.
     TAKE "take": Accepts::Needs, EachLoad, Nothing, "operator";
@@ -29,10 +29,12 @@ fields! { FIELDS:
     LEAVES_AT "leaves_at": ALONG, Fixed, Nothing, "5 m";
     /// Where the load gets on a sorter, on a route between two sorters.
     JOINS_AT "joins_at": ALONG, Fixed, Nothing, "2 m";
-    /// The fleet that carries the loads.
-    BY "by": Accepts::Element(Kinds::only(Kind::Vehicle)), Fixed, Nothing, "agv";
+    /// The fleet that carries the loads. Of several, the free vehicle that can be there first goes.
+    BY "by": Accepts::Fleets, Fixed, Nothing, "agv";
     /// The node at which a vehicle picks the load up. Without it, the one nearest to the sender's `at`.
-    FROM "from": NODE, Fixed, Nothing, "dock";
+    FROM "from": NODE, EachLoad, Nothing, "dock";
     /// The node at which a vehicle sets the load down. Without it, the one nearest to the receiver's `at`.
-    TO "to": NODE, Fixed, Nothing, "store";
+    TO "to": NODE, EachLoad, Nothing, "store";
+    /// Whether the vehicle stands by until the load leaves the receiver, as for goods to person.
+    STAYS "stays": Accepts::Bool, Fixed, Bool(false), "true";
 }

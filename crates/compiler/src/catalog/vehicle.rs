@@ -2,10 +2,22 @@
 
 use diorama_base::units::Dimension;
 
-use super::field::{self, NODE, SIZE, TIME_SPAN, UNLIMITED};
+use super::field::{NODE, SIZE, TIME_SPAN, UNLIMITED};
 use super::{Absent::*, Accepts, Bounds::*, FieldSpec, Kind, Kinds, Timing::*};
 
 const NODES: Accepts = Accepts::Elements(Kinds::only(Kind::Node));
+
+/// The name and the meaning of each member of `trip`.
+pub const TRIP: [(&str, &str); 5] = [
+    ("empty", "The length of the vehicle's way to the load."),
+    (
+        "loaded",
+        "The length of the way from the load to where it is set down.",
+    ),
+    ("wait", "The time since the load has called."),
+    ("sender", "The element that the load waits in."),
+    ("target", "The element that the load is for."),
+];
 
 fields! { NODE_FIELDS:
     /// Where it is.
@@ -31,11 +43,18 @@ fields! { FIELDS:
     COUNT "count": Accepts::Count(Positive), Fixed, Number(1.0), "3";
     /// The node at which they start, or a list with one for each.
     HOME "home": NODES, Fixed, Required, "depot";
-    /// Their top speed.
-    SPEED "speed": field::SPEED, Fixed, Required, "1.5 m/s";
+    /// Their top speed. A vector makes a crane, whose axes move together and which needs no paths.
+    SPEED "speed": Accepts::PerAxis(Dimension::SPEED, Positive), Fixed, Required, "1.5 m/s";
+    /// Their top speed with a load. Without it, that is `speed`.
+    LOADED_SPEED "loaded_speed": Accepts::PerAxis(Dimension::SPEED, Positive), Fixed, Nothing, "0.8 m/s";
     /// How quickly they speed up and brake, from rest to rest on each trip.
-    ACCELERATION "acceleration": Accepts::Quantity(Dimension::ACCELERATION, PositiveOrUnlimited), Fixed, UNLIMITED,
+    ACCELERATION "acceleration": Accepts::PerAxis(Dimension::ACCELERATION, PositiveOrUnlimited), Fixed, UNLIMITED,
         "0.5 m/s^2";
+    /// Which way they take: the shortest, or the quickest within the speed limits.
+    ROUTING "routing": Accepts::Choice(&["shortest", "fastest"]), Fixed, Text("shortest"), "\"fastest\"";
+    /// The dispatching rule: of the calls with the best `priority` and the free vehicles, the pair with the lowest value
+    /// goes first. The keys of a list are compared in turn.
+    PICK "pick": Accepts::Rank, EachCall, Nothing, "trip.empty";
     /// The time to pick up a load.
     LOAD_TIME "load_time": TIME_SPAN, EachLoad, Number(0.0), "10 s";
     /// The time to set a load down.

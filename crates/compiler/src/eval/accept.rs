@@ -11,7 +11,7 @@ use super::mismatch::mismatch;
 use super::types::Type;
 use super::value::{Form, Value};
 use super::{Evaluator, color};
-use crate::catalog::{Accepts, Bounds, FieldSpec, Kinds, Timing, run, station};
+use crate::catalog::{Accepts, Bounds, FieldSpec, Kind, Kinds, Timing, run, station};
 use crate::scene::placement::as_vector;
 use crate::scene::thing::DIRECTION;
 
@@ -78,7 +78,11 @@ impl Evaluator<'_> {
             Accepts::Scale if matches!(found, Type::Vector(_)) => {
                 return self.as_type(value, &DIRECTION, subject, span);
             }
+            Accepts::PerAxis(dimension, _) if matches!(found, Type::Vector(_)) => {
+                return self.as_type(value, &Type::Vector(Some(dimension)), subject, span);
+            }
             Accepts::Quantity(..)
+            | Accepts::PerAxis(..)
             | Accepts::Count(_)
             | Accepts::Scale
             | Accepts::Turn
@@ -178,6 +182,11 @@ impl Evaluator<'_> {
                 found.is_needs(),
                 "a resource, a list of them or `any(…)`".to_owned(),
             ),
+            Accepts::Fleets => (
+                *found == Type::Fleets
+                    || self.is_of_kinds(&value, Kinds::only(Kind::Vehicle), false),
+                "a vehicle, or `any(…)` of several".to_owned(),
+            ),
             Accepts::Attributes | Accepts::Variations => {
                 (matches!(found, Type::Record(_)), "a record".to_owned())
             }
@@ -270,8 +279,18 @@ impl Evaluator<'_> {
                 }
                 return Ok(());
             }
-            (Accepts::Quantity(_, bounds) | Accepts::Count(bounds), &ir::Value::Number(number)) => {
+            (
+                Accepts::Quantity(_, bounds) | Accepts::PerAxis(_, bounds) | Accepts::Count(bounds),
+                &ir::Value::Number(number),
+            ) => {
                 return self.accept_number(field, number, bounds, subject, span);
+            }
+            // An axis that does not move has 0.
+            (Accepts::PerAxis(_, bounds), ir::Value::Vector(parts)) => {
+                for &part in parts.iter().filter(|part| **part != 0.0) {
+                    self.accept_number(field, part, bounds, subject, span)?;
+                }
+                return Ok(());
             }
             (Accepts::BatchSizes, &ir::Value::Number(number)) => {
                 return self.accept_number(field, number, Bounds::Positive, subject, span);

@@ -187,16 +187,16 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// The value of `previous`, which has the type of the station's setup key.
+    /// The value of `previous`, which has the type of the station's setup key, or is a sender.
     pub(super) fn previous(&mut self, span: Span) -> Result<Value, ErrorReported> {
         let ty = match self.context.owner.map(|owner| (owner, self.kind_of(owner))) {
             Some((owner, Some(kind))) if Kinds::STATIONS.has(kind) => self
                 .given(owner, station::SETUP_KEY)
                 .transpose()?
                 .map_or(Type::LoadType, |key| key.ty),
+            Some((_, Some(Kind::Vehicle))) => Type::Element(Kinds::PASSED),
             Some(_) => {
-                let message =
-                    "`previous` has a meaning only in a station's `setup`, `pick` and `fits`";
+                let message = "`previous` has a meaning only in a station's `setup`, `pick` and `fits`, and in a fleet's `pick`";
                 return Err(self.report(Diagnostic::error(Code::Name, message).label(span, "")));
             }
             None => Type::Any,
@@ -367,6 +367,7 @@ fn state(live: Live) -> (State, Type) {
         Live::IsBlocked => (State::IsBlocked, Type::Bool),
         Live::Progress => (State::Progress, Type::NUMBER),
         Live::Free => (State::Free, Type::NUMBER),
+        Live::Reserved => (State::Reserved, Type::NUMBER),
         Live::Count => (State::Count, Type::NUMBER),
         Live::TotalMass => (
             State::TotalMass,

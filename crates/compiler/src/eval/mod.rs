@@ -61,7 +61,7 @@ use foldhash::{HashMap, HashSet};
 
 use self::attribute::Attributes;
 use self::blank::Blanks;
-use self::builtin::DataCache;
+use self::builtin::{DataCache, Trips};
 use self::collection::RecordShape;
 use self::diagnostics::{DiagnosticSink, ErrorReported};
 use self::entity::{Entity, EntityId};
@@ -135,6 +135,7 @@ pub(crate) struct Evaluator<'a> {
     pub crowds: Crowds,
     pub inferred: InferredDimensions,
     data: DataCache,
+    trips: Trips,
     blanks: Blanks,
     filters: FilterIndices,
     constants: ConstantPool,
@@ -230,6 +231,7 @@ impl<'a> Evaluator<'a> {
             crowds: Crowds::default(),
             inferred: inferred.clone(),
             data: DataCache::default(),
+            trips: Trips::default(),
             blanks: Blanks::default(),
             filters: FilterIndices::default(),
             constants: ConstantPool::default(),

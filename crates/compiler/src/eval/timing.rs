@@ -46,7 +46,7 @@ impl Evaluator<'_> {
         );
         let previous = (
             Reads::PREVIOUS,
-            "`previous` has a meaning only in a station's `setup`, `pick` and `fits`",
+            "`previous` has a meaning only in a station's `setup`, `pick` and `fits`, and in a fleet's `pick`",
         );
         let no_load = (
             Reads::LOAD,
@@ -72,6 +72,10 @@ impl Evaluator<'_> {
             Reads::CHANCE,
             "keep a draw in an attribute or a `var`, and watch that",
         );
+        let redrawn = (
+            Reads::CHANCE,
+            "it is worked out again and again: keep a draw in an attribute of the load",
+        );
         let only_at_start = "it is worked out once, at the start: give a value or a distribution";
         let any_clock = (Reads::CLOCK | Reads::DEADLINE | Reads::STEPS, only_at_start);
         let state = (Reads::STATE, only_at_start);
@@ -93,6 +97,7 @@ impl Evaluator<'_> {
                 &[after_run, previous, scene]
             }
             Timing::EachChange => &[after_run, scene],
+            Timing::EachCall => &[after_run, scene, redrawn],
             Timing::Watched => &[after_run, previous, no_load, chance, scene, clock],
             Timing::WatchedLoad => &[after_run, previous, chance, scene, clock],
             Timing::WatchedJob => &[after_run, chance, scene, clock],
@@ -114,9 +119,12 @@ impl Evaluator<'_> {
             "`server` has a meaning once a load has a server: in such fields as `time` and `fits`, on `start` and `finish`, and in a breakdown",
         );
         let server = (!has_server(timing, owner)).then_some(&server);
+        let trip = (Reads::TRIP, "`trip` has a meaning only in a fleet's `pick`");
+        let trip = (timing != Timing::EachCall).then_some(&trip);
         let Some(&(what, help)) = own
             .into_iter()
             .chain(server)
+            .chain(trip)
             .chain(refused)
             .find(|(what, _)| reads.any_of(*what))
         else {

@@ -52,6 +52,8 @@ pub enum Type {
     Desire,
     /// `any(…)`, or a mix of that, resources and lists of them.
     Needs,
+    /// `any(…)` of fleets.
+    Fleets,
     /// A list of quantities that differ in dimension. Only a rank can be one.
     Keys,
     /// A module, `run`, `total` or a group of results: something to pick a member from.
@@ -101,6 +103,7 @@ impl Type {
                 Type::Record(Rc::new(fields.collect::<Option<_>>()?))
             }
             _ if self.is_needs() && other.is_needs() => Type::Needs,
+            _ if self.is_fleets() && other.is_fleets() => Type::Fleets,
             (Type::Keys, other) | (other, Type::Keys) if other.is_keys() => Type::Keys,
             _ => return None,
         })
@@ -119,6 +122,11 @@ impl Type {
             Type::List(member) => member.is_needs(),
             _ => false,
         }
+    }
+
+    /// Whether it is a fleet, or `any(…)` of several.
+    pub fn is_fleets(&self) -> bool {
+        *self == Type::Fleets || *self == Type::Element(Kinds::only(Kind::Vehicle))
     }
 
     /// Whether it is a list of quantities, which a rank compares in turn.
@@ -197,6 +205,7 @@ impl Type {
                 | Type::Event
                 | Type::Desire
                 | Type::Needs
+                | Type::Fleets
                 | Type::Keys
         )
     }
@@ -262,6 +271,7 @@ impl Type {
             Type::Event => "an event".to_owned(),
             Type::Desire => "a desire".to_owned(),
             Type::Needs => "a choice of resources".to_owned(),
+            Type::Fleets => "a choice of fleets".to_owned(),
             Type::Keys => "a list whose members differ in dimension".to_owned(),
             Type::Group => "a group of names".to_owned(),
         }

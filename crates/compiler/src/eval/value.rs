@@ -121,6 +121,8 @@ impl Reads {
     pub const OWN: Reads = Reads(1 << 10);
     /// The number of the server at hand.
     pub const SERVER: Reads = Reads(1 << 11);
+    /// The job that a fleet's `pick` ranks.
+    pub const TRIP: Reads = Reads(1 << 12);
     /// How far the work of a station has come.
     pub const PROGRESS: Reads = Reads(1 << 15);
 
@@ -145,6 +147,7 @@ impl Reads {
             (Reads::LOAD, "reads the load"),
             (Reads::PREVIOUS, "reads `previous`"),
             (Reads::SERVER, "reads `server`"),
+            (Reads::TRIP, "reads `trip`"),
             (Reads::PROGRESS, "reads a station's `progress`"),
             (Reads::OWN, "reads `self`"),
             (Reads::SCENE, "reads where a thing is that may move"),

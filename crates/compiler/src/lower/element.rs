@@ -22,18 +22,7 @@ pub fn lower_all(ev: &mut Evaluator) -> (Vec<ir::Element>, Vec<ElementId>) {
     let mut flawed = Vec::new();
     let mut backlog = Backlog::new(ev, ids.iter().map(|&id| ev.entity(id).span));
     for (id, number) in ids.into_iter().zip(0..) {
-        let entity = ev.entity(id);
-        let mut element = ir::Element {
-            name: entity.name.clone(),
-            span: entity.span,
-            doc: entity.item.doc.clone(),
-            at: None,
-            borrows_at: false,
-            turn: None,
-            color: None,
-            dispatch: Dispatch::First,
-            kind: ir::Kind::Sink,
-        };
+        let mut element = stand_in(ev, id);
         if fill(ev, id, &mut element).is_err() {
             flawed.push(ElementId(number));
         }
@@ -43,8 +32,28 @@ pub fn lower_all(ev: &mut Evaluator) -> (Vec<ir::Element>, Vec<ElementId>) {
     (elements, flawed)
 }
 
+/// A sink with the name of an element.
+pub(super) fn stand_in(ev: &Evaluator, id: EntityId) -> ir::Element {
+    let entity = ev.entity(id);
+    ir::Element {
+        name: entity.name.clone(),
+        span: entity.span,
+        doc: entity.item.doc.clone(),
+        at: None,
+        borrows_at: false,
+        turn: None,
+        color: None,
+        dispatch: Dispatch::First,
+        kind: ir::Kind::Sink,
+    }
+}
+
 /// Fills in an element, with its kind last, so that it stays a stand-in if anything fails.
-fn fill(ev: &mut Evaluator, id: EntityId, element: &mut ir::Element) -> Result<(), ErrorReported> {
+pub(super) fn fill(
+    ev: &mut Evaluator,
+    id: EntityId,
+    element: &mut ir::Element,
+) -> Result<(), ErrorReported> {
     let kind = ev.kind_of(id).ok_or(ErrorReported)?;
     let fields = &mut Fields::of(ev, id)?;
     let namespace = fields.ev.entity(id).frame.namespace;

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::fields::Fields;
 use super::rank;
 use crate::catalog::Kind;
-use crate::catalog::route::{PRIORITY, TAKE};
+use crate::catalog::route::{BY, PRIORITY, TAKE};
 use crate::eval::Evaluator;
 use crate::eval::diagnostics::ErrorReported;
 use crate::eval::types::Type;
@@ -20,15 +20,16 @@ pub fn take(fields: &mut Fields) -> Result<Option<ir::Take>, ErrorReported> {
     Ok(Some(ir::Take { needs, priority }))
 }
 
-/// The priority of a route where routes merge. One that is no plain number ranks only requests.
+/// The priority of a route where routes merge. One that is no plain number ranks only requests and
+/// calls.
 pub fn merge_priority(fields: &mut Fields) -> Result<f64, ErrorReported> {
     let priority = fields.value(PRIORITY)?;
     match priority.as_number().filter(|_| priority.ty.fits(&Type::NUMBER)) {
         Some(number) => Ok(number),
-        None if fields.has(TAKE) => Ok(0.0),
+        None if fields.has(TAKE) || fields.has(BY) => Ok(0.0),
         None => Err(fields.refuse(
             PRIORITY,
-            "without `take`, the `priority` of a route must be a plain number that is known before the run",
+            "without `take` or `by`, the `priority` of a route must be a plain number that is known before the run",
             "to rank loads, give the buffer or station that they wait in an `order`",
         )),
     }

@@ -9,6 +9,7 @@ mod arrivals;
 mod belt;
 mod body;
 mod bulk;
+mod carriage;
 mod control;
 mod crowd;
 mod dynamic_things;
@@ -36,5 +37,6 @@ pub(crate) mod statistics;
 mod stop;
 #[cfg(test)]
 mod tests;
+pub(crate) mod travel;
 mod unused_fields;
 mod vehicle;

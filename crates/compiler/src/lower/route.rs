@@ -2,11 +2,11 @@
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
-use diorama_check::journeys::{far_end, far_from_node};
-use diorama_ir::{self as ir, Carriage, ElementId, Formula, Length, Network};
+use diorama_ir::{self as ir, ElementId, Formula, Length};
 use diorama_syntax::tree::Expr;
 use foldhash::HashMap;
 
+use super::carriage::Carriages;
 use super::fields::Fields;
 use super::stop::{End, both, gather};
 use super::{belt, holding};
@@ -31,12 +31,7 @@ pub struct Routes<'m> {
     /// Whether a route was left out whose sender is not known, so that any element may seem to lack
     /// a way on.
     has_lost_sender: bool,
-    /// Whether some element is a stand-in, which may lack its `at` and be the node that is nearest.
-    has_stand_ins: bool,
-    /// The path network, once a route has needed it.
-    network: Option<Network>,
-    /// The node that is nearest to each element that has been asked for.
-    nearest: HashMap<ElementId, ElementId>,
+    carriages: Carriages<'m>,
 }
 
 /// One arrow between two elements.
@@ -74,9 +69,7 @@ impl Routes<'_> {
             flawed,
             routes: Vec::new(),
             has_lost_sender: false,
-            has_stand_ins,
-            network: None,
-            nearest: HashMap::default(),
+            carriages: Carriages::new(elements, has_stand_ins),
         };
         let written = expanded_items
             .iter()
@@ -177,7 +170,7 @@ impl Routes<'_> {
         last: usize,
     ) -> Result<(), ErrorReported> {
         let arrows = &chain.arrows[..];
-        fields.require_with(&[FROM, TO], &[BY])?;
+        fields.require_with(&[FROM, TO, STAYS], &[BY])?;
         fields
             .one_of(&[DISTANCE, LEAVES_AT])
             .and(fields.one_of(&[DISTANCE, JOINS_AT]))?;
@@ -203,6 +196,7 @@ impl Routes<'_> {
         let take = holding::take(fields)?.map(Box::new);
         let give = fields.optional(GIVE)?.map(Box::new);
         let conditions = conditions_of_picks(fields, chain)?;
+        let transport = self.carriages.transport(fields)?;
         let mut routes = Vec::with_capacity(arrows.len());
         for &arrow in arrows {
             let kinds =
@@ -252,10 +246,18 @@ impl Routes<'_> {
                 joins_at,
                 ..shared.clone()
             };
-            route.carriage = fields
-                .element(BY)
-                .map(|by| self.carriage(fields, &route, by))
-                .transpose()?;
+            if let Some(transport) = &transport {
+                if let Some(loads) = self.loads_that_cannot_wait(&route) {
+                    let help =
+                        "lead them into a buffer, and have the vehicle fetch them from there";
+                    return Err(fields.refuse(
+                        BY,
+                        format!("{loads} cannot wait for a vehicle"),
+                        help,
+                    ));
+                }
+                route.carriage = Some(self.carriages.of(fields, transport, &route)?.into());
+            }
             if route.take.is_some()
                 && let Some(loads) = self.loads_that_cannot_wait(&route)
             {
@@ -373,81 +375,6 @@ impl Routes<'_> {
             ir::Kind::Gate(_) => Some("loads at a gate"),
             _ => None,
         }
-    }
-
-    /// The fleet that carries a route's loads, and the nodes at which it picks them up and sets
-    /// them down.
-    fn carriage(
-        &mut self,
-        fields: &mut Fields,
-        route: &ir::Route,
-        by: ElementId,
-    ) -> Result<Carriage, ErrorReported> {
-        if let Some(loads) = self.loads_that_cannot_wait(route) {
-            let help = "lead them into a buffer, and have the vehicle fetch them from there";
-            return Err(fields.refuse(BY, format!("{loads} cannot wait for a vehicle"), help));
-        }
-        let [from, to] =
-            [(FROM, route.from), (TO, route.to)].map(|(field, end)| match fields.element(field) {
-                Some(node) => Ok(node),
-                None => self.node_near(fields, end, field.name),
-            });
-        let carriage = Carriage {
-            by,
-            from: from?,
-            to: to?,
-        };
-        let mut outcome = Ok(carriage);
-        for (field, end, node) in [
-            (FROM, route.from, carriage.from),
-            (TO, route.to, carriage.to),
-        ] {
-            if let Some(far) =
-                far_from_node(self.elements, end, node).filter(|_| !fields.has(field))
-            {
-                let diagnostic = far_end(far, field.name, carriage, route.span);
-                let is_error = diagnostic.is_error();
-                let failed = fields.ev.report(diagnostic);
-                if is_error {
-                    outcome = Err(failed);
-                }
-            }
-        }
-        outcome
-    }
-
-    /// The node that is nearest to an element. `field` is what the help offers in its place.
-    fn node_near(
-        &mut self,
-        fields: &mut Fields,
-        element: ElementId,
-        field: &str,
-    ) -> Result<ElementId, ErrorReported> {
-        if let Some(&node) = self.nearest.get(&element) {
-            return Ok(node);
-        }
-        if self.has_stand_ins {
-            return Err(ErrorReported);
-        }
-        let Some(at) = self.elements[element.index()].at else {
-            let name = self.name(element);
-            let message = format!("the vehicles do not know at which node `{name}` is");
-            let help = format!(
-                "give `{name}` an `at`, or name the node on the route, as in `{field}: dock`"
-            );
-            return Err(fields.ev.report(
-                Diagnostic::error(Code::Place, message)
-                    .label(fields.span(BY), "")
-                    .help(help),
-            ));
-        };
-        let node = self
-            .network
-            .get_or_insert_with(|| Network::new(self.elements))
-            .nearest(&at)
-            .ok_or(ErrorReported)?;
-        self.nearest.insert(element, node);
-        Ok(node)
     }
 
     /// Checks that all routes out of an element have a weight, or none. Dropped loads choose among

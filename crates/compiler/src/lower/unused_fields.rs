@@ -63,6 +63,8 @@ fn unused_by(kind: &Kind, is_visited: bool) -> Option<Unused> {
                     "a path runs through its nodes",
                     "remove it, and move the nodes",
                 )
+            } else if matches!(kind, Kind::Vehicle(fleet) if fleet.crane().is_some()) {
+                unused(&[AT], "a crane moves about", start_help).filter(|_| !is_visited)
             } else {
                 let reason = if let Kind::Resource(_) = kind {
                     "people who walk keep to the paths"

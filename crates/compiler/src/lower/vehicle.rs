@@ -3,6 +3,7 @@
 use diorama_ir as ir;
 
 use super::fields::{Fields, MAX_COUNT};
+use super::{rank, travel};
 use crate::catalog::element::SHIFT;
 use crate::catalog::vehicle::*;
 use crate::eval::diagnostics::ErrorReported;
@@ -42,6 +43,10 @@ pub fn path(fields: &mut Fields) -> Result<ir::Path, ErrorReported> {
 
 pub fn fleet(fields: &mut Fields) -> Result<ir::Fleet, ErrorReported> {
     let count = fields.count(COUNT, MAX_COUNT)? as usize;
+    let drive = travel::drive(fields.ev, fields.id)?;
+    if let ir::Drive::Crane(_) = drive {
+        check_crane(fields, count)?;
+    }
     let mut homes = fields.elements(HOME)?;
     if let [shared] = homes[..] {
         homes = vec![shared; count];
@@ -55,8 +60,11 @@ pub fn fleet(fields: &mut Fields) -> Result<ir::Fleet, ErrorReported> {
     }
     Ok(ir::Fleet {
         homes,
-        speed: fields.number(SPEED)?,
-        acceleration: fields.finite(ACCELERATION),
+        drive,
+        pick: rank::optional(fields, PICK)?.map(|rank| ir::Pick {
+            rank,
+            trip: fields.ev.trip_locals(),
+        }),
         load_time: fields.formula(LOAD_TIME)?,
         unload_time: fields.formula(UNLOAD_TIME)?,
         capacity: fields.count(CAPACITY, MAX_COUNT)?,
@@ -64,6 +72,22 @@ pub fn fleet(fields: &mut Fields) -> Result<ir::Fleet, ErrorReported> {
         shift: fields.element(SHIFT),
         battery: battery(fields)?,
     })
+}
+
+/// Refuses the fields that only vehicles on paths have.
+fn check_crane(fields: &mut Fields, count: usize) -> Result<(), ErrorReported> {
+    if count > 1 {
+        let help = "declare one for each aisle, as in `for i in 0..3 { vehicle crane[i] { … } }`";
+        return Err(fields.refuse(COUNT, "a crane is a single vehicle", help));
+    }
+    match [ROUTING, RANGE].into_iter().find(|field| fields.has(field)) {
+        Some(field) => {
+            let message = format!("a crane has no `{}`", field.name);
+            let help = "remove it, or give `speed` one value for a vehicle on paths";
+            Err(fields.refuse(field, message, help))
+        }
+        None => Ok(()),
+    }
 }
 
 /// The battery of a fleet with a `range`.

@@ -204,6 +204,8 @@ pub enum FollowUp {
     TellFeeders(Vec<(ElementId, JointNews)>),
     /// A vehicle has loaded this load, which its sender is to release.
     Stow { vehicle: u32, pickup: Pickup },
+    /// The fleets that share calls with this one are to choose together.
+    AnswerSharedCall,
     /// A shift has switched. `ending` is how it has ended, if it is now off.
     SwitchShift {
         members: Vec<ElementId>,

@@ -1,4 +1,5 @@
-//! Nodes and paths. The traffic keeps their places; as elements, they can only be a bottleneck.
+//! Nodes and paths. The traffic keeps their places; as elements, they only give results, and may
+//! be a bottleneck.
 
 use diorama_base::source::Span;
 use diorama_ir::{ElementId, Kind, Time, Value};
@@ -6,7 +7,7 @@ use diorama_ir::{ElementId, Kind, Time, Value};
 use super::protocol::{Behavior, Declared, FollowUp, Liveness, Observable, Profile};
 use super::stops::Interruption;
 use crate::kernel::event_queue::EventKey;
-use crate::kernel::stats::Window;
+use crate::kernel::stats::{Window, count};
 use crate::observe::bottleneck::FLAT_OUT;
 use crate::observe::bottleneck::saturation::{Candidate, Constraint, Demand, share_of};
 use crate::observe::deadlock::precondition::{Precondition, Question};
@@ -54,8 +55,16 @@ sends_no_loads!(Road);
 impl Observable for Road {
     fn restart_results(&mut self, _: Time) {}
 
-    fn results(&mut self, _: Window, _: Others, _: &mut World) -> Fields {
-        Vec::new()
+    fn results(&mut self, window: Window, _: Others, world: &mut World) -> Fields {
+        let network = &world.plan.roads.network;
+        let passes = &world.traffic.passes;
+        let passes = match world.plan.element(self.id).kind {
+            Kind::Node { .. } => passes.of_node(network.number(self.id)),
+            _ => passes.of_path(self.id, network),
+        };
+        let mut fields = vec![("passes", count(passes))];
+        fields.extend(world.traffic.results_of_places(self.id, window));
+        fields
     }
 
     fn live_state(&self, simulation: &Simulation) -> Value {

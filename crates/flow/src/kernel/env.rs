@@ -32,6 +32,7 @@ impl Env for Kernel<'_, '_> {
             }
             State::IsBlocked => Value::Bool(status.is_blocked),
             State::Free => Value::Number(status.free.into()),
+            State::Reserved => Value::Number(status.expected.into()),
             State::Progress => Value::Missing,
             State::Count => count(status.bodies),
             State::TotalMass => Value::Number(status.body_mass),

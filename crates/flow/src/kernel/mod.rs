@@ -152,6 +152,28 @@ impl<'a, 'w> Kernel<'a, 'w> {
     /// Hands a row to the trace, if there is one.
     #[inline(never)]
     pub fn trace(&mut self, element: ElementId, event: TraceEvent, load: Option<LoadId>) {
+        self.trace_row(element, event, load, None);
+    }
+
+    /// The same for a vehicle that departs from a place, or arrives there.
+    #[inline(never)]
+    pub fn trace_vehicle(
+        &mut self,
+        place: ElementId,
+        event: TraceEvent,
+        vehicle: (ElementId, u32),
+    ) {
+        self.trace_row(place, event, None, Some(vehicle));
+    }
+
+    #[inline(always)]
+    fn trace_row(
+        &mut self,
+        element: ElementId,
+        event: TraceEvent,
+        load: Option<LoadId>,
+        vehicle: Option<(ElementId, u32)>,
+    ) {
         if let Some(trace) = &mut self.observers.trace
             && !self.observers.defers_trace
             && self.stop.is_none()
@@ -163,6 +185,7 @@ impl<'a, 'w> Kernel<'a, 'w> {
                 load,
                 element,
                 event,
+                vehicle,
             });
         }
     }

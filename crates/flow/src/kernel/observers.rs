@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::ControlFlow;
 
-use diorama_ir::{ElementId, EventKind, LoadTypeId, Time};
+use diorama_ir::{ElementId, EventKind, LoadTypeId, Model, Time};
 
 /// The callbacks that look on during a run. They change no result.
 #[derive(Default)]
@@ -27,10 +27,12 @@ pub struct TraceRow {
     pub load: Option<(u64, LoadTypeId)>,
     pub element: ElementId,
     pub event: TraceEvent,
+    /// The fleet and the number of the vehicle that departs or arrives.
+    pub vehicle: Option<(ElementId, u32)>,
 }
 
 /// What a row of the trace tells: an event that rules can hear, the creation, packing or
-/// unpacking of a load, or a unit of a resource that it takes or gives.
+/// unpacking of a load, a unit of a resource that it takes or gives, or an end of a vehicle's trip.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TraceEvent {
     Create,
@@ -38,6 +40,8 @@ pub enum TraceEvent {
     Unpack,
     Take,
     Give,
+    Depart,
+    Arrive,
     Enter,
     Leave,
     Drop,
@@ -52,6 +56,18 @@ pub enum TraceEvent {
     Repaired,
 }
 
+impl TraceRow {
+    /// The name of its vehicle, as a model writes it.
+    pub fn vehicle_name(&self, model: &Model) -> Option<String> {
+        let (fleet, number) = self.vehicle?;
+        let fleet = &model.elements[fleet.index()];
+        Some(match fleet.kind.unit_count() {
+            1 => fleet.name.clone(),
+            _ => format!("{}.each[{number}]", fleet.name),
+        })
+    }
+}
+
 impl TraceEvent {
     /// The word for it in the trace's `event` column.
     pub fn name(self) -> &'static str {
@@ -61,6 +77,8 @@ impl TraceEvent {
             TraceEvent::Unpack => "unpack",
             TraceEvent::Take => "take",
             TraceEvent::Give => "give",
+            TraceEvent::Depart => "depart",
+            TraceEvent::Arrive => "arrive",
             TraceEvent::Enter => "enter",
             TraceEvent::Leave => "leave",
             TraceEvent::Drop => "drop",

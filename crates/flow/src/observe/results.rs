@@ -71,6 +71,7 @@ impl Simulation<'_, '_> {
     pub(crate) fn restart_results(&mut self) {
         let now = self.now();
         self.counted_from = Some(now);
+        self.count_passes();
         let world = &mut self.world;
         world.kernel.restart_results();
         world.active_periods.restart(now);
@@ -78,6 +79,7 @@ impl Simulation<'_, '_> {
         world.failures.restart_results(now);
         world.rules.restart_results();
         world.traffic.restart(now);
+        world.board.restart_results(now);
         for counters in &mut world.bulk.counters {
             counters.restart(now);
         }
@@ -86,9 +88,19 @@ impl Simulation<'_, '_> {
         }
     }
 
+    /// Counts the nodes that vehicles have passed since their last events.
+    fn count_passes(&mut self) {
+        for element in &mut self.elements {
+            if let Element::Fleet(fleet) = element {
+                fleet.count_passes(&mut self.world);
+            }
+        }
+    }
+
     /// The results up to now. During the warm-up they cover the run so far.
     pub fn outcome(&mut self) -> Result<Outcome, Diagnostic> {
         self.check_stop()?;
+        self.count_passes();
         let plan = self.world.plan;
         let now = self.now();
         let window = self.window();
@@ -186,6 +198,8 @@ impl Simulation<'_, '_> {
             let waits = match element {
                 Element::Station(station) => station.waits().take_distribution(),
                 Element::Resource(_) => world.resources.pools[id].wait.take_distribution(),
+                Element::Fleet(fleet) => fleet.wait.take_distribution(),
+                Element::Road(_) => world.traffic.take_waits(id),
                 _ => None,
             };
             observations.extend(stays.map(|values| (Observed::Stay(id), values)));

@@ -19,6 +19,8 @@ pub enum UnitState {
     Working,
     /// A vehicle loads or unloads.
     Handling,
+    /// A vehicle stands by a load that it has brought.
+    Attending,
     /// A vehicle charges.
     Charging,
     /// A vehicle drives with no load, or a person walks.
@@ -47,6 +49,7 @@ impl UnitState {
             UnitState::InSetup => "in_setup",
             UnitState::Working => "utilization",
             UnitState::Handling => "handling",
+            UnitState::Attending => "attending",
             UnitState::Charging => "charging",
             UnitState::Empty => "empty",
             UnitState::Loaded => "loaded",

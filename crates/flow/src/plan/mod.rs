@@ -29,7 +29,8 @@ pub struct Plan<'a> {
     pub model: &'a Model,
     /// How many threads one replication may spread a step of many bodies over.
     pub threads: usize,
-    /// The model's routes in their order, and then a delivery for each that a vehicle carries.
+    /// The model's routes in their order, and then a delivery for each fleet of each that vehicles
+    /// carry.
     pub(crate) links: Vec<Link<'a>>,
     /// The ways out of each element.
     pub(crate) exits: Vec<Exits>,
@@ -71,8 +72,9 @@ pub struct Link<'a> {
 pub enum Leg {
     /// The load moves in no time.
     Direct,
-    /// The load calls a vehicle, which later hands it over by this link.
-    Call { fleet: ElementId, delivery: LinkId },
+    /// The load calls a vehicle, which later hands it over by a delivery. This is that of the route's
+    /// first fleet, and those of the others follow it.
+    Call { delivery: LinkId },
     /// A vehicle hands the load over.
     Delivery,
 }
@@ -120,13 +122,14 @@ impl<'a> Plan<'a> {
             rank_by_priority(inlets, &mut links);
         }
         for (number, route) in model.routes.iter().enumerate() {
-            if let Some(carriage) = route.carriage {
+            if route.carriage.is_some() {
                 links[number].leg = Leg::Call {
-                    fleet: carriage.by,
                     delivery: LinkId(links.len() as u32),
                 };
+            }
+            for &fleet in route.fleets() {
                 links.push(Link {
-                    from: carriage.by,
+                    from: fleet,
                     leg: Leg::Delivery,
                     ..links[number]
                 });
@@ -186,10 +189,22 @@ impl<'a> Plan<'a> {
         &self.links[link.index()]
     }
 
-    /// The link of the route that ends in this delivery.
-    pub(crate) fn route_of(&self, delivery: LinkId) -> LinkId {
-        let link = self.link(delivery);
-        self.inlets[link.to.index()][link.inlet as usize]
+    /// The link by which a fleet hands over the loads of a route that it serves.
+    pub(crate) fn delivery(&self, route: LinkId, fleet: ElementId) -> LinkId {
+        let link = self.link(route);
+        let place = link.route.fleets().iter().position(|by| *by == fleet);
+        match (link.leg, place) {
+            (Leg::Call { delivery }, Some(place)) => LinkId(delivery.0 + place as u32),
+            _ => route,
+        }
+    }
+
+    /// The settings of a fleet.
+    pub(crate) fn fleet(&self, id: ElementId) -> Option<&'a ir::Fleet> {
+        match &self.element(id).kind {
+            Kind::Vehicle(fleet) => Some(fleet),
+            _ => None,
+        }
     }
 
     pub(crate) fn way(&self, link: LinkId) -> Way {
@@ -282,13 +297,11 @@ impl<'a> Plan<'a> {
         let senders_of = |id: ElementId| {
             self.inlets[id.index()]
                 .iter()
-                .map(move |link| match self.link(*link) {
-                    Link {
-                        leg: Leg::Call { fleet, .. },
-                        ..
-                    } if self.is_gate(id) => *fleet,
-                    link => link.from,
+                .flat_map(move |link| match self.link(*link) {
+                    link if link.calls_vehicle() && self.is_gate(id) => link.route.fleets(),
+                    link => std::slice::from_ref(&link.from),
                 })
+                .copied()
         };
         let mut senders = self.through_gates(target, senders_of);
         senders.retain(|sender| !self.is_gate(*sender));

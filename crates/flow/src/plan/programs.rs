@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use diorama_formula::code::Compiler;
-use diorama_ir::{Event, Expr, Formula, Kind, Model, Order, Statement, Timing};
+use diorama_ir::{ElementId, Event, Expr, Formula, Kind, Model, Order, Statement, Timing, Value};
 
 use super::listeners::Listeners;
 use crate::services::actions::member_assignment;
@@ -41,6 +41,7 @@ pub fn add_formulas<'a>(model: &'a Model, listeners: &Listeners<'a>, compiler: &
             .into_iter()
             .flatten()
             .chain(route.holding_formulas())
+            .chain(route.call_formulas())
     });
     let of_types = model
         .load_types
@@ -60,6 +61,13 @@ pub fn add_formulas<'a>(model: &'a Model, listeners: &Listeners<'a>, compiler: &
         .chain(model.run.until.iter().map(|until| &until.formula))
     {
         add(formula, compiler);
+    }
+    // A fleet's `pick` compares the ends of routes.
+    let has_pick = |fleet: &ElementId| matches!(&model.elements[fleet.index()].kind, Kind::Vehicle(fleet) if fleet.pick.is_some());
+    for route in &model.routes {
+        if route.fleets().iter().any(has_pick) {
+            compiler.expect_values(&[route.from, route.to].map(Value::Element));
+        }
     }
     for rule in &model.rules {
         if !matches!(rule.event, Event::Step(_)) {

@@ -2,43 +2,51 @@
 
 use std::borrow::Cow;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
-use diorama_ir::{ElementId, Model, Network, Segment, ShortestPaths};
+use diorama_ir::{ElementId, Kind, Model, Network, Pace, Segment, ShortestPaths, WayCache};
 
 use super::stretches::Stretches;
 
-/// The most steps of ways that are kept, which is 128 MiB. Those to further goals are searched each
-/// time, which changes no result.
-const KEPT_STEPS: usize = 16 << 20;
-
-/// The road network, with a cache of shortest ways.
+/// The road network, with a cache of ways.
 pub struct Roads {
     pub network: Network,
     pub stretches: Stretches,
-    /// For each node, as a goal.
-    ways: Vec<OnceLock<ShortestPaths>>,
-    /// For each node, as a goal: all nodes, the nearest to it first.
-    outward: Vec<OnceLock<Vec<u32>>>,
-    /// The steps of both that are kept.
-    kept: AtomicUsize,
+    /// That of the shortest ways, and then one of the fastest for each speed that asks for those.
+    tables: Vec<WayTable>,
     /// For each element, the node nearest to it.
     sites: Vec<OnceLock<Option<u32>>>,
+}
+
+/// The ways of one routing.
+struct WayTable {
+    ways: WayCache,
+    /// For each node, as a goal: all nodes, the nearest to it first.
+    outward: Vec<OnceLock<Vec<u32>>>,
 }
 
 impl Roads {
     pub fn new(model: &Model) -> Roads {
         let network = Network::new(&model.elements);
-        let ways = network.nodes.iter().map(|_| OnceLock::new()).collect();
-        let outward = network.nodes.iter().map(|_| OnceLock::new()).collect();
-        let sites = model.elements.iter().map(|_| OnceLock::new()).collect();
+        let mut speeds = vec![None];
+        for element in &model.elements {
+            if let Kind::Vehicle(fleet) = &element.kind {
+                let paces = [false, true].map(|is_loaded| fleet.pace(is_loaded));
+                for speed in paces.into_iter().flatten().map(Pace::routing_speed) {
+                    if !speeds.contains(&speed) {
+                        speeds.push(speed);
+                    }
+                }
+            }
+        }
+        let table = |speed| WayTable {
+            ways: WayCache::new(&network, speed),
+            outward: network.nodes.iter().map(|_| OnceLock::new()).collect(),
+        };
         Roads {
             stretches: Stretches::new(model, &network),
+            tables: speeds.into_iter().map(table).collect(),
             network,
-            ways,
-            outward,
-            kept: AtomicUsize::new(0),
-            sites,
+            sites: model.elements.iter().map(|_| OnceLock::new()).collect(),
         }
     }
 
@@ -52,47 +60,47 @@ impl Roads {
     }
 
     pub fn shortest_paths_to(&self, goal: u32) -> Cow<'_, ShortestPaths> {
-        let ways = &self.ways[goal as usize];
-        if ways.get().is_none() && self.is_cache_full() {
-            return Cow::Owned(self.network.shortest_paths_to(goal));
-        }
-        Cow::Borrowed(ways.get_or_init(|| {
-            self.kept.fetch_add(self.ways.len(), Ordering::Relaxed);
-            self.network.shortest_paths_to(goal)
-        }))
+        self.tables[0].ways.to(goal, &self.network)
     }
 
-    /// All nodes by their distance along `ways`, which lead to `goal`. `None` if there is no room
-    /// to keep them.
-    pub fn nodes_by_distance_to(&self, goal: u32, ways: &ShortestPaths) -> Option<&[u32]> {
-        let outward = &self.outward[goal as usize];
-        if outward.get().is_none() && self.is_cache_full() {
+    fn table(&self, pace: &Pace) -> &WayTable {
+        let mut tables = self.tables.iter();
+        let table = tables.find(|table| table.ways.top_speed == pace.routing_speed());
+        table.unwrap_or(&self.tables[0])
+    }
+
+    /// The ways that a vehicle takes to a node at this pace.
+    pub fn ways_to(&self, goal: u32, pace: &Pace) -> Cow<'_, ShortestPaths> {
+        self.table(pace).ways.to(goal, &self.network)
+    }
+
+    /// All nodes by their distance along `ways`, which lead to `goal` at this pace. `None` if there
+    /// is no room to keep them.
+    pub fn nodes_by_distance_to(
+        &self,
+        goal: u32,
+        pace: &Pace,
+        ways: &ShortestPaths,
+    ) -> Option<&[u32]> {
+        let outward = &self.table(pace).outward[goal as usize];
+        let count = self.network.nodes.len();
+        // A node's number takes half the bytes of a step.
+        if outward.get().is_none() && !self.network.may_keep(count / 2) {
             return None;
         }
         Some(outward.get_or_init(|| {
-            // A node's number takes half the bytes of a step.
-            self.kept.fetch_add(self.ways.len() / 2, Ordering::Relaxed);
-            let mut nodes: Vec<_> = (0..self.ways.len() as u32).collect();
+            let mut nodes: Vec<_> = (0..count as u32).collect();
             nodes.sort_by_key(|node| ways.millimetres(*node).unwrap_or(u32::MAX));
             nodes
         }))
-    }
-
-    fn is_cache_full(&self) -> bool {
-        self.kept.load(Ordering::Relaxed) + self.ways.len() > KEPT_STEPS
     }
 
     /// The segments from a node to the goal, with their numbers.
     pub fn follow<'r>(
         &'r self,
         ways: &'r ShortestPaths,
-        mut node: u32,
+        node: u32,
     ) -> impl Iterator<Item = (u32, &'r Segment)> {
-        std::iter::from_fn(move || {
-            let number = ways.segment(node)?;
-            let segment = &self.network.segments[number as usize];
-            node = segment.beyond(node);
-            Some((number, segment))
-        })
+        self.network.follow(ways, node)
     }
 }

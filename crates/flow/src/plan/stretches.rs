@@ -3,7 +3,7 @@
 //! On a one-way path that is each segment. On a two-way path it is all that lies between two nodes
 //! that matter, since vehicles could otherwise pass head-on at a node that only shapes the lane.
 
-use diorama_ir::{ElementId, Kind, Model, Network};
+use diorama_ir::{ElementId, Kind, Model, Network, Terminal};
 
 /// All stretches of a network.
 pub struct Stretches {
@@ -98,9 +98,12 @@ fn nodes_that_matter(model: &Model, network: &Network) -> Vec<bool> {
             );
         }
     }
-    let carriages = model.routes.iter().filter_map(|route| route.carriage);
-    stops.extend(carriages.flat_map(|carriage| [carriage.from, carriage.to]));
-    for node in stops {
+    let carriages = model.routes.iter().flat_map(|route| &route.carriage);
+    let ends = carriages.flat_map(|carriage| [&carriage.from, &carriage.to]);
+    for node in stops
+        .into_iter()
+        .chain(ends.flat_map(Terminal::nodes).copied())
+    {
         matters[network.number(node) as usize] = true;
     }
     matters

@@ -24,7 +24,6 @@ use self::lines::Lines;
 use self::offer::{Exit, Offer};
 use self::steering::with_room;
 use crate::elements::Element;
-use crate::elements::fleet::Pickup;
 use crate::elements::protocol::{Reservation, Sender};
 use crate::kernel::link::{LinkId, Way};
 use crate::plan::steering::Steering;
@@ -345,15 +344,9 @@ impl Simulation<'_, '_> {
             self.elements[sender.index()].withdraw_fast(offer, &mut self.world)
         };
         match self.world.plan.link(link).leg {
-            Leg::Call { fleet, delivery } => {
+            Leg::Call { .. } => {
                 self.pass_gates(offer, link);
-                let pickup = Pickup {
-                    sender,
-                    load: offer.load,
-                    spot,
-                    delivery,
-                };
-                return self.call_vehicle(fleet, pickup);
+                return self.call_vehicle(offer.load, spot, link);
             }
             Leg::Delivery | Leg::Direct => {
                 self.lift(sender, offer.load, spot, link);
@@ -418,6 +411,8 @@ impl Simulation<'_, '_> {
         }
         self.world.vanish(sender);
         self.world.emit(sender, EventKind::Drop, Some(load));
+        let world = &mut self.world;
+        world.attendants.release(sender, load, &mut world.kernel);
         if has_takes {
             self.world.allocator().give_all(load, sender);
         }

@@ -299,9 +299,7 @@ impl Simulation<'_, '_> {
                 return false;
             }
         }
-        if let Leg::Call { fleet, delivery } = link.leg
-            && !self.may_call(fleet, search.origin, delivery)
-        {
+        if link.calls_vehicle() && !self.may_call(link) {
             return false;
         }
         let occupancy = &self.world.kernel.occupancies[link.to.index()];

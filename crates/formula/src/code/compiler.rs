@@ -240,6 +240,7 @@ impl<'m> Compiler<'m> {
             | Expr::List(_)
             | Expr::Record { .. }
             | Expr::Each { .. }
+            | Expr::TripTime { .. }
             | Expr::Elapsed { .. }
             | Expr::Steps(_)
             | Expr::Load

@@ -39,6 +39,10 @@ pub fn takes(field: &FieldSpec) -> String {
     };
     match field.accepts {
         Accepts::Quantity(dimension, bounds) => dimension.describe() + bounds_suffix(bounds),
+        Accepts::PerAxis(dimension, bounds) => {
+            let one = dimension.describe() + bounds_suffix(bounds);
+            format!("{one}; for a crane, a vector")
+        }
         Accepts::Count(bounds) => format!("a whole number{}", bounds_suffix(bounds)),
         Accepts::Either(dimensions) => {
             either(dimensions.map(Dimension::describe))
@@ -57,6 +61,7 @@ pub fn takes(field: &FieldSpec) -> String {
         Accepts::Element(kinds) => any_of(kinds),
         Accepts::Elements(kinds) => format!("{}, or a list of them", any_of(kinds)),
         Accepts::Needs => "a resource, `any(…)`, or a list of those".to_owned(),
+        Accepts::Fleets => "a vehicle, or `any(…)` of several".to_owned(),
         Accepts::LoadType => "a load type".to_owned(),
         Accepts::Event => "an event, or a list of them".to_owned(),
         Accepts::Arrivals => "a list of times, or a table".to_owned(),
@@ -107,6 +112,7 @@ pub fn formula(field: &FieldSpec) -> &'static str {
         Timing::EachBody => "for each body",
         Timing::EachJob => "for each load, with `server`",
         Timing::EachChange => "for each load, with `server` and `previous`",
+        Timing::EachCall => "for each call and free vehicle, with `trip` and `previous`",
         Timing::EachStop => "each time, with `server`",
         Timing::WatchedJob => {
             "for each load, with `server` and `previous`, and when what it reads changes"
@@ -123,7 +129,7 @@ pub fn formula(field: &FieldSpec) -> &'static str {
 /// A field's default. It is empty if leaving the field out turns its feature off.
 pub fn default(field: &FieldSpec) -> String {
     let dimension = match field.accepts {
-        Accepts::Quantity(dimension, _) => dimension,
+        Accepts::Quantity(dimension, _) | Accepts::PerAxis(dimension, _) => dimension,
         _ => Dimension::NONE,
     };
     match field.absent {

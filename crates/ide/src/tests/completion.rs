@@ -148,3 +148,12 @@ fn comments_texts_and_new_names_get_nothing() {
         assert_eq!(labels(marked), [""; 0], "{marked}");
     }
 }
+
+#[test]
+fn a_trip_offers_its_members() {
+    assert_offers(
+        "vehicle agv { pick: trip.§ }",
+        &["empty", "loaded", "wait", "sender", "target"],
+        &["items", "done"],
+    );
+}

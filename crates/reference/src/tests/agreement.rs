@@ -9,7 +9,7 @@ use proptest::prelude::*;
 
 use super::census::{Census, Mark, Verdict};
 use super::models::wide::{self, wide_models};
-use super::models::{Dice, Scope, Topic, fans, shops, sketches};
+use super::models::{Dice, Scope, Topic, depots, fans, shops, sketches};
 use super::{ALL_TOPICS, EVERYTHING, Run, histories, is_close, model_of, result, traced};
 use crate::usage::Usage::{self, *};
 use crate::{TICK, World};
@@ -61,6 +61,13 @@ const TRAFFIC: &[Usage] = &[
     NoTurnInLane,
     ChargeIsDrawn,
     ChargeIsSpread,
+];
+const DISPATCH: &[Usage] = &[
+    CallHasFormula,
+    PickPassesOldest,
+    FleetsCompete,
+    AttendantTakesOver,
+    AttendantIsReleased,
 ];
 
 /// A rule has to apply in one case of so many, where its topic is stressed.
@@ -202,6 +209,20 @@ fn on_all_rules_at_once() {
 #[test]
 fn on_vehicles_at_many_nodes() {
     compare_wide(wide::car_park, 40).falls_short_in_at_most(5);
+}
+
+#[test]
+fn on_fleets_that_choose() {
+    let census = compare_wide(depots::fleets, 40);
+    census.falls_short_in_at_most(15);
+    census.uses(20, DISPATCH);
+}
+
+#[test]
+fn on_cranes() {
+    let census = compare_wide(depots::cranes, 40);
+    census.falls_short_in_at_most(15);
+    census.uses(20, &[DISPATCH, &[CraneMoves]].concat());
 }
 
 #[test]

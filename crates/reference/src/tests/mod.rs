@@ -85,7 +85,7 @@ fn traced(model: &Model) -> Run {
     }
 }
 
-/// What happened to each load, and to each element without a load, as lines such as `3 s: press start`.
+/// What happened to each load, each vehicle, and each element without either, as lines such as `3 s: press start`.
 ///
 /// A load goes by its creator and its number there, so the order in which different sources act does not show.
 fn histories(model: &Model, trace: &[TraceRow]) -> BTreeMap<String, Vec<(Time, String)>> {
@@ -94,6 +94,7 @@ fn histories(model: &Model, trace: &[TraceRow]) -> BTreeMap<String, Vec<(Time, S
     let mut histories = BTreeMap::<_, Vec<_>>::new();
     for row in trace {
         let element = &model.elements[row.element.index()].name;
+        let vehicle = row.vehicle_name(model);
         let owner = match row.load {
             Some((serial, load_type)) => names.entry(serial).or_insert_with(|| {
                 let number = created
@@ -105,7 +106,7 @@ fn histories(model: &Model, trace: &[TraceRow]) -> BTreeMap<String, Vec<(Time, S
                     model.load_types[load_type.index()].name
                 )
             }),
-            None => element,
+            None => vehicle.as_ref().unwrap_or(element),
         };
         histories
             .entry(owner.clone())

@@ -1,5 +1,6 @@
 //! Records a flow model: draws its elements, and follows its loads, vehicles and people.
 
+mod cranes;
 mod drawings;
 mod fixtures;
 mod loads;
@@ -208,6 +209,7 @@ fn state_of(unit: &Unit) -> State {
         | UnitState::Covered => State::Working,
         UnitState::InSetup => State::Setup,
         UnitState::Handling => State::Handling,
+        UnitState::Attending => State::Attending,
         UnitState::Empty => State::Travelling,
         UnitState::Charging => State::Charging,
         UnitState::Waiting => State::Waiting,

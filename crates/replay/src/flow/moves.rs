@@ -16,7 +16,7 @@ pub struct Move {
 #[derive(Default)]
 pub struct RecentMoves {
     by_serial: HashMap<u64, Move>,
-    /// The number of rows of the trace since then. It is `None` until the first sample, so what
+    /// The number of rows of the trace since then, but those of vehicles. It is `None` until the first sample, so what
     /// comes before a window fills nothing.
     rows: Option<u64>,
 }
@@ -26,7 +26,7 @@ impl RecentMoves {
     pub fn note(&mut self, row: TraceRow) {
         use TraceEvent::{Create, Enter, Leave};
         let Some(rows) = &mut self.rows else { return };
-        *rows += 1;
+        *rows += u64::from(row.vehicle.is_none());
         if let Some((serial, _)) = row.load
             && matches!(row.event, Create | Enter | Leave)
         {

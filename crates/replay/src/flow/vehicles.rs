@@ -11,6 +11,7 @@ use foldhash::fast::RandomState;
 use glam::{DQuat, DVec2, DVec3};
 use indexmap::IndexMap;
 
+use super::cranes::Mast;
 use super::mesh_builder::MeshBuilder;
 use super::scene_builder::{RUBBER, SceneBuilder, color_or};
 use super::smoother::{GlideTiming, Smoother};
@@ -45,6 +46,8 @@ struct Fleet {
     /// The length and width of a vehicle.
     size: DVec2,
     vehicles: Vec<Vehicle>,
+    /// A crane has one.
+    mast: Option<Mast>,
 }
 
 /// What has been recorded of one vehicle.
@@ -76,6 +79,7 @@ impl<'p> VehicleRecorder<'p> {
                     cargo,
                     size: (cargo.size() + 0.2).max(DVec2::new(1.1, 0.75)),
                     vehicles: Vec::new(),
+                    mast: Mast::of(id, fleet, plant),
                 };
                 fleets.insert(id, fleet);
             }
@@ -138,6 +142,9 @@ impl<'p> VehicleRecorder<'p> {
             UnitPosition::Fixed | UnitPosition::Posted { .. } => return,
         };
 
+        if let Some(mast) = &mut fleet.mast {
+            mast.follow(stance, sample);
+        }
         if let Some(vehicle) = fleet.vehicles.get_mut(unit.number as usize) {
             vehicle.update(stance, parking, state, sample);
             return;
@@ -181,7 +188,15 @@ impl<'p> VehicleRecorder<'p> {
                 thing.member = has_several.then_some((id, number));
                 thing.placement = vehicle.smoother.track.finish_trimmed();
                 thing.states = vehicle.states;
-                scene.add_part(index, "chassis", color, |mesh| chassis(mesh, fleet.size));
+                scene.add_part(index, "chassis", color, |mesh| {
+                    bed(mesh, fleet.size);
+                    if fleet.mast.is_none() {
+                        running_gear(mesh, fleet.size);
+                    }
+                });
+            }
+            if let Some(mast) = fleet.mast {
+                mast.finish(fleet.size, self.plant, scene);
             }
         }
     }
@@ -233,9 +248,13 @@ fn parking_offset(rank: usize, state: State, size: DVec2) -> DVec3 {
     (cell * (size + 0.3)).extend(0.0)
 }
 
-/// Adds the bed, the bumper and the wheels of a vehicle of this size.
-fn chassis(mesh: &mut MeshBuilder, size: DVec2) {
+/// Adds the bed of a vehicle of this size.
+fn bed(mesh: &mut MeshBuilder, size: DVec2) {
     mesh.rounded_block(DVec3::Z * (BED_HEIGHT - 0.05), (size - 0.16).extend(0.05));
+}
+
+/// Adds the bumper and the wheels of a vehicle of this size.
+fn running_gear(mesh: &mut MeshBuilder, size: DVec2) {
     let front = DVec3::new(size.x / 2.0, 0.0, 0.14);
     mesh.rounded_block(front, [0.12, 0.7 * size.y, 0.14]);
     let axle = DQuat::from_rotation_x(FRAC_PI_2);

@@ -102,17 +102,21 @@ impl<'m> Placer<'m> {
         }
     }
 
-    /// Places each element that a vehicle serves beside its node.
+    /// Places each element that a vehicle serves beside its node, or the first of several.
     fn place_at_nodes(&mut self) {
         for route in &self.model.routes {
-            let Some(carriage) = route.carriage else {
+            let Some(carriage) = &route.carriage else {
                 continue;
             };
             let Some(ports) = self.ports(route) else {
                 continue;
             };
-            self.place_at_node(route.from, ports.exit, carriage.from, -1.0);
-            self.place_at_node(route.to, ports.entry, carriage.to, 1.0);
+            if let Some(&node) = carriage.from.nodes().first() {
+                self.place_at_node(route.from, ports.exit, node, -1.0);
+            }
+            if let Some(&node) = carriage.to.nodes().first() {
+                self.place_at_node(route.to, ports.entry, node, 1.0);
+            }
         }
     }
 
@@ -300,13 +304,13 @@ impl<'m> Placer<'m> {
     /// on this side, or else the other element.
     fn far_end(&self, route: &Route, id: ElementId) -> Option<DVec3> {
         let is_outgoing = route.from == id;
-        if let Some(carriage) = route.carriage {
-            let node = if is_outgoing {
-                carriage.from
+        if let Some(carriage) = &route.carriage {
+            let end = if is_outgoing {
+                &carriage.from
             } else {
-                carriage.to
+                &carriage.to
             };
-            return self.element(node).at.map(DVec3::from);
+            return self.element(*end.nodes().first()?).at.map(DVec3::from);
         }
         let other = if is_outgoing { route.to } else { route.from };
         let port = if let Kind::Belt(_) = self.element(other).kind {

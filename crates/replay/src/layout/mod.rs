@@ -114,10 +114,11 @@ fn largest_loads(model: &Model) -> Vec<DVec3> {
     let largest = |types: Vec<&LoadType>| types.into_iter().map(load_size).reduce(DVec3::max);
     let mut loads: Vec<_> = types_held(model).into_iter().map(largest).collect();
     for route in &model.routes {
-        if let Some(carriage) = route.carriage
-            && let Some(load) = loads[route.from.index()]
-        {
-            let carried = loads[carriage.by.index()].get_or_insert(load);
+        let Some(load) = loads[route.from.index()] else {
+            continue;
+        };
+        for fleet in route.fleets() {
+            let carried = loads[fleet.index()].get_or_insert(load);
             *carried = carried.max(load);
         }
     }

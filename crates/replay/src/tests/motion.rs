@@ -235,3 +235,28 @@ fn trays_go_round_with_or_without_loads() {
     assert_near(tray(27, 10.0), [5.0, 0.0, 0.0]);
     assert_near(recording.load(1, 10.0).unwrap(), [5.0, 0.0, RIDING]);
 }
+
+#[test]
+fn a_crane_moves_its_axes_together_and_its_mast_stays_on_the_floor() {
+    // It rises for 4 s, and runs along its rail for 10 s.
+    let recording = recorded(
+        "node io { at: (0, 0) m }
+        vehicle crane { home: io, speed: (2, 0, 1) m/s }
+        source parts { limit: 1, at: (0, -2) m }
+        sink out { at: (20, 2, 4) m }
+        parts -> out { by: crane }
+        run { duration: 12 s }",
+    );
+    let position = |name, seconds| {
+        let placement = &recording.thing(name).placement;
+        placement.at(recording.frame(seconds)).position()
+    };
+    assert_near(position("crane", 2.0), [4.0, 0.0, 2.0]);
+    assert_near(position("crane", 7.0), [14.0, 0.0, 4.0]);
+    assert_near(position("crane.mast", 7.0), [14.0, 0.0, 0.0]);
+    assert_near(position("crane", 11.0), [20.0, 0.0, 4.0]);
+    assert_near(
+        recording.load(1, 7.0).unwrap(),
+        [14.0, 0.0, 4.0 + 0.42 + 0.15],
+    );
+}

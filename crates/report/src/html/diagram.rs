@@ -240,10 +240,10 @@ fn label(flow: &Flow) -> String {
         format!("{rate} as bodies")
     } else if flow.are_dropped {
         format!("{rate} dropped")
-    } else if let Some(fleet) = flow.fleet {
+    } else if !flow.fleets.is_empty() {
         format!(
             "{rate} by {}",
-            truncated(&printable(fleet), MAX_NAME_LENGTH)
+            truncated(&printable(&flow.fleets.join(" or ")), MAX_NAME_LENGTH)
         )
     } else {
         rate

@@ -18,8 +18,8 @@ pub struct Flow<'a> {
     pub are_bodies: bool,
     /// Whether their sender has dropped them all.
     pub are_dropped: bool,
-    /// The name of the fleet that carries them, if one does.
-    pub fleet: Option<&'a str>,
+    /// The names of the fleets that carry them, if any do.
+    pub fleets: Vec<&'a str>,
 }
 
 /// The flows by the indices of the boxes that they go from and to.
@@ -100,8 +100,9 @@ pub fn flows<'a>(
         });
         flow.are_dropped &= is_for_drops(route);
         flow.rate += rate;
-        if let Some(carriage) = route.carriage {
-            flow.fleet = Some(&model.elements[carriage.by.index()].name);
+        if route.carriage.is_some() {
+            let name = |fleet: &ElementId| model.elements[fleet.index()].name.as_str();
+            flow.fleets = route.fleets().iter().map(name).collect();
         }
     }
 

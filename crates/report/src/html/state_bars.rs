@@ -45,6 +45,7 @@ const VEHICLE: &[Segment] = &[
     segment("loaded", "driving loaded", State::Working),
     segment("empty", "driving empty", State::Travelling),
     segment("handling", "handling", State::Handling),
+    segment("attending", "attending", State::Attending),
     segment("charging", "charging", State::Charging),
     segment("blocked", "blocked", State::Blocked),
     segment("down", "down", State::Down),

@@ -10,6 +10,8 @@ pub struct Section {
     pub order: Importance,
     /// The name of a record of results whose members get rows of their own, below their element's.
     pub breakdown: Option<&'static str>,
+    /// A result without which an element gets no row.
+    pub required: Option<&'static str>,
     pub columns: &'static [Column],
 }
 
@@ -84,6 +86,7 @@ const fn section(
         kinds,
         order: busiest(&["done", "count"]),
         breakdown: None,
+        required: None,
         columns,
     }
 }
@@ -200,13 +203,29 @@ pub const SECTIONS: &[Section] = &[
             plain("loaded", "loaded"),
             plain("empty", "empty"),
             optional("handling", "handling"),
+            optional("attending", "attending"),
             BLOCKED,
             optional("charging", "charging"),
             DOWN,
             OFF_SHIFT,
             plain("idle", "idle"),
+            optional("wait", "wait.mean"),
         ],
     ),
+    Section {
+        order: busiest(&["utilization"]),
+        required: Some("utilization"),
+        ..section(
+            "Traffic",
+            &["node", "path"],
+            &[
+                plain("passes", "passes"),
+                UTILIZATION,
+                optional("wait", "wait.mean"),
+                optional("max wait", "wait.max"),
+            ],
+        )
+    },
     Section {
         order: busiest(&["utilization"]),
         ..section(

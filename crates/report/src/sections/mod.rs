@@ -43,7 +43,10 @@ pub fn blocks(results: &Results, show_all: bool) -> Vec<Block> {
         };
         let row = (printable(name), element);
         if let Some(index) = section_index(kind) {
-            rows_by_section[index].push(row);
+            let required = SECTIONS[index].required;
+            if required.is_none_or(|path| element.at(path).is_some()) {
+                rows_by_section[index].push(row);
+            }
         } else if passes_loads(element) {
             rows_by_other_kind.entry(kind).or_default().push(row);
         }

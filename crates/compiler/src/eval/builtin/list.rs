@@ -135,7 +135,9 @@ impl Evaluator<'_> {
             )
         };
         // Inside a record they only go along.
-        if is_unordered(member.innermost().0) || matches!(member, Type::LoadType | Type::Needs) {
+        if is_unordered(member.innermost().0)
+            || matches!(member, Type::LoadType | Type::Needs | Type::Fleets)
+        {
             return Err(self.mismatch(
                 call.subject(),
                 "values that have an order",

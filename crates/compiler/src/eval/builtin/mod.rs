@@ -14,6 +14,7 @@ mod lookup;
 mod math;
 mod sample;
 mod shape;
+mod trip;
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
@@ -21,6 +22,7 @@ use diorama_ir::{Desire, Distribution, Function, Math, Summary};
 
 pub use self::data::{DataCache, TableOrigin};
 pub use self::lookup::index_of_positions;
+pub use self::trip::Trips;
 use super::Evaluator;
 use super::call::{ArgumentValue, argument_for};
 use super::diagnostics::ErrorReported;
@@ -193,7 +195,8 @@ impl Evaluator<'_> {
             B::Average => self.probe(Summary::Average, call),
             B::Percentile => self.percentile(call),
             B::ShareWithin => self.share_within(call),
-            B::Any => self.any_resource(call),
+            B::TripTime => self.trip_time(call),
+            B::Any => self.any_of(call),
         }
     }
 
@@ -208,13 +211,21 @@ impl Evaluator<'_> {
         Err(self.report(error))
     }
 
-    /// `any(…)`, in `needs`.
-    fn any_resource(&mut self, call: Call) -> Result<Value, ErrorReported> {
-        if let Some(other) = call.given.iter().find(|given| !given.value.ty.is_needs()) {
-            return Err(self.mismatch("`any`", "resources", &other.value.ty, other.span));
+    /// `any(…)` of resources or of fleets. Its first argument says which.
+    fn any_of(&mut self, call: Call) -> Result<Value, ErrorReported> {
+        let are_fleets = |ty: &Type| ty.innermost().0.is_fleets();
+        let first = call.given.first();
+        let (ty, wanted, fits): (_, _, fn(&Type) -> bool) =
+            if first.is_some_and(|first| are_fleets(&first.value.ty)) {
+                (Type::Fleets, "fleets", are_fleets)
+            } else {
+                (Type::Needs, "resources", Type::is_needs)
+            };
+        if let Some(other) = call.given.iter().find(|given| !fits(&given.value.ty)) {
+            return Err(self.mismatch("`any`", wanted, &other.value.ty, other.span));
         }
-        let resources: Vec<_> = call.given.iter().map(|given| &given.value).collect();
-        self.apply(Function::Any, &resources, Type::Needs, call.span)
+        let members: Vec<_> = call.given.iter().map(|given| &given.value).collect();
+        self.apply(Function::Any, &members, ty, call.span)
     }
 
     /// The type that some arguments must share. The first that has a unit says which.

@@ -97,7 +97,7 @@ fn companions(kind: Kind, field: &str) -> &'static str {
         }
         (Kind::Experiment, "cases") => "cases: [{ places: 9 }]",
         (Kind::Experiment, _) => "vary: { places: [9] }",
-        (Kind::Route, "from" | "to") => "by: agv",
+        (Kind::Route, "from" | "to" | "stays") => "by: agv",
         (Kind::Run, "precision_of") => "precision: 2 %",
         (Kind::Run, "until") => "duration: 1 h",
         _ => "",
@@ -156,6 +156,9 @@ fn lowered(kind: Kind, field: &FieldSpec, is_given: bool) -> Json {
     let item = match (kind, field.name) {
         (Kind::Route, "count") => "stock -> stack".to_owned(),
         (Kind::Route, "distance" | "leaves_at") => "sorter -> shipped".to_owned(),
+        (Kind::Route, "stays") => {
+            "buffer it { at: (1, 1) m }; it -> shipped; stock -> it".to_owned()
+        }
         (Kind::Route, "joins_at") => "stock -> sorter".to_owned(),
         (Kind::Route, _) => "buffer it { at: (0, 0) m }; it -> shipped".to_owned(),
         (Kind::Run | Kind::World, _) => kind.name().to_owned(),

@@ -30,7 +30,7 @@ impl Observable for Buffer<'_> {
     }
 
     fn live_state(&self, simulation: &Simulation) -> Value {
-        simulation.live_record(self.id, &[State::Content, State::IsDown])
+        simulation.live_record(self.id, &[State::Content, State::IsDown, State::Reserved])
     }
 
     fn show(&self, viewer: &mut Viewer, simulation: &Simulation) {

@@ -1,16 +1,12 @@
-//! The calls of loads, and which vehicle answers each: the nearest goes to the first call.
+//! How a fleet answers calls, and sends home the vehicles that get none.
 
 use std::collections::BTreeMap;
 
-use diorama_ir::Kind;
-
+use super::board::{self, CallRank};
+use super::choice::Bid;
 use super::vehicle::{Errand, Task};
-use super::{CallRank, Fleet, Pickup};
-use crate::elements::queue::Queue;
-use crate::kernel::bound_formula::sort_key;
+use super::{Fleet, Pickup};
 use crate::kernel::event_queue::Phase;
-use crate::kernel::link::LinkId;
-use crate::kernel::loads::Loads;
 use crate::world::World;
 
 /// A load that has called, and is not delivered yet.
@@ -21,82 +17,56 @@ pub(super) struct OpenJob {
     pub is_aboard: bool,
 }
 
-impl<'a> Fleet<'a> {
-    /// Whether the next vehicle could carry one more load of this link. If not, the sender is woken
-    /// when it could.
-    pub fn has_use_for(&self, delivery: LinkId) -> bool {
-        self.open
-            .get(&delivery)
-            .is_none_or(|open| *open < self.spec.capacity)
-    }
-
-    pub fn call(&mut self, pickup: Pickup, world: &mut World<'a, '_>) {
-        if let Kind::Buffer(buffer) = &world.plan.element(pickup.sender).kind
-            && world.plan.is_ranked_buffer(pickup.sender)
-        {
-            let new_queue = || Queue::new(pickup.sender, &buffer.order, true, world);
-            self.ranked
-                .entry(pickup.delivery)
-                .or_insert_with(new_queue)
-                .join(pickup.load, world);
-        }
-        self.called += 1;
-        let rank = (
-            sort_key(world.plan.link(pickup.delivery).route.priority),
-            self.called,
-        );
-        self.calls.insert(rank, pickup);
-        if self.spec.capacity > 1 {
-            self.by_trip.insert((pickup.trip(world), rank));
-        }
-        *self.open.entry(pickup.delivery).or_default() += 1;
+impl Fleet<'_> {
+    /// Takes in that there is a new call on the board.
+    pub fn hear_call(&mut self, world: &mut World) {
         if !self.on_call.is_empty() {
-            self.dispatch_timer
-                .set(world.kernel.now, &mut world.kernel.events);
+            self.ask_for_dispatch(world);
         }
     }
 
-    fn take_on(&mut self, number: u32, rank: CallRank, world: &mut World) {
-        let Some(mut pickup) = self.calls.remove(&rank) else {
-            return;
-        };
-        if let Some(queue) = self.ranked.get_mut(&pickup.delivery)
-            && let Some((best, spot)) = queue.best(world)
-        {
-            queue.remove(best, spot, world);
-            pickup.load = best;
+    /// Has it look for calls once the earlier steps of this instant are over.
+    pub(super) fn ask_for_dispatch(&mut self, world: &mut World) {
+        let kernel = &mut world.kernel;
+        self.dispatch_timer.set(kernel.now, &mut kernel.events);
+        if let Some(team) = self.team {
+            world.board.set_team_timer(team, kernel);
         }
-        self.by_trip.remove(&(pickup.trip(world), rank));
-        if !self.has_use_for(pickup.delivery) {
-            world.wake(pickup.sender);
+    }
+
+    fn take_on(&mut self, number: u32, rank: &CallRank, world: &mut World) {
+        if let Some(pickup) = board::answer(self.id, rank, world) {
+            self.add_job(number, pickup, world);
         }
-        self.open
-            .entry(pickup.delivery)
-            .and_modify(|open| *open -= 1);
-        self.vehicles[number as usize].jobs.push_back(pickup);
+    }
+
+    pub(super) fn add_job(&mut self, number: u32, pickup: Pickup, world: &World) {
+        let vehicle = &mut self.vehicles[number as usize];
+        vehicle.previous = Some(pickup.sender);
+        vehicle.jobs.push_back(Pickup {
+            delivery: world.plan.delivery(pickup.route, self.id),
+            ..pickup
+        });
     }
 
     /// Takes on the loads that wait at the same place for the same target, as far as there is room.
     pub(super) fn top_up(&mut self, number: u32, world: &mut World) {
         while let jobs = &self.vehicles[number as usize].jobs
             && jobs.len() < self.spec.capacity as usize
-            && let Some(trip) = jobs.front().map(|first| first.trip(world))
-            && let Some(&(_, rank)) = self
-                .by_trip
-                .range((trip, (0, 0))..=(trip, (u64::MAX, u64::MAX)))
-                .next()
+            && let Some(first) = jobs.front()
+            && let Some(rank) = world.board.next_along(self.id, first, world.plan)
         {
-            self.take_on(number, rank, world);
+            self.take_on(number, &rank, world);
         }
     }
 
-    /// Sends the nearest vehicle to the first call. With none to send, those that have nothing to
-    /// do head for home.
+    /// Sends a vehicle to a call, unless its team does that. With none to send, those that have
+    /// nothing to do head for home.
     pub(super) fn dispatch(&mut self, world: &mut World) {
-        if self.answer_first_call(world) {
-            return self
-                .dispatch_timer
-                .set(world.kernel.now, &mut world.kernel.events);
+        if self.team.is_none()
+            && let Some(bid) = self.choose(world)
+        {
+            return self.accept(bid, world);
         }
         let mut from = 0;
         while let Some(number) = self.on_call.next_due_home(from) {
@@ -104,55 +74,32 @@ impl<'a> Fleet<'a> {
             if self.vehicles[number as usize].task == Task::Looking {
                 self.drive_on_home(number, world);
             } else {
-                let home = self.spec.homes[number as usize];
+                let home = self.home_of(number, world);
                 self.start_trip(number, Errand::Home, home, world);
             }
             // A place that it has left may let another vehicle go on, which is an earlier step.
             let kernel = &mut world.kernel;
             if kernel.events.is_due_before(kernel.now, Phase::GRANT) {
-                return self.dispatch_timer.set(kernel.now, &mut kernel.events);
+                return self.ask_for_dispatch(world);
             }
         }
     }
 
-    fn answer_first_call(&mut self, world: &mut World) -> bool {
-        let Some((&rank, pickup)) = self.calls.first_key_value() else {
-            return false;
-        };
-        let roads = &world.plan.roads;
-        let [from, ..] = pickup.trip(world);
-        let goal = roads.network.number(from);
-        let ways = roads.shortest_paths_to(goal);
-        let idle = self
-            .on_call
-            .nearest_idle(goal, &ways, roads)
-            .map(|(millimetres, number)| (millimetres, number, None));
-        let homing = self
-            .on_call
-            .homing()
-            .filter(|number| self.vehicles[*number as usize].stops.is_available())
-            .filter_map(|number| {
-                let way = self.diversion(number, &ways, world)?;
-                Some((way.millimetres, number, Some(way)))
-            });
-        let nearest = homing
-            .chain(idle)
-            .min_by_key(|(millimetres, number, _)| (*millimetres, *number));
-        let Some((_, number, diversion)) = nearest else {
-            return false;
-        };
-        self.take_on(number, rank, world);
+    /// Sends the vehicle that it has chosen to its call, and then looks for the next.
+    pub fn accept(&mut self, bid: Bid, world: &mut World) {
+        let number = bid.number;
+        self.take_on(number, &bid.rank, world);
         self.top_up(number, world);
-        match diversion {
+        match bid.diversion {
             Some(diversion) => self.divert(number, diversion, world),
-            None => self.start_trip(number, Errand::Fetch, from, world),
+            None => self.start_trip(number, Errand::Fetch, bid.from, world),
         }
-        true
+        self.ask_for_dispatch(world);
     }
 
     /// The loads that have called and are not delivered yet: first those that vehicles have taken
     /// on.
-    pub(super) fn open_jobs(&self, loads: &Loads) -> impl Iterator<Item = OpenJob> {
+    pub(super) fn open_jobs(&self, world: &World) -> impl Iterator<Item = OpenJob> {
         let taken_on = self.vehicles.iter().zip(0..).flat_map(|(vehicle, number)| {
             vehicle
                 .jobs
@@ -164,13 +111,16 @@ impl<'a> Fleet<'a> {
                     is_aboard: index < vehicle.aboard,
                 })
         });
-        let mut ranked: BTreeMap<_, _> = self
-            .ranked
-            .iter()
-            .map(|(link, queue)| (*link, queue.iter(loads)))
-            .collect();
-        let waiting = self.calls.values().map(move |call| {
-            let next = ranked.get_mut(&call.delivery).and_then(Iterator::next);
+        let board = &world.board;
+        let loads = &world.kernel.loads;
+        let mut ranked = BTreeMap::new();
+        let waiting = board.of(self.id).open.values().map(move |call| {
+            let next = board.ranked_loads(call.route).and_then(|queue| {
+                let in_turn = ranked
+                    .entry(call.route)
+                    .or_insert_with(|| queue.iter(loads));
+                in_turn.next()
+            });
             let load = next.map_or(call.load, |(load, _)| load);
             OpenJob {
                 pickup: Pickup { load, ..*call },

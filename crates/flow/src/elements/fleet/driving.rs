@@ -1,60 +1,110 @@
 //! How a vehicle drives a trip: section by section, taking the places that it needs on the way.
 
 use diorama_base::diagnostic::{Code, Diagnostic};
-use diorama_ir::{ElementId, Time};
+use diorama_ir::{Drive, Time};
 
-use super::journey::{self, Motion, Section};
+use super::journey::Section;
 use super::traffic::{Spot, SpotRequest, VehicleId};
 use super::vehicle::{Errand, Task};
-use super::{ADMITTED, Fleet};
+use super::{ADMITTED, Berth, Fleet};
 use crate::kernel::event_queue::{EventKey, Phase};
+use crate::kernel::observers::TraceEvent;
 use crate::world::World;
 
 /// The metres by which a battery may fall short, so that rounding does not strand a vehicle that
 /// just makes it.
 const FLAT_MARGIN: f64 = 1e-6;
+/// The metres within which a vehicle counts as having passed a node. Its time is rounded to ticks.
+const PASSING_MARGIN: f64 = 1e-6;
 
 impl Fleet<'_> {
-    /// Plans the shortest way to a node, and sets off from rest.
+    /// Plans the way to a berth, and sets off from rest.
     pub(super) fn start_trip(
         &mut self,
         number: u32,
         errand: Errand,
-        goal: ElementId,
+        goal: Berth,
         world: &mut World,
     ) {
+        let spec = self.spec;
+        let is_loaded = errand == Errand::Carry;
+        let pace = match &spec.drive {
+            Drive::Crane(crane) => {
+                return self.start_travel(number, errand, goal, crane.axes(is_loaded), world);
+            }
+            Drive::Paths { loaded, .. } if is_loaded => loaded,
+            Drive::Paths { empty, .. } => empty,
+        };
         let vehicle = &mut self.vehicles[number as usize];
         let roads = &world.plan.roads;
-        let ways = roads.shortest_paths_to(roads.network.number(goal));
+        let ways = roads.ways_to(goal.node(), pace);
+        let here = Berth::Node(vehicle.node);
         if ways.millimetres(vehicle.node).is_none() {
-            let here = world.name(roads.network.nodes[vehicle.node as usize].element);
-            let message = format!(
-                "`{}` has no way from `{here}` to `{}`",
-                self.name_of(number, world),
-                world.name(goal)
-            );
+            let [here, goal] = [here, goal].map(|berth| world.name(berth.element(world.plan)));
+            let name = self.name_of(number, world);
+            let message = format!("`{name}` has no way from `{here}` to `{goal}`");
             return world.kernel.halt(
                 Diagnostic::error(Code::Unreachable, message)
                     .label(world.plan.element(self.id).span, ""),
             );
         }
-        vehicle.sections = journey::sections(
-            vehicle.node,
-            &ways,
-            vehicle.charge,
-            errand,
-            self.spec,
-            world,
-        );
-        journey::arrange(&mut vehicle.sections, self.spec.acceleration);
+        let journey = &mut vehicle.journey;
+        journey.clear();
+        journey.extend(vehicle.node, &ways, vehicle.charge, errand, pace, world);
+        journey.arrange(pace.acceleration);
         vehicle.motion.exit = 0.0;
+        if here != goal {
+            self.note_end_of_trip(number, TraceEvent::Depart, here, world);
+        }
         self.go_on(number, errand, world);
+    }
+
+    /// Notes that a vehicle departs from a berth, or arrives there.
+    pub(super) fn note_end_of_trip(
+        &mut self,
+        number: u32,
+        event: TraceEvent,
+        berth: Berth,
+        world: &mut World,
+    ) {
+        let is_under_way = event == TraceEvent::Depart;
+        let vehicle = &mut self.vehicles[number as usize];
+        if std::mem::replace(&mut vehicle.is_under_way, is_under_way) != is_under_way
+            && world.kernel.observers.trace.is_some()
+        {
+            let place = berth.element(world.plan);
+            world.kernel.trace_vehicle(place, event, (self.id, number));
+        }
+    }
+
+    /// Counts the nodes that its vehicles have passed inside the sections that they are on.
+    pub fn count_passes(&mut self, world: &mut World) {
+        let segments = &world.plan.roads.network.segments;
+        for vehicle in &mut self.vehicles {
+            let Some(section) = vehicle.journey.sections.last() else {
+                continue;
+            };
+            if !vehicle.is_between_nodes() {
+                continue;
+            }
+            let mut metres = vehicle.metres_into_section(world.kernel.now) + PASSING_MARGIN;
+            for index in section.inner() {
+                let step = vehicle.journey.inner_steps[index];
+                metres -= segments[step.segment as usize].metres;
+                if metres >= 0.0 && index >= vehicle.journey.counted {
+                    world.traffic.passes.count(step);
+                    vehicle.journey.counted = index + 1;
+                }
+            }
+        }
     }
 
     /// Goes on from a node at which the vehicle has a place.
     pub(super) fn go_on(&mut self, number: u32, errand: Errand, world: &mut World) {
         let vehicle = &self.vehicles[number as usize];
-        let Some(next) = vehicle.sections.last() else {
+        let Some(next) = vehicle.journey.sections.last() else {
+            let goal = Berth::Node(vehicle.node);
+            self.note_end_of_trip(number, TraceEvent::Arrive, goal, world);
             return self.reach_goal(number, errand, world);
         };
         let need = next
@@ -82,7 +132,10 @@ impl Fleet<'_> {
         let Some(need) = need else {
             return true;
         };
-        if world.traffic.enter(need, (self.id, number)) {
+        if world
+            .traffic
+            .enter(need, (self.id, number), world.kernel.now)
+        {
             return true;
         }
         self.set_task(
@@ -99,7 +152,11 @@ impl Fleet<'_> {
     }
 
     fn give_up_place(&self, number: u32, spot: Option<Spot>, world: &mut World) {
-        if let Some(next) = spot.and_then(|spot| world.traffic.leave(spot, (self.id, number))) {
+        if let Some(spot) = spot
+            && let Some(next) = world
+                .traffic
+                .leave(spot, (self.id, number), world.kernel.now)
+        {
             announce_admission(next, world);
         }
     }
@@ -111,7 +168,7 @@ impl Fleet<'_> {
             Task::Pausing(errand) => self.go_on(number, errand, world),
             Task::Queuing { need, .. } => {
                 for spot in need.far_node.into_iter().chain([need.spot]) {
-                    while let Some(next) = world.traffic.admit_next(spot) {
+                    while let Some(next) = world.traffic.admit_next(spot, world.kernel.now) {
                         announce_admission(next, world);
                     }
                 }
@@ -147,10 +204,10 @@ impl Fleet<'_> {
     /// Starts the next section, up to its end or to the moment at which something else happens.
     pub(super) fn drive(&mut self, number: u32, errand: Errand, world: &mut World) {
         let vehicle = &mut self.vehicles[number as usize];
-        let Some(section) = vehicle.sections.last() else {
+        let Some(section) = vehicle.journey.sections.last() else {
             return;
         };
-        vehicle.motion = Motion::new(section, vehicle.motion.exit, self.spec.acceleration);
+        vehicle.motion = section.profile(vehicle.motion.exit, self.acceleration);
         let runs_flat = vehicle.charge < section.metres - FLAT_MARGIN;
         let seconds = if runs_flat {
             vehicle.motion.seconds_to(vehicle.charge)
@@ -160,7 +217,6 @@ impl Fleet<'_> {
         let mut time = Time::from_seconds(seconds + vehicle.remainder / 1e9);
         vehicle.remainder = (vehicle.remainder + (seconds * 1e9 - time.0 as f64)).clamp(-0.5, 0.5);
         if let Some(acceleration) = self
-            .spec
             .acceleration
             .filter(|_| errand == Errand::Home && !runs_flat)
         {
@@ -183,14 +239,19 @@ impl Fleet<'_> {
         if vehicle.after_look.is_some() {
             return self.set_task(number, Task::Looking, None, world);
         }
-        let Some(&Section {
-            end, metres, need, ..
-        }) = vehicle.sections.last()
-        else {
-            return;
+        let Some(section) = vehicle.journey.sections.last() else {
+            return self.end_travel(number, errand, world);
         };
+        let inner = section.inner();
+        let Section {
+            end, metres, need, ..
+        } = *section;
         if vehicle.charge < metres - FLAT_MARGIN {
             return self.run_flat(number, end, world);
+        }
+        let journey = &mut vehicle.journey;
+        for index in journey.counted.max(inner.start)..inner.end {
+            world.traffic.passes.count(journey.inner_steps[index]);
         }
         vehicle.charge -= metres;
         vehicle.metres[usize::from(errand == Errand::Carry)] += metres;
@@ -204,13 +265,14 @@ impl Fleet<'_> {
     /// Ends a section at its node, and gives up the place on its stretch.
     fn pull_in(&mut self, number: u32, errand: Errand, world: &mut World) {
         let vehicle = &mut self.vehicles[number as usize];
-        let Some(section) = vehicle.sections.pop() else {
+        let Some(section) = vehicle.journey.sections.pop() else {
             return;
         };
+        world.traffic.passes.count(section.last_step());
         vehicle.node = section.end;
         vehicle.came_by = section.segment;
         vehicle.metres_before_section = 0.0;
-        let is_passing_homeward = errand == Errand::Home && !vehicle.sections.is_empty();
+        let is_passing_homeward = errand == Errand::Home && !vehicle.journey.sections.is_empty();
         if world.plan.roads.stretches.around(section.end).is_none() {
             self.give_up_place(number, section.need.map(|need| need.spot), world);
         }

@@ -3,17 +3,16 @@
 //! It looks for one at each node, and with an acceleration also at the last moment at which it can
 //! stop at the next.
 
-use diorama_ir::ShortestPaths;
+use diorama_ir::{Pace, ShortestPaths};
 
-use super::Fleet;
-use super::journey::{self, Section};
+use super::journey::{Journey, Section};
 use super::vehicle::{Errand, Task};
+use super::{Berth, Fleet};
 use crate::world::World;
 
 /// A way from where a vehicle is to a load that has called.
 pub(super) struct Diversion {
-    /// The first is last.
-    sections: Vec<Section>,
+    pub journey: Journey,
     pub millimetres: u32,
 }
 
@@ -28,18 +27,17 @@ impl Fleet<'_> {
         &self,
         number: u32,
         ways: &ShortestPaths,
+        pace: &Pace,
         world: &World,
     ) -> Option<Diversion> {
         let vehicle = &self.vehicles[number as usize];
         let speed = vehicle.speed(world.kernel.now);
-        let mut ahead = vehicle.sections.iter().rev().copied();
-        let mut kept = Vec::new();
+        let mut ahead = vehicle.journey.sections.iter().rev().copied();
+        let mut kept: Vec<Section> = Vec::new();
         if vehicle.is_between_nodes() {
             let section = ahead.next()?;
-            kept.push(Section {
-                metres: section.metres - vehicle.metres_into_section(world.kernel.now),
-                ..section
-            });
+            let left = section.metres - vehicle.metres_into_section(world.kernel.now);
+            kept.push(section.shortened_to(left));
         }
         loop {
             let (node, came_by) = kept.last().map_or((vehicle.node, vehicle.came_by), |last| {
@@ -51,36 +49,32 @@ impl Fleet<'_> {
                 .filter(|_| !turns || may_turn_at(node, world))
             {
                 let metres: f64 = kept.iter().map(|section| section.metres).sum();
-                let mut sections = kept.clone();
-                if let Some(last) = sections.last_mut() {
+                let mut journey = Journey {
+                    sections: kept.clone(),
+                    ..Journey::default()
+                };
+                if let Some(last) = journey.sections.last_mut() {
                     last.ends_at_rest = turns;
                 }
                 let charge =
                     vehicle.charge - vehicle.metres_into_section(world.kernel.now) - metres;
-                sections.extend(journey::sections(
-                    node,
-                    ways,
-                    charge,
-                    Errand::Fetch,
-                    self.spec,
-                    world,
-                ));
-                let top_speed = journey::arrange(&mut sections, self.spec.acceleration);
+                journey.extend(node, ways, charge, Errand::Fetch, pace, world);
+                let top_speed = journey.arrange(pace.acceleration);
                 let top_speed = if turns && kept.is_empty() {
                     0.0
                 } else {
                     top_speed
                 };
-                if self.spec.acceleration.is_none() || speed <= top_speed + SPEED_MARGIN {
+                if pace.acceleration.is_none() || speed <= top_speed + SPEED_MARGIN {
                     let millimetres = millimetres.saturating_add((metres * 1e3).round() as u32);
                     return Some(Diversion {
-                        sections,
+                        journey,
                         millimetres,
                     });
                 }
             }
             // One that can stop at once need not decide before it gets to the next node.
-            self.spec.acceleration?;
+            pace.acceleration?;
             kept.push(ahead.next()?);
         }
     }
@@ -93,11 +87,12 @@ impl Fleet<'_> {
         if let Task::Queuing { need, since, .. } = vehicle.task {
             // A call that leads over the same stretch does not cost it its turn there.
             if diversion
+                .journey
                 .sections
                 .last()
                 .is_some_and(|first| first.need == Some(need))
             {
-                vehicle.sections = diversion.sections;
+                vehicle.journey = diversion.journey;
                 return self.set_task(
                     number,
                     Task::Queuing {
@@ -114,7 +109,7 @@ impl Fleet<'_> {
         if is_between_nodes {
             vehicle.cut_section(world.kernel.now);
         }
-        vehicle.sections = diversion.sections;
+        vehicle.journey = diversion.journey;
         vehicle.motion.exit = speed;
         if is_between_nodes {
             self.drive(number, Errand::Fetch, world)
@@ -125,12 +120,18 @@ impl Fleet<'_> {
 
     /// Whether an idle vehicle will set out for home, once it is up and on shift.
     pub fn will_go_home(&self, number: u32, world: &World) -> bool {
-        let home = world
-            .plan
-            .roads
-            .network
-            .number(self.spec.homes[number as usize]);
-        self.spec.returns && self.vehicles[number as usize].node != home
+        if !self.spec.returns {
+            return false;
+        }
+        let home = self.home_of(number, world);
+        match self.travel_to(home, false, world) {
+            Some(travel) => travel.seconds() > 0.0,
+            None => self.vehicles[number as usize].node != home.node(),
+        }
+    }
+
+    pub(super) fn home_of(&self, number: u32, world: &World) -> Berth {
+        Berth::of_node(self.spec.homes[number as usize], world.plan)
     }
 
     /// Lets a vehicle that has looked for a call, and found none, drive on.

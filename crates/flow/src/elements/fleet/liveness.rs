@@ -1,17 +1,16 @@
 //! What a fleet, and each of its vehicles, waits for.
 
-use diorama_ir::{ElementId, Time};
+use diorama_ir::{ElementId, LoadId, Time};
 use foldhash::HashMap;
 
 use super::Fleet;
-use super::traffic::{SpotRequest, Traffic, VehicleId};
+use super::traffic::{SpotRequest, VehicleId};
 use super::vehicle::{Errand, Task};
 use crate::elements::Element;
 use crate::elements::protocol::Liveness;
 use crate::observe::deadlock::logic::Prospect;
 use crate::observe::deadlock::precondition::{Precondition, Question};
 use crate::observe::deadlock::{Analysis, Party, Reason, Wait};
-use crate::plan::Leg;
 use crate::transfer::offer::Offer;
 use crate::world::World;
 
@@ -19,6 +18,7 @@ use crate::world::World;
 enum Standstill {
     Idle,
     Delivering(Offer),
+    Attending(LoadId),
     Queuing {
         need: SpotRequest,
         since: Time,
@@ -73,11 +73,11 @@ impl Fleet<'_> {
     /// Notes for each element the vehicles, or the fleet, that are to fetch loads from it or bring
     /// some.
     pub fn note_carriers(&self, carriers: &mut HashMap<ElementId, Vec<Party>>, world: &World) {
-        for job in self.open_jobs(&world.kernel.loads) {
+        for job in self.open_jobs(world) {
             let carrier = job.vehicle.map_or(Party::Room(self.id), |number| {
                 Party::Vehicle((self.id, number))
             });
-            let target = world.plan.link(job.pickup.delivery).to;
+            let target = world.plan.link(job.pickup.route).to;
             let sender = (!job.is_aboard).then_some(job.pickup.sender);
             for end in std::iter::once(target).chain(sender) {
                 let known = carriers.entry(end).or_default();
@@ -89,13 +89,17 @@ impl Fleet<'_> {
     }
 
     /// What keeps a vehicle where it is, unless it will go on by itself.
-    fn standstill(&self, number: u32, traffic: &Traffic) -> Option<Standstill> {
+    fn standstill(&self, number: u32, world: &World) -> Option<Standstill> {
+        let traffic = &world.traffic;
         let vehicle = &self.vehicles[number as usize];
-        let has_work = !self.calls.is_empty() || self.dispatch_timer.is_set();
+        let has_work = !world.board.of(self.id).open.is_empty() || self.dispatch_timer.is_set();
         match vehicle.task {
             Task::Idle if !has_work => Some(Standstill::Idle),
             Task::Delivering if self.delivering.contains(&number) => {
                 self.offer_of(number).map(Standstill::Delivering)
+            }
+            Task::Attending(load) if world.attendants.stays_with(load, (self.id, number)) => {
+                Some(Standstill::Attending(load))
             }
             Task::Queuing {
                 errand,
@@ -120,7 +124,7 @@ impl Analysis<'_, '_, '_> {
         let Element::Fleet(fleet) = &self.simulation.elements[id.index()] else {
             return Prospect::SURE;
         };
-        match fleet.standstill(number, &self.simulation.world.traffic) {
+        match fleet.standstill(number, &self.simulation.world) {
             None => Prospect::SURE,
             Some(Standstill::Idle) if fleet.will_go_home(number, &self.simulation.world) => {
                 Prospect::SURE
@@ -130,6 +134,7 @@ impl Analysis<'_, '_, '_> {
                 self.call(id)
             }
             Some(Standstill::Delivering(offer)) => self.any_offer_leaves(id, &[offer], wait),
+            Some(Standstill::Attending(load)) => self.end_of_stay(load, wait),
             Some(Standstill::Queuing {
                 need,
                 since,
@@ -161,6 +166,20 @@ impl Analysis<'_, '_, '_> {
         }
     }
 
+    /// That a load which a vehicle stays with leaves, is dropped or is packed.
+    fn end_of_stay(&mut self, load: LoadId, wait: &mut Wait) -> Prospect {
+        let world = &self.simulation.world;
+        let load_at = &world.kernel.loads[load];
+        wait.since = load_at.entered;
+        // A combiner that takes several loads from its first route packs some out of its queue.
+        let first_inlet = world.plan.inlets[load_at.place.index()].first();
+        if first_inlet.is_some_and(|link| world.plan.link(*link).route.count.is_some()) {
+            return Prospect::SURE;
+        }
+        wait.add(Party::Load(load), Reason::Blocked, None);
+        self.prospect(Party::Load(load))
+    }
+
     /// That a load calls the fleet.
     fn call(&mut self, fleet: ElementId) -> Prospect {
         if self.is_over {
@@ -168,13 +187,10 @@ impl Analysis<'_, '_, '_> {
         }
         let plan = self.simulation.world.plan;
         let mut calls = Vec::new();
-        for link in plan
-            .links
-            .iter()
-            .filter(|link| matches!(link.leg, Leg::Call { fleet: by, .. } if by == fleet))
-        {
-            let has_load = self.prospect(Party::Departure(link.from));
-            let has_place = self.room_for_any_load(link.to);
+        let routes = plan.model.routes.iter();
+        for route in routes.filter(|route| route.fleets().contains(&fleet)) {
+            let has_load = self.prospect(Party::Departure(route.from));
+            let has_place = self.room_for_any_load(route.to);
             calls.push(self.logic.all([has_load, has_place]));
         }
         self.logic.any(calls)

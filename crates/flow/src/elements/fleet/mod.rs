@@ -1,6 +1,10 @@
 //! A fleet of vehicles, which fetch the loads that call and carry them along the paths.
 
+pub mod attending;
+pub mod board;
 mod calls;
+mod choice;
+mod crane;
 mod crowding;
 mod driving;
 mod homing;
@@ -8,85 +12,118 @@ mod journey;
 mod liveness;
 mod observe;
 mod on_call;
+mod passes;
 pub mod traffic;
 pub mod vehicle;
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use diorama_base::source::Span;
-use diorama_ir::{self as ir, Battery, Carriage, ElementId, LoadId, Time, Value};
+use diorama_ir::{self as ir, Battery, ElementId, LoadId, Time, Value};
 
+use self::choice::Picker;
+use self::crane::Hoist;
 use self::on_call::OnCall;
 use self::vehicle::{Errand, Task, Vehicle};
 use crate::elements::protocol::{Behavior, Declared, FollowUp, Profile, Selectivity, Sender};
-use crate::elements::queue::Queue;
 use crate::elements::stops::Interruption;
 use crate::kernel::bound_formula::BoundFormula;
 use crate::kernel::event_queue::{EventKey, Phase, Timer};
 use crate::kernel::link::LinkId;
 use crate::kernel::memory::GROUPED_BYTES;
-use crate::kernel::stats::TimeWeighted;
+use crate::kernel::stats::{Durations, TimeWeighted};
 use crate::observe::active_periods::ActiveUnits;
 use crate::observe::snapshot::LoadPosition;
+use crate::plan::Plan;
 use crate::services::resources::claim::ClaimNews;
 use crate::transfer::offer::{Exit, Offer};
 use crate::world::World;
 
 /// The bit in an event's slot which says that the vehicle has got the place that it queued for.
 const ADMITTED: u32 = 1 << 31;
+/// The bit which says that the load that the vehicle has stayed with is gone.
+const RELEASED: u32 = 1 << 30;
+/// The slot of the event of [`Phase::GRANT`] at which fleets that share calls choose together. It is
+/// that of the first of them, and comes before its own.
+const TEAM_SLOT: u32 = 0;
+/// That at which a fleet dispatches by itself.
+const OWN_SLOT: u32 = 1;
 
-/// Vehicles of one kind, and the calls that they answer.
+/// Vehicles of one kind, which answer the calls on the [board](board::Board).
 pub struct Fleet<'a> {
     id: ElementId,
     spec: &'a ir::Fleet,
+    /// That of its vehicles on the paths.
+    acceleration: Option<f64>,
     vehicles: Vec<Vehicle>,
+    /// Where it is, if it is a crane.
+    hoist: Option<Box<Hoist>>,
     on_call: OnCall,
+    picker: Option<Box<Picker<'a>>>,
     /// The vehicles that wait for a target to take a load, oldest first.
     delivering: Vec<u32>,
-    /// The calls that no vehicle has taken on.
-    calls: BTreeMap<CallRank, Pickup>,
-    /// The same calls by where they go, if a vehicle takes several loads.
-    by_trip: BTreeSet<(Trip, CallRank)>,
-    /// How many of them each delivery link has.
-    open: BTreeMap<LinkId, u32>,
-    /// For each delivery link from a buffer that ranks its loads, those that have called. A call is
-    /// for the best.
-    ranked: BTreeMap<LinkId, Queue<'a>>,
-    /// How many calls there have been.
-    called: u64,
     dispatch_timer: Timer,
+    /// Its team on the board, if it shares calls with other fleets.
+    team: Option<usize>,
     load_time: BoundFormula<'a>,
     unload_time: BoundFormula<'a>,
     activity: ActiveUnits,
     /// The vehicles that are active, and not held up by others.
     busy: TimeWeighted,
+    /// The times from a call to the start of loading.
+    pub wait: Durations,
     /// How many vehicles are down.
     down: usize,
 }
 
-/// The order of calls: by the priority of their routes, and then by age.
-type CallRank = (u64, u64);
-/// Where a call goes: from a node, to a node, for a target.
-type Trip = [ElementId; 3];
+/// Where a vehicle stands to load or unload.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Berth {
+    /// The node with this number.
+    Node(u32),
+    /// The `at` of an element. Only a crane goes there.
+    At(ElementId),
+}
 
-/// A load that has called a vehicle, and where it waits.
+impl Berth {
+    fn of_node(node: ElementId, plan: &Plan) -> Berth {
+        Berth::Node(plan.roads.network.number(node))
+    }
+
+    /// Its node, for a vehicle on the paths.
+    fn node(self) -> u32 {
+        match self {
+            Berth::Node(node) => node,
+            Berth::At(_) => 0,
+        }
+    }
+
+    fn element(self, plan: &Plan) -> ElementId {
+        match self {
+            Berth::Node(node) => plan.roads.network.nodes[node as usize].element,
+            Berth::At(element) => element,
+        }
+    }
+
+    fn point(self, plan: &Plan) -> [f64; 3] {
+        plan.element(self.element(plan)).at.unwrap_or_default()
+    }
+}
+
+/// A load that has called a vehicle: where it waits, and where it is to go.
 #[derive(Clone, Copy)]
 pub struct Pickup {
     pub sender: ElementId,
     pub load: LoadId,
     pub spot: u32,
+    pub route: LinkId,
+    /// The link by which it is handed over, once a fleet has taken it on.
     pub delivery: LinkId,
-}
-
-impl Pickup {
-    fn trip(&self, world: &World) -> Trip {
-        let link = world.plan.link(self.delivery);
-        link.route
-            .carriage
-            .map_or([link.to; 3], |Carriage { from, to, .. }| {
-                [from, to, link.to]
-            })
-    }
+    from: Berth,
+    to: Berth,
+    called: Time,
+    /// Whether the vehicle stays with it at the target.
+    stays: bool,
+    /// Whether the vehicle has stayed with it at the sender.
+    is_attended: bool,
 }
 
 /// The charge of each vehicle at time 0, in metres.
@@ -145,29 +182,36 @@ impl<'a> Declared<'a> for Fleet<'a> {
             .zip(0..)
             .map(|((home, charge), number)| {
                 let node = world.plan.roads.network.number(*home);
-                if let Some(spot) = world.traffic.node(node) {
+                if let Some(spot) = world.traffic.node(node)
+                    && spec.crane().is_none()
+                {
                     world.traffic.put(spot, (id, number));
                 }
                 Vehicle::new(id, number, node, charge)
             });
         let vehicles: Vec<_> = vehicles.collect();
         let count = spec.homes.len() as u32;
+        world.kernel.status[id.index()].free = count;
+        let picker = spec
+            .pick
+            .as_ref()
+            .map(|pick| Picker::new(id, pick, &world.kernel));
         Fleet {
             id,
             spec,
+            acceleration: spec.pace(false).and_then(|pace| pace.acceleration),
+            hoist: Hoist::at_home(spec, world.plan).map(Box::new),
+            picker: picker.map(Box::new),
             on_call: OnCall::new(vehicles.iter().map(|vehicle| vehicle.node)),
             vehicles,
             delivering: Vec::new(),
-            calls: BTreeMap::new(),
-            by_trip: BTreeSet::new(),
-            open: BTreeMap::new(),
-            ranked: BTreeMap::new(),
-            called: 0,
-            dispatch_timer: Timer::new(Phase::GRANT, id.0, 0),
+            dispatch_timer: Timer::new(Phase::GRANT, id.0, OWN_SLOT),
+            team: world.board.of(id).team,
             load_time: BoundFormula::of(id, "load_time", &spec.load_time, &world.kernel),
             unload_time: BoundFormula::of(id, "unload_time", &spec.unload_time, &world.kernel),
             activity: ActiveUnits::inactive(count),
             busy: TimeWeighted::default(),
+            wait: Durations::of(world.plan.model, id, "wait"),
             down: 0,
         }
     }
@@ -177,8 +221,11 @@ impl<'a> Behavior<'a> for Fleet<'a> {
     fn start(&mut self, _: &mut World<'a, '_>) {}
 
     fn on_event(&mut self, event: EventKey, world: &mut World<'a, '_>) -> Option<FollowUp> {
-        let number = event.slot() & !ADMITTED;
-        if event.phase() == Phase::GRANT {
+        let number = event.slot() & !(ADMITTED | RELEASED);
+        if event.phase() == Phase::GRANT && event.slot() == TEAM_SLOT {
+            let is_due = world.board.team_timer_fires(self.team?, &mut world.kernel);
+            return is_due.then_some(FollowUp::AnswerSharedCall);
+        } else if event.phase() == Phase::GRANT {
             if self
                 .dispatch_timer
                 .fires(world.kernel.now, &mut world.kernel.events)
@@ -189,6 +236,8 @@ impl<'a> Behavior<'a> for Fleet<'a> {
             self.resume(number, world);
         } else if event.slot() & ADMITTED != 0 {
             self.admit(number, world);
+        } else if event.slot() & RELEASED != 0 {
+            self.end_job(number, world);
         } else if self.vehicles[number as usize].work.ends(&mut world.kernel) {
             let pickup = self.end_task(number, world)?;
             return Some(FollowUp::Stow {
@@ -236,13 +285,16 @@ impl<'a> Sender<'a> for Fleet<'a> {
 
     fn release(&mut self, load: LoadId, spot: u32, _: LinkId, world: &mut World<'a, '_>) {
         let vehicle = &mut self.vehicles[spot as usize];
-        vehicle.jobs.pop_front();
+        let job = vehicle.jobs.pop_front();
         vehicle.aboard -= 1;
         world.leave(self.id, load);
         world
             .failures
             .end_work(self.id, spot, Some(load), &mut world.kernel);
-        self.unload_next(spot, world);
+        match job.filter(|job| job.stays) {
+            Some(job) => self.attend(spot, job, world),
+            None => self.unload_next(spot, world),
+        }
     }
 
     fn position_of_withdrawn(&self, _: u32) -> Option<LoadPosition> {
@@ -291,6 +343,7 @@ impl Fleet<'_> {
             | Task::Looking
             | Task::Pausing(_)
             | Task::Queuing { .. }
+            | Task::Attending(_)
             | Task::Delivering => {}
         }
         None
@@ -325,10 +378,17 @@ impl Fleet<'_> {
         self.top_up(number, world);
         let vehicle = &self.vehicles[number as usize];
         if let Some(job) = vehicle.jobs.get(vehicle.aboard) {
-            let time = self.load_time.time(job.load, &mut world.kernel);
+            let now = world.kernel.now;
+            self.wait.record(now - job.called);
+            world.board.of_mut(self.id).count.lower(now);
+            let time = if job.is_attended {
+                Time::ZERO
+            } else {
+                self.load_time.time(job.load, &mut world.kernel)
+            };
             self.set_task(number, Task::Loading, Some(time), world);
-        } else if let Some([_, to, _]) = vehicle.jobs.front().map(|job| job.trip(world)) {
-            self.start_trip(number, Errand::Carry, to, world);
+        } else if let Some(job) = vehicle.jobs.front() {
+            self.start_trip(number, Errand::Carry, job.to, world);
         }
     }
 
@@ -343,10 +403,20 @@ impl Fleet<'_> {
     fn unload_next(&mut self, number: u32, world: &mut World) {
         let vehicle = &mut self.vehicles[number as usize];
         if let Some(job) = vehicle.jobs.front() {
-            let time = self.unload_time.time(job.load, &mut world.kernel);
+            let time = if job.stays {
+                Time::ZERO
+            } else {
+                self.unload_time.time(job.load, &mut world.kernel)
+            };
             return self.set_task(number, Task::Unloading, Some(time), world);
         }
         vehicle.trips += 1;
+        self.end_job(number, world);
+    }
+
+    /// Has a vehicle that is done with its loads go to charge, or else fall idle.
+    fn end_job(&mut self, number: u32, world: &mut World) {
+        let vehicle = &self.vehicles[number as usize];
         match &self.spec.battery {
             Some(Battery {
                 range,
@@ -355,7 +425,8 @@ impl Fleet<'_> {
             }) if ir::Operator::Less.compare(vehicle.charge / range, charging.below)
                 == Some(true) =>
             {
-                self.start_trip(number, Errand::Charge, charging.charger, world);
+                let charger = Berth::of_node(charging.charger, world.plan);
+                self.start_trip(number, Errand::Charge, charger, world);
             }
             _ => self.set_task(number, Task::Idle, None, world),
         }

@@ -4,7 +4,8 @@ use diorama_ir::{Segment, State, Time, Value};
 
 use super::Fleet;
 use super::vehicle::{
-    BLOCKED, CHARGING, DOWN, EMPTY, HANDLING, IDLE, LOADED, OFF_SHIFT, SHARES, Task, Vehicle,
+    ATTENDING, BLOCKED, CHARGING, DOWN, EMPTY, HANDLING, IDLE, LOADED, OFF_SHIFT, SHARES, Task,
+    Vehicle,
 };
 use crate::elements::protocol::Observable;
 use crate::kernel::stats::{Window, count};
@@ -17,6 +18,7 @@ use crate::world::World;
 impl Observable for Fleet<'_> {
     fn restart_results(&mut self, now: Time) {
         self.busy.restart(now);
+        self.wait.restart();
         for vehicle in &mut self.vehicles {
             vehicle.restart(now);
         }
@@ -30,21 +32,21 @@ impl Observable for Fleet<'_> {
             .chunks(1)
             .map(|vehicle| Value::record(vehicle_results(vehicle, window)));
         fields.push(("each", Value::List(each.collect())));
+        fields.push(("wait", self.wait.results()));
+        fields.push(("calls", world.board.of(self.id).count.results(window)));
         fields
     }
 
     fn live_state(&self, simulation: &Simulation) -> Value {
-        simulation.live_record(self.id, &[State::Content, State::IsDown])
+        simulation.live_record(self.id, &[State::Content, State::IsDown, State::Free])
     }
 
     fn show(&self, viewer: &mut Viewer, simulation: &Simulation) {
         let world = &simulation.world;
         for (vehicle, number) in self.vehicles.iter().zip(0..) {
-            viewer.unit(
-                number,
-                SHARES[vehicle.clock.state()],
-                vehicle.unit_position(world),
-            );
+            let position = self.position_of_crane(world);
+            let position = position.unwrap_or_else(|| vehicle.unit_position(world));
+            viewer.unit(number, SHARES[vehicle.clock.state()], position);
             viewer
                 .note_motion(matches!(vehicle.task, Task::Driving(_)) && vehicle.work.is_running());
             for (job, place) in vehicle
@@ -58,10 +60,13 @@ impl Observable for Fleet<'_> {
         }
         // A load that has called is off its sender's lists, unless that is a belt, but keeps its
         // place.
-        for job in self.open_jobs(&world.kernel.loads) {
+        for job in self.open_jobs(world) {
             let pickup = job.pickup;
             let sender = &simulation.elements[pickup.sender.index()];
+            // Of the fleets that share a call, the first lists its load.
+            let fleets = world.plan.link(pickup.route).route.fleets();
             if !job.is_aboard
+                && (job.vehicle.is_some() || fleets.first() == Some(&self.id))
                 && let Some(position) = sender.position_of_withdrawn(pickup.spot)
             {
                 viewer.load_of(pickup.sender, pickup.load, position);
@@ -111,7 +116,7 @@ fn vehicle_results(vehicles: &[Vehicle], window: Window) -> Fields {
         )
     });
     let states = [
-        IDLE, EMPTY, LOADED, HANDLING, BLOCKED, CHARGING, DOWN, OFF_SHIFT,
+        IDLE, EMPTY, LOADED, HANDLING, ATTENDING, BLOCKED, CHARGING, DOWN, OFF_SHIFT,
     ];
     let mut fields: Fields = states
         .map(|state| (SHARES[state].result_name(), window.share(spent(state))))
@@ -157,7 +162,7 @@ impl Vehicle {
     }
 
     fn position<'a>(&self, world: &World<'a, '_>) -> Position<'a> {
-        let Some(section) = self.sections.last() else {
+        let Some(section) = self.journey.sections.last() else {
             return Position::AtNode(self.node);
         };
         let mut metres = match self.task {
@@ -167,17 +172,18 @@ impl Vehicle {
             Task::Queuing { .. } if !self.queues_at_node() => return Position::AtNode(section.end),
             _ => return Position::AtNode(self.node),
         };
-        let roads = &world.plan.roads;
         let mut node = self.node;
-        for (number, segment) in roads.follow(&roads.shortest_paths_to(section.end), node) {
+        let inner = self.journey.inner_steps[section.inner()].iter().copied();
+        for step in inner.chain([section.last_step()]) {
+            let segment = &world.plan.roads.network.segments[step.segment as usize];
             if metres < segment.metres - ROUNDING {
                 return Position::Past {
                     node,
-                    segment: &roads.network.segments[number as usize],
+                    segment,
                     metres: metres.max(0.0),
                 };
             }
-            node = segment.beyond(node);
+            node = step.node;
             metres -= segment.metres;
         }
         Position::AtNode(section.end)

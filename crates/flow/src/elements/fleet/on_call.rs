@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use diorama_ir::ShortestPaths;
+use diorama_ir::{Pace, ShortestPaths};
 use indexmap::IndexMap;
 
 use crate::plan::roads::Roads;
@@ -100,6 +100,13 @@ impl OnCall {
         }
     }
 
+    /// The idle vehicles, at each node no more than `most`, each with its node.
+    pub fn idle(&self, most: usize) -> impl Iterator<Item = (u32, u32)> {
+        self.idle.iter().flat_map(move |(node, vehicles)| {
+            vehicles.iter().take(most).map(|number| (*number, *node))
+        })
+    }
+
     /// The vehicles that a call would divert from their way home.
     pub fn homing(&self) -> impl Iterator<Item = u32> {
         self.homing.iter().copied()
@@ -118,6 +125,7 @@ impl OnCall {
     pub fn nearest_idle(
         &self,
         goal: u32,
+        pace: &Pace,
         ways: &ShortestPaths,
         roads: &Roads,
     ) -> Option<(u32, u32)> {
@@ -125,7 +133,7 @@ impl OnCall {
         let first_at =
             |(node, vehicles): (&u32, &BTreeSet<u32>)| Some((distance(*node), *vehicles.first()?));
         if self.idle.len() > FEW_NODES
-            && let Some(outward) = roads.nodes_by_distance_to(goal, ways)
+            && let Some(outward) = roads.nodes_by_distance_to(goal, pace, ways)
         {
             let mut nearest = None;
             for node in outward.iter().take(self.idle.len()) {

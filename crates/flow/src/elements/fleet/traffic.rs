@@ -2,10 +2,14 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
-use diorama_ir::{ElementId, Time};
+use diorama_ir::{ElementId, Model, Time};
+use indexmap::IndexMap;
 
 use super::crowding::Crowding;
-use crate::kernel::stats::TimeWeighted;
+use super::passes::Passes;
+use crate::kernel::quantile_sketch::QuantileSketch;
+use crate::kernel::stats::{Durations, TimeWeighted, Window};
+use crate::observe::results::Fields;
 use crate::plan::roads::Roads;
 
 /// A fleet, and a vehicle of it.
@@ -47,6 +51,16 @@ pub struct Traffic {
     stopped: BTreeSet<VehicleId>,
     /// The nodes that have no capacity.
     pub crowding: Crowding,
+    pub passes: Passes,
+    /// The nodes and paths that have a capacity.
+    limited: IndexMap<ElementId, Limited, foldhash::fast::RandomState>,
+}
+
+/// A node or a path with a capacity.
+struct Limited {
+    spots: Vec<Spot>,
+    /// How long vehicles have waited for its places.
+    wait: Durations,
 }
 
 /// The vehicles on a spot, and those that queue for it.
@@ -55,24 +69,47 @@ struct SpotState {
     element: ElementId,
     capacity: usize,
     holders: Vec<VehicleId>,
-    queue: VecDeque<(VehicleId, SpotRequest)>,
+    /// Each with what it needs, and since when.
+    queue: VecDeque<(VehicleId, SpotRequest, Time)>,
+    /// The place of its element among those that are limited.
+    owner: usize,
+    /// The places that are held.
+    held: TimeWeighted,
     /// The vehicles that make use of it, and are not merely held up there.
     users: TimeWeighted,
 }
 
+impl SpotState {
+    fn count_holders(&mut self, now: Time) {
+        self.held
+            .set(now, self.holders.len().min(self.capacity) as u32);
+    }
+}
+
 impl Traffic {
-    pub fn new(roads: &Roads) -> Traffic {
+    pub fn new(roads: &Roads, model: &Model) -> Traffic {
         let mut spots = Vec::new();
-        let mut add = |element, capacity: u32| {
+        let mut limited = IndexMap::default();
+        let mut add = |element: ElementId, capacity: u32| {
             let capacity = capacity as usize;
+            let spot = Spot(spots.len() as u32);
+            let entry = limited.entry(element);
+            let owner = entry.index();
+            let new = || Limited {
+                spots: Vec::new(),
+                wait: Durations::of(model, element, "wait"),
+            };
+            entry.or_insert_with(new).spots.push(spot);
             spots.push(SpotState {
                 element,
                 capacity,
                 holders: Vec::new(),
                 queue: VecDeque::new(),
+                owner,
+                held: TimeWeighted::default(),
                 users: TimeWeighted::default(),
             });
-            Spot(spots.len() as u32 - 1)
+            spot
         };
         let nodes = roads
             .network
@@ -92,6 +129,8 @@ impl Traffic {
             spots,
             stopped: BTreeSet::new(),
             crowding: Crowding::new(roads.network.nodes.len()),
+            passes: Passes::new(&roads.network),
+            limited,
         }
     }
 
@@ -128,7 +167,9 @@ impl Traffic {
 
     /// At the start, a home holds all its vehicles whatever its capacity.
     pub fn put(&mut self, spot: Spot, vehicle: VehicleId) {
-        self.spots[spot.0 as usize].holders.push(vehicle);
+        let state = &mut self.spots[spot.0 as usize];
+        state.holders.push(vehicle);
+        state.count_holders(Time::ZERO);
     }
 
     pub fn count_user(&mut self, spot: Spot, begins: bool, now: Time) {
@@ -151,7 +192,33 @@ impl Traffic {
     pub fn restart(&mut self, now: Time) {
         for state in &mut self.spots {
             state.users.restart(now);
+            state.held.restart(now);
         }
+        for limited in self.limited.values_mut() {
+            limited.wait.restart();
+        }
+        self.passes.restart();
+    }
+
+    /// The `utilization` and the `wait` of a node or a path, if it has a capacity.
+    pub fn results_of_places(&self, element: ElementId, window: Window) -> Fields {
+        let Some(limited) = self.limited.get(&element) else {
+            return Vec::new();
+        };
+        let states = limited
+            .spots
+            .iter()
+            .map(|spot| &self.spots[spot.0 as usize]);
+        let held = states.map(|state| state.held.area(window.end) / state.capacity as f64);
+        vec![
+            ("utilization", window.share(held.fold(0.0, f64::max))),
+            ("wait", limited.wait.results()),
+        ]
+    }
+
+    /// Takes out the distribution of the waits for a node or a path, if one is kept.
+    pub fn take_waits(&mut self, element: ElementId) -> Option<QuantileSketch> {
+        self.limited.get_mut(&element)?.wait.take_distribution()
     }
 
     fn can_meet(&self, need: SpotRequest) -> bool {
@@ -172,44 +239,53 @@ impl Traffic {
     }
 
     /// Takes the places, or else joins the queue for each.
-    pub fn enter(&mut self, need: SpotRequest, vehicle: VehicleId) -> bool {
-        let has_room = self.can_go(vehicle, need);
+    pub fn enter(&mut self, need: SpotRequest, vehicle: VehicleId, now: Time) -> bool {
+        if self.can_go(vehicle, need) {
+            self.take_places(need, vehicle, now, now);
+            return true;
+        }
+        for spot in need.spots() {
+            let queue = &mut self.spots[spot.0 as usize].queue;
+            queue.push_back((vehicle, need, now));
+        }
+        false
+    }
+
+    /// Gives a vehicle the places that it has asked for at `since`.
+    fn take_places(&mut self, need: SpotRequest, vehicle: VehicleId, since: Time, now: Time) {
         for spot in need.spots() {
             let state = &mut self.spots[spot.0 as usize];
-            if has_room {
-                state.holders.push(vehicle)
-            } else {
-                state.queue.push_back((vehicle, need))
-            }
+            state.holders.push(vehicle);
+            state.count_holders(now);
+            self.limited[state.owner].wait.record(now - since);
         }
-        has_room
     }
 
     pub fn leave_queue(&mut self, need: SpotRequest, vehicle: VehicleId) {
         for spot in need.spots() {
             let queue = &mut self.spots[spot.0 as usize].queue;
-            if let Some(state) = queue.iter().position(|(other, _)| *other == vehicle) {
+            if let Some(state) = queue.iter().position(|(other, ..)| *other == vehicle) {
                 queue.remove(state);
             }
         }
     }
 
     /// Gives up a place, and gives the vehicle that takes it over.
-    pub fn leave(&mut self, spot: Spot, vehicle: VehicleId) -> Option<VehicleId> {
-        self.spots[spot.0 as usize]
-            .holders
-            .retain(|holder| *holder != vehicle);
-        self.admit_next(spot)
+    pub fn leave(&mut self, spot: Spot, vehicle: VehicleId, now: Time) -> Option<VehicleId> {
+        let state = &mut self.spots[spot.0 as usize];
+        state.holders.retain(|holder| *holder != vehicle);
+        state.count_holders(now);
+        self.admit_next(spot, now)
     }
 
     /// Gives its places to the first in the queue who can go on.
-    pub fn admit_next(&mut self, spot: Spot) -> Option<VehicleId> {
+    pub fn admit_next(&mut self, spot: Spot, now: Time) -> Option<VehicleId> {
         let queue = &self.spots[spot.0 as usize].queue;
-        let &(next, need) = queue
+        let &(next, need, since) = queue
             .iter()
-            .find(|(vehicle, need)| self.can_go(*vehicle, *need))?;
+            .find(|(vehicle, need, _)| self.can_go(*vehicle, *need))?;
         self.leave_queue(need, next);
-        self.enter(need, next);
+        self.take_places(need, next, since, now);
         Some(next)
     }
 }

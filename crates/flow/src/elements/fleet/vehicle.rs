@@ -2,9 +2,10 @@
 
 use std::collections::VecDeque;
 
-use diorama_ir::{ElementId, Time};
+use diorama_formula::Signal;
+use diorama_ir::{ElementId, LoadId, SpeedProfile, Time};
 
-use super::journey::{Motion, Section};
+use super::journey::{Journey, Section};
 use super::on_call::Readiness;
 use super::traffic::{Spot, SpotRequest};
 use super::{Fleet, Pickup};
@@ -16,7 +17,7 @@ use crate::services::work::Work;
 use crate::world::World;
 
 /// The results that a vehicle's clock keeps, by state. In the first three it is not in use.
-pub const SHARES: [UnitState; 8] = [
+pub const SHARES: [UnitState; 9] = [
     UnitState::Idle,
     UnitState::OffShift,
     UnitState::Down,
@@ -25,6 +26,7 @@ pub const SHARES: [UnitState; 8] = [
     UnitState::Charging,
     UnitState::Empty,
     UnitState::Loaded,
+    UnitState::Attending,
 ];
 /// The states of a vehicle's clock, as indices into [`SHARES`].
 pub const IDLE: usize = 0;
@@ -35,10 +37,11 @@ pub const HANDLING: usize = 4;
 pub const CHARGING: usize = 5;
 pub const EMPTY: usize = 6;
 pub const LOADED: usize = 7;
+pub const ATTENDING: usize = 8;
 
 /// One vehicle of a fleet.
 pub struct Vehicle {
-    /// The node at which it stands, or last was.
+    /// The node at which it stands, or last was. For a crane, it is its home.
     pub(super) node: u32,
     /// The segment by which it came there.
     pub(super) came_by: u32,
@@ -51,9 +54,13 @@ pub struct Vehicle {
     /// The loads of this trip, and how many of them are aboard.
     pub(super) jobs: VecDeque<Pickup>,
     pub(super) aboard: usize,
+    /// The sender of the last job that it has taken on.
+    pub(super) previous: Option<ElementId>,
     /// The rest of its trip. The section that it is on, or about to take, is last.
-    pub(super) sections: Vec<Section>,
-    pub(super) motion: Motion,
+    pub(super) journey: Journey,
+    /// Whether it has departed, and has yet to arrive.
+    pub(super) is_under_way: bool,
+    pub(super) motion: SpeedProfile,
     /// On its way home: the time that its section takes after the moment at which it looks for a
     /// call.
     pub(super) after_look: Option<Time>,
@@ -63,9 +70,10 @@ pub struct Vehicle {
     pub(super) charge: f64,
     is_active: bool,
     is_busy: bool,
+    is_free: bool,
     /// The places that it makes use of.
     uses: [Option<Spot>; 3],
-    pub clock: StateClock<8>,
+    pub clock: StateClock<9>,
     /// The metres that it has driven empty and loaded, over the sections that are done.
     pub(super) metres: [f64; 2],
     pub trips: u64,
@@ -90,6 +98,8 @@ pub(super) enum Task {
     Unloading,
     /// It waits for the target to take a load.
     Delivering,
+    /// It stands by until this load leaves the target.
+    Attending(LoadId),
     Charging,
 }
 
@@ -113,13 +123,16 @@ impl Vehicle {
             stops: Stops::default(),
             jobs: VecDeque::new(),
             aboard: 0,
-            sections: Vec::new(),
-            motion: Motion::default(),
+            previous: None,
+            journey: Journey::default(),
+            is_under_way: false,
+            motion: SpeedProfile::default(),
             after_look: None,
             remainder: 0.0,
             charge,
             is_active: false,
             is_busy: false,
+            is_free: true,
             uses: [None; 3],
             clock: StateClock::default(),
             metres: [0.0; 2],
@@ -134,6 +147,7 @@ impl Vehicle {
             Task::Idle => IDLE,
             Task::Queuing { .. } | Task::Pausing(_) | Task::Delivering => BLOCKED,
             Task::Loading | Task::Unloading => HANDLING,
+            Task::Attending(_) => ATTENDING,
             Task::Charging => CHARGING,
             Task::Driving(Errand::Carry) => LOADED,
             Task::Looking | Task::Driving(_) => EMPTY,
@@ -157,12 +171,13 @@ impl Vehicle {
         let Task::Queuing { need, .. } = self.task else {
             return false;
         };
-        self.sections
+        self.journey
+            .sections
             .last()
             .is_some_and(|next| next.need == Some(need))
     }
 
-    fn seconds_into_section(&self, now: Time) -> f64 {
+    pub(super) fn seconds_into_section(&self, now: Time) -> f64 {
         let left =
             self.work.remaining(now).unwrap_or_default() + self.after_look.unwrap_or_default();
         self.motion.seconds() - left.seconds()
@@ -185,11 +200,37 @@ impl Vehicle {
         }
     }
 
+    /// Keeps its fleet's `free` up to date.
+    fn note_whether_free(&mut self, fleet: ElementId, world: &mut World) {
+        let has_no_job = match self.task {
+            Task::Idle | Task::Looking => true,
+            Task::Driving(errand) | Task::Pausing(errand) | Task::Queuing { errand, .. } => {
+                errand == Errand::Home
+            }
+            _ => false,
+        };
+        let is_free = has_no_job && self.stops.is_available();
+        if std::mem::replace(&mut self.is_free, is_free) == is_free {
+            return;
+        }
+        let status = &mut world.kernel.status[fleet.index()];
+        status.free = if is_free {
+            status.free + 1
+        } else {
+            status.free - 1
+        };
+        if status.is_watched {
+            world
+                .watchers
+                .signal(Signal::Element(fleet), &mut world.kernel);
+        }
+    }
+
     fn note_places_in_use(&mut self, world: &mut World) {
         let traffic = &world.traffic;
-        let uses = match (self.task, self.sections.last()) {
+        let uses = match (self.task, self.journey.sections.last()) {
             _ if self.stops.off_shift.is_some() => [None; 3],
-            (Task::Loading | Task::Unloading | Task::Charging, _) => {
+            (Task::Loading | Task::Unloading | Task::Attending(_) | Task::Charging, _) => {
                 [traffic.node(self.node), None, None]
             }
             (
@@ -256,6 +297,7 @@ impl Fleet<'_> {
         let vehicle = &mut self.vehicles[number as usize];
         let takes_room = |task| matches!(task, Task::Loading | Task::Unloading | Task::Charging);
         if takes_room(vehicle.task) != takes_room(task)
+            && self.hoist.is_none()
             && world.traffic.node(vehicle.node).is_none()
         {
             world
@@ -292,7 +334,11 @@ impl Fleet<'_> {
         vehicle.clock.switch(world.kernel.now, vehicle.share());
         let is_spare = matches!(
             vehicle.task,
-            Task::Idle | Task::Delivering | Task::Looking | Task::Driving(Errand::Home)
+            Task::Idle
+                | Task::Delivering
+                | Task::Attending(_)
+                | Task::Looking
+                | Task::Driving(Errand::Home)
         );
         let is_active = vehicle.stops.off_shift.is_none() && (vehicle.stops.is_down() || !is_spare);
         if std::mem::replace(&mut vehicle.is_active, is_active) != is_active {
@@ -306,7 +352,10 @@ impl Fleet<'_> {
                 self.busy.lower(world.kernel.now)
             }
         }
-        vehicle.note_places_in_use(world);
+        if self.hoist.is_none() {
+            vehicle.note_places_in_use(world);
+        }
+        vehicle.note_whether_free(self.id, world);
         world.failures.set_busy(
             self.id,
             number,
@@ -316,8 +365,7 @@ impl Fleet<'_> {
         let readiness = self.readiness(number, world);
         self.on_call.set(number, readiness);
         if readiness != Readiness::Unavailable {
-            self.dispatch_timer
-                .set(world.kernel.now, &mut world.kernel.events);
+            self.ask_for_dispatch(world);
         }
     }
 

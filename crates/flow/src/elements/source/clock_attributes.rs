@@ -62,7 +62,9 @@ impl<'a> ClockAttributes<'a> {
             .map(|link| plan.link(*link).route);
         let formulas = routes.flat_map(|route| {
             let choosing = route.when.iter().chain(&route.weight);
-            choosing.chain(route.holding_formulas())
+            choosing
+                .chain(route.holding_formulas())
+                .chain(route.call_formulas())
         });
         Some(ClockAttributes {
             fixed: formulas

@@ -58,9 +58,14 @@ impl Observable for Station<'_> {
 
     fn live_state(&self, simulation: &Simulation) -> Value {
         let states: &[State] = if simulation.world.plan.model.scene.reads_progress {
-            &[State::Content, State::IsDown, State::Progress]
+            &[
+                State::Content,
+                State::IsDown,
+                State::Reserved,
+                State::Progress,
+            ]
         } else {
-            &[State::Content, State::IsDown]
+            &[State::Content, State::IsDown, State::Reserved]
         };
         simulation.live_record(self.id, states)
     }

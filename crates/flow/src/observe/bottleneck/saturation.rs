@@ -5,7 +5,7 @@ use diorama_ir::{ElementId, Kind};
 use foldhash::HashMap;
 
 use crate::kernel::stats::Window;
-use crate::plan::{Leg, Plan};
+use crate::plan::Plan;
 use crate::services::calendar::Calendar;
 use crate::services::resources::needs::resources_named;
 use crate::simulation::Simulation;
@@ -150,13 +150,13 @@ impl Simulation<'_, '_> {
             driving_time: 0.0,
             road_use: HashMap::default(),
         };
-        for link in &world.plan.links {
-            if let Leg::Call { fleet, .. } = link.leg {
+        for route in &world.plan.model.routes {
+            for &fleet in route.fleets() {
                 demand
                     .fetches
                     .entry(fleet)
                     .or_default()
-                    .push(Served::After(link.from));
+                    .push(Served::After(route.from));
             }
         }
         for route in &world.plan.model.routes {

@@ -1,6 +1,7 @@
 //! Small models, made up from dice. Their times are whole seconds and their lengths half metres, so they are full of
 //! ties.
 
+pub mod depots;
 mod dice;
 mod elements;
 pub mod fans;

@@ -1,0 +1,47 @@
+//! How often vehicles have driven each segment, and reached each node.
+
+use diorama_ir::{ElementId, Network};
+
+/// A segment of a vehicle's way, and the node that it leads to.
+#[derive(Clone, Copy)]
+pub struct Step {
+    pub segment: u32,
+    pub node: u32,
+}
+
+/// The traffic counts of a network.
+pub struct Passes {
+    nodes: Vec<u64>,
+    segments: Vec<u64>,
+}
+
+impl Passes {
+    pub fn new(network: &Network) -> Passes {
+        Passes {
+            nodes: vec![0; network.nodes.len()],
+            segments: vec![0; network.segments.len()],
+        }
+    }
+
+    #[inline]
+    pub fn count(&mut self, step: Step) {
+        self.nodes[step.node as usize] += 1;
+        self.segments[step.segment as usize] += 1;
+    }
+
+    pub fn restart(&mut self) {
+        self.nodes.fill(0);
+        self.segments.fill(0);
+    }
+
+    pub fn of_node(&self, node: u32) -> u64 {
+        self.nodes[node as usize]
+    }
+
+    /// Those of its busiest segment. The segments are in the order of their paths.
+    pub fn of_path(&self, path: ElementId, network: &Network) -> u64 {
+        let start = network.segments.partition_point(|one| one.path < path);
+        let end = network.segments.partition_point(|one| one.path <= path);
+        self.segments[start..end].iter().copied().max().unwrap_or(0)
+    }
+}
