@@ -24,6 +24,7 @@
 //! | `servers` | loads that no server fits, and lists with no member for some server |
 //! | `requests` | requests that can never be met, and a `give` or `preempts` that does nothing |
 //! | `belts` | loads too long for a belt, and photo-eyes that miss a queue |
+//! | `racks` | loads that fit no slot |
 //! | `bodies` | loads that cannot become bodies, or cannot come back |
 //! | [`journeys`] | trips that the paths do not allow |
 //! | `traffic` | offered loads, and elements that cannot keep up |
@@ -53,6 +54,7 @@ mod graph;
 mod holdings;
 pub mod journeys;
 pub mod needs;
+mod racks;
 mod reach;
 mod requests;
 mod routes;
@@ -93,6 +95,7 @@ pub fn check(model: &Model, flawed: &[ElementId]) -> Vec<Diagnostic> {
         found.extend(servers::short_lists(&graph));
         found.extend(requests::doubtful_requests(&graph, &mut reach));
         found.extend(belts::blind_eyes(&graph, &reach));
+        found.extend(racks::loads_without_slot(&graph, &mut reach));
         drop(reach);
         if !found.iter().any(Diagnostic::is_error) {
             found.extend(traffic::overloads(&graph));

@@ -7,12 +7,12 @@
 
 use diorama_ir::{
     Arrivals, AttributeId, ElementId, Event, EventKind, Expr, Formula, Gate, Kind, LoadId,
-    LoadType, LoadTypeId, Role, Route, Timing, Value,
+    LoadType, LoadTypeId, LocalId, Role, Route, Timing, Value,
 };
 use foldhash::HashMap;
 use indexmap::{IndexMap, IndexSet};
 
-use super::estimate::Estimator;
+use super::estimate::{Estimate, Estimator};
 use super::graph::FlowGraph;
 pub use super::whereabouts::Location;
 use super::whereabouts::Whereabouts;
@@ -164,6 +164,11 @@ impl<'l, 'm> Reachability<'l, 'm> {
             }
         }
         open
+    }
+
+    /// Gives a name in formulas a value, for the verdicts that follow.
+    pub fn bind(&mut self, local: LocalId, value: Value) {
+        self.estimator.bind(local, Some(Estimate::certain(value)));
     }
 
     /// What a condition always gives for a group, if that is known. No condition counts as true.

@@ -66,8 +66,8 @@ pub use diorama_flow::outcome::{Outcome, eval_on_outcome};
 pub use diorama_flow::quantile_sketch::{MAX_EXACT_VALUES, QuantileSketch};
 pub use diorama_flow::replication::{Observed, Replication, ResultPath, Shares};
 pub use diorama_flow::{
-    LoadPosition, LoadView, LooseBodyView, MAX_LISTED, MAX_UNITS, Observers, Plan, Snapshot,
-    TraceEvent, TraceRow, Unit, UnitPosition, UnitState,
+    LoadPosition, LoadView, LooseBodyView, MAX_LISTED, MAX_SLOTS_LISTED, MAX_UNITS, Observers,
+    Plan, Snapshot, TraceEvent, TraceRow, Unit, UnitPosition, UnitState,
 };
 
 pub use self::activity::ActivitySearch;

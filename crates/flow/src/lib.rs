@@ -72,8 +72,8 @@ mod world;
 pub use self::kernel::observers::{Observers, TraceEvent, TraceRow};
 pub use self::kernel::quantile_sketch;
 pub use self::observe::snapshot::{
-    CellsView, LoadPosition, LoadView, LooseBodyView, MAX_LISTED, MAX_UNITS, Snapshot, Unit,
-    UnitPosition,
+    CellsView, LoadPosition, LoadView, LooseBodyView, MAX_LISTED, MAX_SLOTS_LISTED, MAX_UNITS,
+    Snapshot, Unit, UnitPosition,
 };
 pub use self::observe::unit_state::UnitState;
 pub use self::plan::Plan;

@@ -80,6 +80,8 @@ pub(super) fn state_name(state: State) -> &'static str {
         State::Progress => "progress",
         State::Free => "free",
         State::Reserved => "reserved",
+        State::Stock => "stock",
+        State::Coming => "coming",
         State::Count => "count",
         State::TotalMass => "total_mass",
     }

@@ -5,6 +5,7 @@ use diorama_formula::random::Stream;
 use diorama_ir::{ElementId, EventKind, Kind, LoadId};
 
 use crate::elements::belt::joint::Crossing;
+use crate::elements::buffer::rack::Racks;
 use crate::elements::bulk::Bulk;
 use crate::elements::fleet::attending::Attendants;
 use crate::elements::fleet::board::Board;
@@ -47,10 +48,11 @@ pub struct World<'a, 'w> {
     pub target_trees: TargetTrees,
     pub active_periods: ActivePeriods,
 
-    // What all fleets, all belts, and all inlets and outlets have in common.
+    // What all fleets, all racks, all belts, and all inlets and outlets have in common.
     pub traffic: Traffic,
     pub board: Board<'a>,
     pub attendants: Attendants,
+    pub racks: Box<Racks<'a>>,
     /// What the load in hand takes with it, while it runs from one belt onto the next.
     pub crossing: Option<Crossing>,
     pub bulk: Box<Bulk<'a>>,
@@ -97,6 +99,7 @@ impl<'a, 'w> World<'a, 'w> {
         World {
             target_trees: TargetTrees::new(plan, &mut kernel),
             board: Board::new(plan, &kernel),
+            racks: Box::new(Racks::new(plan, &mut kernel)),
             attendants: Attendants::new(plan, &mut kernel),
             plan,
             kernel,

@@ -17,6 +17,11 @@ pub trait Env {
     /// The current state of an element.
     fn live(&self, element: ElementId, state: State) -> Value;
 
+    /// The count of one key in the `stock` or the `coming` of a rack.
+    fn live_of_key(&self, rack: ElementId, state: State, key: &Value) -> Value {
+        self.live(rack, state).count_of_key(key)
+    }
+
     /// A property of a load. `None` if it lacks that attribute.
     fn of_load(&self, _load: LoadId, _property: Property) -> Option<Cow<'_, Value>> {
         None

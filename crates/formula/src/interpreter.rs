@@ -277,6 +277,7 @@ impl<'a> Evaluation<'a, '_> {
                 let time = self.with_values(ends, |ends, _| fleet.apply(ends))?;
                 Owned(time.map_err(|message| fault(*span, message))?)
             }
+            Expr::OfKey { counts, key } => self.of_key(counts, key)?,
             Expr::Now => Owned(Value::Number(self.env.now().seconds())),
             Expr::Elapsed {
                 since,
@@ -341,6 +342,22 @@ impl<'a> Evaluation<'a, '_> {
         let result = then(&mut self.interpreter.stack[start..], self.stream);
         self.interpreter.stack.truncate(start);
         Ok(result)
+    }
+
+    /// Evaluates `rack.stock[key]`, if it can without listing the other keys.
+    #[inline(never)]
+    fn of_key(&mut self, counts: &'a Expr, key: &'a Expr) -> EvalResult<'a> {
+        let key = self.key(key)?;
+        if key.is_absent() {
+            return Ok(key);
+        }
+        if let Expr::Live { element, state } = counts
+            && let Some(rack) = self.eval(element)?.element()
+        {
+            self.interpreter.reads.push(Signal::Element(rack));
+            return Ok(Owned(self.env.live_of_key(rack, *state, &key)));
+        }
+        Ok(Owned(self.eval(counts)?.count_of_key(&key)))
     }
 
     /// Evaluates a list comprehension.

@@ -6,7 +6,7 @@
 
 #![deny(clippy::wildcard_enum_match_arm)]
 
-use crate::{Kind, Role, Timing, WhenBlocked};
+use crate::{Kind, Put, Role, Timing, WhenBlocked};
 
 /// What an element can do: one row of the table in [`Kind::capabilities`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -119,7 +119,7 @@ impl Kind {
                 changes_load_count: false,
                 has_servers: false,
                 can_fail: false,
-                has_hidden_draws: false,
+                has_hidden_draws: matches!(&buffer.rack, Some(rack) if matches!(rack.put, Put::Random)),
                 siting: Siting::Floor,
                 key_figure: KeyFigure::Content,
             },

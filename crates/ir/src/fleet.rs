@@ -31,6 +31,8 @@ pub struct Fleet {
     pub load_time: Formula,
     /// The time to set down one load.
     pub unload_time: Formula,
+    /// The name under which those two read `slot`, if either does.
+    pub slot: Option<LocalId>,
     /// The most loads on one vehicle, which is above 0.
     pub capacity: u32,
     /// Whether a vehicle that falls idle goes home.
@@ -118,6 +120,8 @@ pub struct Carriage {
     /// Whether the vehicle stands by until the load leaves the target, which is a station or a
     /// buffer.
     pub stays: bool,
+    /// Whether the sender or the target is a rack.
+    pub has_rack: bool,
 }
 
 impl Carriage {
@@ -130,7 +134,7 @@ impl Carriage {
 
     /// Whether all its calls are alike, so that any of its loads may answer for one.
     pub fn has_like_calls(&self) -> bool {
-        self.formulas().next().is_none()
+        !self.has_rack && self.formulas().next().is_none()
     }
 }
 
@@ -145,6 +149,12 @@ pub enum Terminal {
     },
     /// The `at` of the route's element, to which a crane goes.
     Element,
+    /// The load's slot in the route's rack. For a fleet on paths, `nearest` has the node for each
+    /// slot, and `among` each of those once. For a crane, both are empty.
+    Slot {
+        nearest: Arc<[ElementId]>,
+        among: Arc<[ElementId]>,
+    },
 }
 
 impl Terminal {
@@ -152,7 +162,7 @@ impl Terminal {
     pub fn node(&self) -> Option<ElementId> {
         match self {
             Terminal::Node(node) => Some(*node),
-            Terminal::Computed { .. } | Terminal::Element => None,
+            Terminal::Computed { .. } | Terminal::Element | Terminal::Slot { .. } => None,
         }
     }
 
@@ -160,7 +170,7 @@ impl Terminal {
     pub fn nodes(&self) -> &[ElementId] {
         match self {
             Terminal::Node(node) => std::slice::from_ref(node),
-            Terminal::Computed { among, .. } => among,
+            Terminal::Computed { among, .. } | Terminal::Slot { among, .. } => among,
             Terminal::Element => &[],
         }
     }
@@ -168,7 +178,7 @@ impl Terminal {
     pub fn formula(&self) -> Option<&Formula> {
         match self {
             Terminal::Computed { node, .. } => Some(node),
-            Terminal::Node(_) | Terminal::Element => None,
+            Terminal::Node(_) | Terminal::Element | Terminal::Slot { .. } => None,
         }
     }
 }

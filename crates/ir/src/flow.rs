@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::{
     AttributeId, Carriage, ElementId, Event, Formula, Kind, Length, LoadTypeId, LocalId, Notation,
-    Order, Rank, Steps, Time, Value, Walk,
+    Order, Rack, Rank, Steps, Time, Value, Walk,
 };
 
 /// A declared part of the flow model, with the settings that all kinds share.
@@ -143,6 +143,8 @@ pub struct Buffer {
     pub initial: u32,
     /// The formula for the type of the initial loads.
     pub load: Formula,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rack: Option<Box<Rack>>,
 }
 
 /// A conveyor.

@@ -96,6 +96,11 @@ pub enum Expr {
         ends: [Arc<Expr>; 2],
         span: Span,
     },
+    /// The count of one key in a rack's `stock` or `coming`, which `counts` gives.
+    OfKey {
+        counts: Arc<Expr>,
+        key: Arc<Expr>,
+    },
     Now,
     /// A comparison with the clock that knows when it will next change: `now <operator> limit`, or
     /// with `since`, `now - since <operator> limit`.
@@ -179,10 +184,14 @@ pub enum State {
     IsOn,
     IsCovered,
     IsBlocked,
-    /// The number of free units of a resource, or of free vehicles.
+    /// The number of free units of a resource, or of free vehicles or slots.
     Free,
     /// The number of places that it keeps for loads that are to come.
     Reserved,
+    /// For each key, how many loads of a rack have not called a vehicle: see [`Expr::OfKey`].
+    Stock,
+    /// The same for the loads that have a slot, and have yet to enter.
+    Coming,
     /// How far a station is with its work. Only a scene can read it.
     Progress,
     /// The number of bodies that an inlet or outlet has handled.

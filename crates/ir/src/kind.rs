@@ -43,6 +43,7 @@ impl Kind {
     pub fn name(&self) -> &'static str {
         match self {
             Kind::Source(_) => "source",
+            Kind::Buffer(buffer) if buffer.rack.is_some() => "rack",
             Kind::Buffer(_) => "buffer",
             Kind::Station(station) => match station.role {
                 Role::Plain => "station",
@@ -149,7 +150,9 @@ impl Kind {
         let formulas = match self {
             Kind::Buffer(buffer) => {
                 let keys = buffer.order.keys().iter().map(Some);
+                let of_rack = buffer.rack.iter().flat_map(|rack| rack.formulas());
                 keys.chain([buffer.dwell.as_ref(), buffer.patience.as_ref()])
+                    .chain(of_rack.map(Some))
                     .collect()
             }
             Kind::Station(station) => {

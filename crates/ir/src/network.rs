@@ -169,6 +169,34 @@ impl Network {
             .map(|node| node.element)
     }
 
+    /// [`Network::nearest`] for each of many points. The nodes are sorted along the axis on which they
+    /// spread most, and a search goes outward from the point until that axis alone is too far.
+    pub fn nearest_to_each(&self, points: impl Iterator<Item = [f64; 3]>) -> Vec<ElementId> {
+        let spread = |axis: &usize| {
+            let places = || self.nodes.iter().map(|node| node.at[*axis]);
+            places().fold(f64::MIN, f64::max) - places().fold(f64::MAX, f64::min)
+        };
+        let widest = (0..3).max_by(|a, b| spread(a).total_cmp(&spread(b)));
+        let axis = widest.unwrap_or(0);
+        let mut sorted: Vec<_> = self.nodes.iter().collect();
+        sorted.sort_by(|a, b| a.at[axis].total_cmp(&b.at[axis]));
+        let nearest = |point: [f64; 3]| {
+            let middle = sorted.partition_point(|node| node.at[axis] < point[axis]);
+            let mut best = None::<(f64, ElementId)>;
+            let mut look_at = |node: &&NetworkNode| {
+                let found = (distance(&node.at, &point), node.element);
+                if best.is_none_or(|best| found < best) {
+                    best = Some(found);
+                }
+                best.is_some_and(|(least, _)| (node.at[axis] - point[axis]).abs() <= least)
+            };
+            sorted[middle..].iter().all(&mut look_at);
+            sorted[..middle].iter().rev().all(&mut look_at);
+            best.map(|(_, element)| element)
+        };
+        points.filter_map(nearest).collect()
+    }
+
     /// Whether so many more steps of ways may be kept. If so, they are counted.
     pub fn may_keep(&self, steps: usize) -> bool {
         let has_room = self.kept_steps.load(Ordering::Relaxed) + steps <= KEPT_STEPS;

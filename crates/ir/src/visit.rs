@@ -42,6 +42,7 @@ impl Expr {
             | Expr::Draw {
                 parameters: parts, ..
             } => parts.iter().collect(),
+            Expr::OfKey { counts, key } => vec![counts, key],
             Expr::TripTime { ends, .. } => ends.iter().collect(),
             Expr::Each {
                 over, filter, body, ..
@@ -113,6 +114,7 @@ impl Expr {
             | Expr::Each { .. }
             | Expr::Lookup { .. }
             | Expr::TripTime { .. }
+            | Expr::OfKey { .. }
             | Expr::Load => false,
             Expr::Draw { .. }
             | Expr::Now

@@ -20,6 +20,7 @@ impl<'m> World<'m> {
         for (id, buffer) in self.buffers() {
             for _ in 0..buffer.initial {
                 let load = self.draw_load(id, &buffer.load, &[]);
+                self.fill_slot(id, load);
                 self.count_as_created(id, load);
                 self.emit(id, EventKind::Enter, Some(load));
                 self.store(id, buffer, load);

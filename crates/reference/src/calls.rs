@@ -28,7 +28,7 @@ pub struct Call {
     pub is_attended: bool,
 }
 
-/// Where a vehicle stops: a node, or for a crane also the `at` of an element.
+/// Where a vehicle stops: a node, or for a crane also a slot or the `at` of an element.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Berth {
     pub element: ElementId,
@@ -82,7 +82,7 @@ impl<'m> World<'m> {
             self.berth_at(match terminal {
                 Terminal::Node(node) => *node,
                 Terminal::Computed { node, .. } => value(&[field], node).element().unwrap(),
-                Terminal::Element => element,
+                Terminal::Element | Terminal::Slot { .. } => element,
             })
         };
         let mut call = Call {
@@ -104,6 +104,13 @@ impl<'m> World<'m> {
             let key = value(&stream[..1 + place.min(1)], formula);
             call.priority[place] = key.number().unwrap();
         }
+        self.book_slot(route.to, load);
+        call.from = self
+            .berth_at_slot(&carriage.from, route.from, load, false)
+            .unwrap_or(call.from);
+        call.to = self
+            .berth_at_slot(&carriage.to, route.to, load, true)
+            .unwrap_or(call.to);
         self.load_mut(load).patience_ends = None;
         self.calls.push(call);
         self.let_attendant_take_over();

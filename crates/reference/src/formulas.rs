@@ -108,6 +108,17 @@ impl Env for World<'_> {
         match state {
             State::Content => Value::Number(self.content(element) as f64),
             State::Progress => Value::Missing,
+            State::Stock | State::Coming => {
+                let counts = self.counts_by_key(element, state, Value::name_as_key);
+                Value::record(
+                    counts
+                        .into_iter()
+                        .map(|(key, count)| (key, Value::Number(count))),
+                )
+            }
+            State::Free if self.rack(element).is_some() => {
+                Value::Number(self.free_slots(element).len() as f64)
+            }
             State::Reserved => Value::Number(self.reservations(element) as f64),
             State::Free if matches!(self.kind(element), Kind::Vehicle(_)) => {
                 Value::Number(self.free_vehicles(element) as f64)

@@ -43,6 +43,7 @@ mod gap;
 mod moves;
 mod packing;
 mod queue;
+mod rack;
 mod ranking;
 mod resources;
 mod results;
@@ -69,6 +70,7 @@ use diorama_ir::{ElementId, Kind, LoadId, LoadTypeId, Model, Network, Time, Valu
 
 use self::belt::Rider;
 use self::calls::Call;
+use self::rack::Booking;
 use self::results::Statistics;
 use self::sensor::PhotoEye;
 use self::source::SourceState;
@@ -155,6 +157,7 @@ struct World<'m> {
     failure_clocks: Vec<FailureClock>,
     /// The calls for vehicles, in the order in which they were made, or taken on.
     calls: Vec<Call>,
+    bookings: Vec<Booking>,
     tickets: usize,
     /// While a source makes its loads, the sources that those have fired, each with its cause.
     postponed: Option<VecDeque<(ElementId, Option<LoadId>)>>,
@@ -179,6 +182,7 @@ impl<'m> World<'m> {
             last_exact: Cell::new(Time::NEVER),
             until_met: None,
             calls: Vec::new(),
+            bookings: Vec::new(),
             tickets: 0,
             postponed: None,
             loads: Vec::new(),

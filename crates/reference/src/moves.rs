@@ -158,7 +158,7 @@ impl<'m> World<'m> {
                 let mut loads = self.buffer_offers(from, buffer).into_iter().enumerate();
                 loads.find_map(|(place, load)| {
                     with_way(Offer {
-                        is_behind: place > 0,
+                        is_behind: place > 0 && buffer.rack.is_none(),
                         ..offer(load, None)
                     })
                 })
@@ -316,6 +316,9 @@ impl<'m> World<'m> {
             _ if search.only_target.is_some_and(|target| target != id) => return None,
             _ if offer.is_behind && !self.is_sought(route, load) => return None,
             Kind::Sink => true,
+            Kind::Buffer(buffer) if buffer.rack.is_some() => {
+                id == offer.from && route.carriage.is_none() || !self.slots_for(id, load).is_empty()
+            }
             Kind::Buffer(buffer) => {
                 let others =
                     self.content(id) + self.reservations(id) - usize::from(id == offer.from);
@@ -340,6 +343,10 @@ impl<'m> World<'m> {
     pub(super) fn make_move(&mut self, Move { offer, ref way }: Move) {
         let Offer { from, load, at, .. } = offer;
         self.note_if(offer.is_behind, Usage::MatchFromInsideBuffer);
+        if let (Kind::Buffer(buffer), Some(_)) = (self.kind(from), self.rack(from)) {
+            let first = self.buffer_offers(from, buffer).first().copied();
+            self.note_if(first != Some(load), Usage::RackOffersEveryLoad);
+        }
         if self.last_hop(way).carriage.is_some() && !self.has_called(load) {
             self.state_mut(from).turn = way[0] + 1;
             return self.call_vehicle(load, way[0]);
@@ -364,6 +371,7 @@ impl<'m> World<'m> {
         if let Kind::Belt(_) = self.kind(from) {
             self.leave_belt(from, load, at, target);
         }
+        self.empty_slot(from, load, true);
         self.pass_out(from, load);
         self.release_attendant(load);
         self.free_place(from, load);
@@ -379,6 +387,7 @@ impl<'m> World<'m> {
             is_behind: false,
         };
         self.count(Some(from), "dropped");
+        self.empty_slot(from, load, false);
         self.load_mut(load).at = None;
         self.emit(from, EventKind::Drop, Some(load));
         self.release_attendant(load);
@@ -407,6 +416,7 @@ impl<'m> World<'m> {
             if let Kind::Station(_) = self.kind(route.to) {
                 self.make_room(route);
             }
+            self.fill_slot(route.to, load);
             self.pass_in(route.to, load);
             match self.kind(route.to) {
                 Kind::Gate(_) => {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use diorama_ir::{ElementId, Kind, Statistic, Time};
 
+use super::rack::KeySums;
 use super::station::{ServerState, UnitId};
 use super::{TICK, World};
 
@@ -17,6 +18,8 @@ pub struct Statistics {
     values: HashMap<(Owner, &'static str), Vec<f64>>,
     /// The sums of a node or a path, for each of its segments or stretches. The highest is its result.
     parts: HashMap<(ElementId, &'static str, u32), f64>,
+    /// The sums of each key of each rack.
+    pub keys: BTreeMap<(ElementId, String), KeySums>,
 }
 
 /// The results that split a vehicle's time.
@@ -43,7 +46,7 @@ pub const SERVER_SHARES: [&str; 7] = [
 ];
 
 impl World<'_> {
-    fn is_measuring(&self) -> bool {
+    pub(super) fn is_measuring(&self) -> bool {
         self.now > self.warmup() || self.warmup() == Time::ZERO
     }
 
@@ -84,6 +87,14 @@ impl World<'_> {
             return;
         }
         let mut levels = vec![(None, "wip", self.in_system())];
+        self.measure_stock();
+        for (id, _) in self.elements() {
+            if let Some(rack) = self.rack(id) {
+                let fill = self.content(id) as f64 / rack.slots.len() as f64;
+                let is_full = u8::from(self.free_slots(id).is_empty());
+                levels.extend([(Some(id), "fill", fill), (Some(id), "full", is_full.into())]);
+            }
+        }
         for ((id, part), share) in self.shares_held() {
             let held = self.statistics.parts.entry((id, "utilization", part));
             *held.or_default() += share * TICK.seconds();
@@ -180,6 +191,7 @@ impl World<'_> {
             }
         }
         results.extend(self.distribution_results());
+        results.extend(self.results_by_key());
         results
     }
 
@@ -241,6 +253,10 @@ impl World<'_> {
                 &["created", "dropped", "packed", "wip.mean", "wip.max"],
             ]
             .concat(),
+            Some(Kind::Buffer(buffer)) if buffer.rack.is_some() => {
+                let own = ["created", "dropped", "fill.mean", "fill.max", "full"];
+                [&passage[..], &own].concat()
+            }
             Some(Kind::Source(_) | Kind::Buffer(_)) => {
                 [&passage[..], &["created", "dropped"]].concat()
             }

@@ -57,6 +57,11 @@ pub enum Usage {
     AttendantTakesOver,
     AttendantIsReleased,
     CraneMoves,
+
+    NoFreeSlotFits,
+    PutPassesFirstSlot,
+    VehicleGoesToSlot,
+    RackOffersEveryLoad,
 }
 
 impl World<'_> {

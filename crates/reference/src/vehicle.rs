@@ -315,6 +315,7 @@ impl<'m> World<'m> {
         for other in self.calls.iter_mut().filter(|it| it.load == call.load) {
             other.is_waiting = false;
         }
+        self.bind_slot_at_end(unit.0, self.trip(&call).0.from, call.load, false);
         let load_time = &self.fleet(unit.0).load_time;
         let time = if call.is_attended {
             Time::ZERO
@@ -329,6 +330,7 @@ impl<'m> World<'m> {
             self.count(Some(unit.0), "trips");
             return self.end_job(unit);
         };
+        self.bind_slot_at_end(unit.0, self.trip(&call).0.to, call.load, true);
         let unload_time = &self.fleet(unit.0).unload_time;
         let time = if self.trip(&call).1.stays {
             Time::ZERO

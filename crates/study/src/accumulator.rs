@@ -90,6 +90,12 @@ impl Accumulator {
                 results.count_absent_groups(self.replications);
             }
         }
+        let series = self.results.iter_mut().zip(&mut self.live);
+        for (element, (results, live)) in model.elements.iter().zip(series) {
+            if element.rack().is_some() {
+                count_absent_keys(results, live, self.replications);
+            }
+        }
         self.pool_extremes(model);
         let values = |all: &[Series]| all.iter().map(Series::value).collect();
         Outcome {
@@ -125,4 +131,23 @@ impl Accumulator {
             }
         }
     }
+}
+
+/// Counts each key of a rack as out of stock in the replications that never saw it.
+fn count_absent_keys(results: &mut Series, live: &mut Series, replications: u32) {
+    let pad = |series: &mut Series, value: f64| {
+        series.for_each_number(&mut |number| {
+            for _ in number.moments.count()..replications {
+                number.moments.add(value);
+            }
+        });
+    };
+    let keys = results
+        .at_mut(&["by_key"])
+        .into_iter()
+        .flat_map(Series::fields);
+    for (name, series) in keys.flat_map(|(_, key)| key.fields()) {
+        pad(series, f64::from(u8::from(&**name == "out_of_stock")));
+    }
+    pad(live, 0.0);
 }

@@ -29,6 +29,7 @@ fn known_reports(model: &Model) -> Vec<Value> {
 /// One busy element of each kind, named after it.
 const EVERY_KIND: &str = "
     source source { every: 10 s }; source extra
+    rack rack { slots: shelves(1, 1, (1, 1, 1) m), key: \"key\" }
     buffer buffer; gate gate { open: 5 s, closed: 1 s }
     station station { time: 2 s, needs: resource }; combiner combiner; separator separator
     belt belt { length: 2 m, speed: 1 m/s }; sensor sensor { belt: belt, distance: 1 m }
@@ -37,7 +38,7 @@ const EVERY_KIND: &str = "
     tally tally { on: sink.enter, value: load.age, by: \"key\" }
     for i in 0..2 { node node[i] { at: (i * 1 m, 0) } }
     path path { through: node, capacity: 1 }; vehicle vehicle { home: node[0], speed: 1 m/s }
-    source -> buffer -> gate -> station -> combiner -> separator -> belt
+    source -> buffer -> rack -> gate -> station -> combiner -> separator -> belt
     extra -> combiner
     source parcels { limit: 2 }; inlet inlet; outlet outlet { size: (1, 1, 1) m }; parcels -> inlet; outlet -> sink
     belt -> sink { by: vehicle, from: node[0], to: node[1] }
@@ -65,7 +66,11 @@ fn every_result_and_live_state_of_the_catalog_is_produced() {
         .flat_map(|(owner, groups)| groups.iter().flat_map(|group| paths(owner, group)))
         .collect();
     for &kind in Kind::ALL {
-        all.extend(catalog::Live::of(kind).map(|live| format!("{}.{}", kind.name(), live.name())));
+        all.extend(catalog::Live::of(kind).map(|live| {
+            let has_key = matches!(live, catalog::Live::Stock | catalog::Live::Coming);
+            let key = if has_key { "[\"key\"]" } else { "" };
+            format!("{}.{}{key}", kind.name(), live.name())
+        }));
     }
     let items: Vec<_> = all
         .iter()

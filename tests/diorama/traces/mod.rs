@@ -28,6 +28,7 @@ mod deadlocks;
 mod dispatching;
 mod distributions;
 mod pouring;
+mod racks;
 mod ranking;
 mod refusals;
 mod resources;

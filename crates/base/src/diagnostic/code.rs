@@ -102,6 +102,8 @@ codes! {
     Negative "negative",
     /// During the run, every route out of an element refuses a load.
     NoRoute "no-route",
+    /// A load fits no slot of a rack.
+    NoSlot "no_slot",
     /// Events keep happening at one instant, so the clock cannot advance.
     NoTimePasses "no-time-passes",
     /// An inlet never had room to place a body.

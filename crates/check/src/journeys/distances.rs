@@ -60,17 +60,53 @@ pub fn out_of_reach(
     let ir::Kind::Vehicle(fleet) = &crane.kind else {
         return None;
     };
-    let nearest = fleet.crane()?.empty.travel(home.at?, place.at?).end;
-    let metres = ir::distance(&nearest, &place.at?);
+    let (axes, home) = (&fleet.crane()?.empty, home.at?);
+    let miss = |at: &[f64; 3]| ir::distance(&axes.travel(home, *at).end, at);
+    let (metres, what) = match place.rack() {
+        Some(rack) => {
+            let misses = rack.slots.iter().map(|slot| miss(&slot.at));
+            (misses.fold(0.0, f64::max), "a slot of ")
+        }
+        None => (miss(&place.at?), ""),
+    };
     let distance = units::show((metres * 10.0).round() / 10.0, Dimension::LENGTH);
     (ir::snapped(metres) > MAX_DISTANCE).then(|| {
         let message = format!(
-            "`{}` is {distance} from all that `{}` can reach",
+            "{what}`{}` is {distance} from all that `{}` can reach",
             place.name, crane.name
         );
         Diagnostic::warning(Code::FarNode, message)
             .label(span, "")
             .help("an axis of `speed` 0 does not move; `turn` turns the axes")
+    })
+}
+
+/// The warning for the first slot at an end of a route that is far from its node. A truck lifts its
+/// load, so the height does not count.
+pub fn far_slot(elements: &[ir::Element], route: &ir::Route) -> Option<Diagnostic> {
+    let carriage = route.carriage.as_ref()?;
+    let ends = [(&carriage.from, route.from), (&carriage.to, route.to)];
+    ends.into_iter().find_map(|(terminal, id)| {
+        let ir::Terminal::Slot { nearest, .. } = terminal else {
+            return None;
+        };
+        let rack = &elements[id.index()];
+        let mut slots = rack.rack()?.slots.iter().zip(nearest.iter());
+        slots.find_map(|(slot, node)| {
+            let node = &elements[node.index()];
+            let at = node.at?;
+            let metres = ir::distance(&at, &[slot.at[0], slot.at[1], at[2]]);
+            (ir::snapped(metres) > MAX_DISTANCE).then(|| {
+                let distance = units::show((metres * 10.0).round() / 10.0, Dimension::LENGTH);
+                let message = format!(
+                    "a slot of `{}` is {distance} from the nearest node, `{}`, and the vehicles go no further",
+                    rack.name, node.name
+                );
+                Diagnostic::warning(Code::FarNode, message)
+                    .label(route.span, "")
+                    .help("lead a path along the rack, with a node every few bays")
+            })
+        })
     })
 }
 

@@ -67,7 +67,7 @@ fn check_reach(
     let ends = [(&carriage.from, route.from), (&carriage.to, route.to)];
     ends.into_iter().find_map(|(terminal, element)| {
         let place = match terminal {
-            Terminal::Element => element,
+            Terminal::Element | Terminal::Slot { .. } => element,
             _ => terminal.node()?,
         };
         let [crane, home, place] = [crane, home, place].map(|id| graph.element(id));
@@ -170,6 +170,17 @@ impl<'l, 'm> Connectivity<'l, 'm> {
         // So many parts that do not hang together are left to the run.
         if starts.len() * goals.len() > MAX_PAIRS {
             return None;
+        }
+        // Any slot may be given out, so all must be in reach.
+        let has_slots = [&carriage.from, &carriage.to]
+            .iter()
+            .any(|end| matches!(end, Terminal::Slot { .. }));
+        if has_slots && carriage.from.formula().or(carriage.to.formula()).is_none() {
+            let mut pairs = starts
+                .iter()
+                .flat_map(|from| goals.iter().map(move |to| (*from, *to)));
+            let error = pairs.find_map(|(from, to)| self.check_trip(route, (by, fleet), from, to));
+            return error.or_else(|| distances::far_slot(&graph.model.elements, route));
         }
         let mut first_error = None;
         for &from in &starts {

@@ -41,6 +41,8 @@ pub enum Accepts {
     Rank,
     /// `"fifo"`, `"lifo"`, or a rank.
     Order,
+    /// `"random"`, or a rank.
+    Put,
     /// A whole number above 0, or a range of them.
     BatchSizes,
     /// Something to tell loads apart by: a text, a quantity, a truth value, a load type or an
@@ -143,6 +145,12 @@ pub enum Timing {
     EachChange,
     /// For each call and free vehicle. It may read `trip` and `previous`, and cannot draw.
     EachCall,
+    /// For each load, and it may read `slot`.
+    EachHandling,
+    /// For each load and free slot. It may read `slot`, and cannot draw.
+    EachSlot,
+    /// The same, and it reads nothing but `load` and `slot`.
+    LoadAndSlot,
     /// For each server, vehicle or unit that stops, which it may read as `server`.
     EachStop,
     /// At the element's event, with the event's load if it has one.

@@ -253,6 +253,9 @@ builtins! {
     /// In a `report` or an `expect`: the share of a `lead`, a `wait`, a `stay` or a tally that is at most `limit`. Of a
     /// `wait`, that is the service level.
     ShareWithin "share_within" ["of", "limit"] [];
+    /// The `slots` of a rack, each `{ at, bay, level, side }`: bays along +X and levels upward, in cells of this `size`. Two
+    /// `sides` have an `aisle` between them.
+    Shelves "shelves" ["bays", "levels", "size"] ["sides", "aisle"];
     /// A fleet's time from rest to rest between two nodes or points, with no load and no traffic.
     TripTime "trip_time" ["fleet", "from", "to"] [];
     /// In `needs`: whichever of these resources is free first. In a route's `by`: whichever of these fleets can be there first.
@@ -316,6 +319,9 @@ constants! {
     /// In a fleet's `pick`, the job at hand: `empty` and `loaded` are the lengths of its two ways, `wait` is the time since
     /// the call, and `sender` and `target` are its elements.
     Trip "trip";
+    /// In a rack's `put` and `fits`, the record of the slot at hand. In a fleet's `load_time` and `unload_time`, that of the
+    /// load's slot, or a blank at an end that is no rack.
+    Slot "slot";
     /// The number of the server at hand, from 0: in a station's formulas for one server, in a breakdown, and at their events.
     Server "server";
     /// In the fields of a source with `on`, the load of the event.
@@ -351,6 +357,7 @@ impl Constant {
                 | Constant::PlainLoad
                 | Constant::Previous
                 | Constant::Trip
+                | Constant::Slot
                 | Constant::Server
                 | Constant::Cause
         )

@@ -6,8 +6,8 @@
 
 use super::element::{self, LOOKS, PLACEMENT, QUEUEING, SENDER, SHIFT_WORK};
 use super::{
-    FieldSpec, Kinds, ResultSpec, belt, body, bulk, control, crowd, load, resource, result, rig,
-    route, run, scene, soft, source, station, vehicle,
+    FieldSpec, Kinds, ResultSpec, belt, body, bulk, control, crowd, load, rack, resource, result,
+    rig, route, run, scene, soft, source, station, vehicle,
 };
 
 /// What a kind is, and which of the sets in [`Kinds`] it belongs to.
@@ -110,6 +110,10 @@ kinds! {
     Buffer "buffer"
         Element { takes: true, sends: true, drops: true, fails: false, serves: false, opening: false },
         [buffer::FIELDS, QUEUEING, SENDER, PLACEMENT, LOOKS] [PASSAGE, CREATION];
+    /// A buffer whose places have addresses. It offers every load that is ready, and keeps its stock by key.
+    Rack "rack"
+        Element { takes: true, sends: true, drops: true, fails: false, serves: false, opening: false },
+        [rack::FIELDS, rack::STORAGE, QUEUEING, SENDER, PLACEMENT, LOOKS] [PASSAGE, CREATION, RACK];
     /// Works on loads.
     Station "station"
         Element { takes: true, sends: true, drops: true, fails: true, serves: true, opening: false },

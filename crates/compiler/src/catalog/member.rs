@@ -46,10 +46,14 @@ members! {
     IsCovered "is_covered" Kinds::only(Kind::Sensor);
     /// Whether it has been covered for its `delay`, and not yet clear for its `clear_delay`.
     IsBlocked "is_blocked" Kinds::only(Kind::Sensor);
-    /// How many units are free. A vehicle is, if it is idle or on its way home, and neither down nor off shift.
-    Free "free" Kinds::only(Kind::Resource).and(Kind::Vehicle);
+    /// How many units or slots are free. A vehicle is, if it is idle or on its way home, and neither down nor off shift.
+    Free "free" Kinds::only(Kind::Resource).and(Kind::Vehicle).and(Kind::Rack);
     /// How many places it keeps for loads that vehicles are to bring, or that wait for resources.
-    Reserved "reserved" Kinds::STATIONS.and(Kind::Buffer);
+    Reserved "reserved" Kinds::STATIONS.and(Kind::Buffer).and(Kind::Rack);
+    /// As `stock[key]`: how many loads of that key are in it, and have not called a vehicle.
+    Stock "stock" Kinds::only(Kind::Rack);
+    /// As `coming[key]`: how many loads of that key have a slot, and have yet to enter.
+    Coming "coming" Kinds::only(Kind::Rack);
     /// For a scene: the share of its present work that is done. It is 0 with no work, and 1 until the load has left.
     Progress "progress" Kinds::STATIONS;
     /// How many bodies it has made, removed or marked since time 0. After the run, it is the result of that name.

@@ -38,6 +38,7 @@ mod kind;
 mod kind_set;
 pub mod load;
 mod member;
+pub(crate) mod rack;
 pub(crate) mod reading;
 pub(crate) mod resource;
 mod result;

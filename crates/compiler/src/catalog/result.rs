@@ -62,7 +62,7 @@ pub enum ResultShape {
     Group(&'static [ResultSpec]),
     /// These results again for each load type.
     ByType(&'static [ResultSpec]),
-    /// These results again for each key of a tally.
+    /// These results again for each key of a tally or a rack.
     ByKey(&'static [ResultSpec]),
     /// These results again for each vehicle, as a list.
     Each(&'static [ResultSpec]),
@@ -275,6 +275,34 @@ pub(super) const PASSAGE: &[ResultSpec] = &[
 pub(super) const CREATION: &[ResultSpec] = &[
     value("created", Count, "Loads that were created."),
     value("dropped", Count, "Loads that were dropped."),
+];
+
+/// The statistics of the share of a rack's slots that hold a load.
+const FILL: &[ResultSpec] = &[
+    value("mean", Share, "The mean, weighted by time."),
+    value(
+        "max",
+        Share,
+        "The most that lasted any time, in any replication.",
+    )
+    .pooled(Greatest),
+];
+
+/// The results of one key of a rack.
+const STOCK: &[ResultSpec] = &[
+    group(
+        "stock",
+        &[value("mean", Number, "The mean, weighted by time.")],
+        "How many of its loads were there, and had not called a vehicle.",
+    ),
+    value("done", Count, "Its loads that left."),
+    value("out_of_stock", Share, "The share of time with no stock."),
+];
+
+pub(super) const RACK: &[ResultSpec] = &[
+    group("fill", FILL, "The share of the slots that held a load."),
+    value("full", Share, "The share of time with no slot free."),
+    shaped("by_key", ResultShape::ByKey(STOCK), "For each `key`."),
 ];
 
 /// The results of a sink.

@@ -9,10 +9,8 @@ const KINDS: &[(Kind, &[&str])] = &[
         Kind::Source,
         &["generator", "create", "arrival", "arrivals"],
     ),
-    (
-        Kind::Buffer,
-        &["queue", "store", "storage", "rack", "delay"],
-    ),
+    (Kind::Buffer, &["queue", "store", "storage", "delay"]),
+    (Kind::Rack, &["racking", "shelf", "warehouse"]),
     (
         Kind::Station,
         &[

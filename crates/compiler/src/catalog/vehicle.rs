@@ -56,9 +56,9 @@ fields! { FIELDS:
     /// goes first. The keys of a list are compared in turn.
     PICK "pick": Accepts::Rank, EachCall, Nothing, "trip.empty";
     /// The time to pick up a load.
-    LOAD_TIME "load_time": TIME_SPAN, EachLoad, Number(0.0), "10 s";
+    LOAD_TIME "load_time": TIME_SPAN, EachHandling, Number(0.0), "10 s";
     /// The time to set a load down.
-    UNLOAD_TIME "unload_time": TIME_SPAN, EachLoad, Number(0.0), "10 s";
+    UNLOAD_TIME "unload_time": TIME_SPAN, EachHandling, Number(0.0), "10 s";
     /// How many loads one carries. It also takes those that wait at the same place for the same target.
     CAPACITY "capacity": Accepts::Count(Positive), Fixed, Number(1.0), "2";
     /// Whether one that falls idle goes home. It takes calls on the way.

@@ -11,7 +11,7 @@ use super::mismatch::mismatch;
 use super::types::Type;
 use super::value::{Form, Value};
 use super::{Evaluator, color};
-use crate::catalog::{Accepts, Bounds, FieldSpec, Kind, Kinds, Timing, run, station};
+use crate::catalog::{Accepts, Bounds, FieldSpec, Kind, Kinds, Timing, rack, run, station};
 use crate::scene::placement::as_vector;
 use crate::scene::thing::DIRECTION;
 
@@ -28,6 +28,7 @@ impl Evaluator<'_> {
             Accepts::Arrivals => self.arrivals_without_blanks(value, span)?,
             // An attribute or a param may hold a blank, for a formula to ask `has`.
             Accepts::Attributes | Accepts::Variations | Accepts::Cases => value,
+            Accepts::Described(_) if field == rack::SLOTS => value,
             Accepts::Key if field == station::SETUP_KEY => value,
             _ => {
                 self.guard_own_field(field, &value, span)?;
@@ -172,6 +173,10 @@ impl Evaluator<'_> {
                 (false, "a number, or a range such as `2..=4`".to_owned())
             }
             Accepts::BatchSizes => return self.as_type(value, &Type::NUMBER, subject, span),
+            Accepts::Put => (
+                is_amount || found.is_keys() || value.as_text().is_some(),
+                "`\"random\"` or a number to sort by".into(),
+            ),
             Accepts::Key => (
                 found.is_key(),
                 "a text, a number, a truth value, a load type or an element".to_owned(),
@@ -336,6 +341,7 @@ impl Evaluator<'_> {
             }
             (Accepts::Choice(choices), _) => choices,
             (Accepts::Order, _) => &["fifo", "lifo"],
+            (Accepts::Put, _) => &["random"],
             (Accepts::Warmup, _) => &["auto"],
             _ => return Ok(()),
         };

@@ -141,6 +141,11 @@ impl<'a> Evaluator<'a> {
                 return Err(self
                     .report(diagnostic.help("report the `position` of the thing that it moves")));
             }
+            if value.ty.contains(&|part| matches!(part, Type::Stock(_))) {
+                let message = "a `report` cannot show a count for each key";
+                let diagnostic = Diagnostic::error(Code::Type, message).label(expr.span, "");
+                return Err(self.report(diagnostic.help("pick a key, as in `stock[\"A\"]`")));
+            }
             if let ty @ (Type::Shape | Type::Curve) = value.ty.innermost().0 {
                 let diagnostic = Diagnostic::error(
                     Code::Type,
@@ -276,7 +281,12 @@ impl<'a> Evaluator<'a> {
         }
         let kind = kinds.iter().next().ok_or(ErrorReported)?;
         if let Some(live) = live(kind) {
-            let (state, ty) = state(live);
+            let (state, mut ty) = state(live);
+            if let (Type::Stock(_), Some(rack)) =
+                (&ty, element.as_known().and_then(ir::Value::element))
+            {
+                ty = Type::Stock(self.type_of_key(self.element_entity(rack))?.into());
+            }
             let mut reads = Reads::STATE;
             if state == State::Progress {
                 reads = reads | Reads::PROGRESS | reading::stepping();
@@ -368,6 +378,8 @@ fn state(live: Live) -> (State, Type) {
         Live::Progress => (State::Progress, Type::NUMBER),
         Live::Free => (State::Free, Type::NUMBER),
         Live::Reserved => (State::Reserved, Type::NUMBER),
+        Live::Stock => (State::Stock, Type::Stock(Type::Any.into())),
+        Live::Coming => (State::Coming, Type::Stock(Type::Any.into())),
         Live::Count => (State::Count, Type::NUMBER),
         Live::TotalMass => (
             State::TotalMass,

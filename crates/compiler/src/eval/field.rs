@@ -276,8 +276,9 @@ impl<'a> Evaluator<'a> {
         frame: &Rc<Frame>,
     ) -> Result<Value, ErrorReported> {
         let field = self.declared_field(id, &written.name.text);
-        let is_rank =
-            field.is_some_and(|field| matches!(field.accepts, Accepts::Rank | Accepts::Order));
+        let is_rank = field.is_some_and(|field| {
+            matches!(field.accepts, Accepts::Rank | Accepts::Order | Accepts::Put)
+        });
         self.context.rank = is_rank.then_some(written.value.span);
         let value = self.eval(&written.value, frame)?;
         let field = field.ok_or(ErrorReported)?;

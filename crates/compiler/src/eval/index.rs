@@ -12,7 +12,7 @@ use super::frame::Frame;
 use super::mismatch::mismatch;
 use super::path::Referent;
 use super::types::Type;
-use super::value::{Form, Value};
+use super::value::{Form, Reads, Value};
 
 impl<'a> Evaluator<'a> {
     /// What a path that ends in indices refers to. They are taken together, since those of a family
@@ -94,6 +94,11 @@ impl<'a> Evaluator<'a> {
         match (&of.form, &of.ty) {
             (Form::Results(results), _) => return self.result_by_key(results, index, at),
             (&Form::Prims(stage), _) => return self.prim(stage, index, at),
+            (_, Type::Stock(key)) => {
+                self.require("the key", key, &index.ty, at)?;
+                let build = |[counts, key]: [_; 2]| ir::Expr::OfKey { counts, key };
+                return self.staged_node_of(Type::NUMBER, [of, index], Reads::NOTHING, span, build);
+            }
             (_, Type::Record(_)) if index.ty == Type::Text => {
                 return self.field_by_text(of, index, at, span);
             }

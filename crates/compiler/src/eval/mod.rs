@@ -61,7 +61,7 @@ use foldhash::{HashMap, HashSet};
 
 use self::attribute::Attributes;
 use self::blank::Blanks;
-use self::builtin::{DataCache, Trips};
+use self::builtin::{DataCache, SlotName, Trips};
 use self::collection::RecordShape;
 use self::diagnostics::{DiagnosticSink, ErrorReported};
 use self::entity::{Entity, EntityId};
@@ -136,6 +136,7 @@ pub(crate) struct Evaluator<'a> {
     pub inferred: InferredDimensions,
     data: DataCache,
     trips: Trips,
+    slot_name: SlotName,
     blanks: Blanks,
     filters: FilterIndices,
     constants: ConstantPool,
@@ -232,6 +233,7 @@ impl<'a> Evaluator<'a> {
             inferred: inferred.clone(),
             data: DataCache::default(),
             trips: Trips::default(),
+            slot_name: SlotName::default(),
             blanks: Blanks::default(),
             filters: FilterIndices::default(),
             constants: ConstantPool::default(),

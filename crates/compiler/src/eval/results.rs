@@ -85,8 +85,10 @@ impl Results {
             Level::Inner(ResultShape::ByType(_)) => {
                 format!("pick a load type, as in `{}.Carton.done`", self.owner)
             }
-            Level::Inner(ResultShape::ByKey(_)) => {
-                "pick a key, as in `groups[\"A\"].mean`".to_owned()
+            Level::Inner(ResultShape::ByKey(specs)) => {
+                let inner = specs.get(1).filter(|_| self.owner != "groups");
+                let inner = inner.map_or("mean", |spec| spec.name);
+                format!("pick a key, as in `{}[\"A\"].{inner}`", self.owner)
             }
             Level::Inner(ResultShape::ByElement(_)) => {
                 format!("pick a station or a fleet, as in `{}[press]`", self.owner)
@@ -330,7 +332,7 @@ impl Evaluator<'_> {
         }
     }
 
-    /// Checks a key against the `by` of the tally.
+    /// Checks a key against the `by` of the tally, or the `key` of the rack.
     fn check_group_key(
         &mut self,
         of: &Results,
@@ -340,6 +342,13 @@ impl Evaluator<'_> {
         let Some(tally) = of.element.map(|tally| self.element_entity(tally)) else {
             return Ok(());
         };
+        if self.kind_of(tally) == Some(Kind::Rack) {
+            let wanted = self.type_of_key(tally)?;
+            if key.ty != Type::Text {
+                self.require("the key", &wanted, &key.ty, span)?;
+            }
+            return Ok(());
+        }
         match self.given(tally, control::BY).transpose()? {
             // Groups go by the text of their keys, so a text can name any.
             Some(_) if key.ty == Type::Text => Ok(()),

@@ -12,6 +12,9 @@ use crate::catalog::{Kind, Kinds, Timing};
 /// The help for a watched formula that changes with the clock at no known moment.
 const RUNNING_CLOCK: &str = "the clock never stands still: use `steps`, a shift, or a comparison of `now` or `load.age` with something steady";
 
+/// Where a formula may read `slot`.
+pub(super) const MEANING_OF_SLOT: &str = "`slot` has a meaning only in a rack's `put` and `fits`, and in the `load_time` and `unload_time` of a fleet that serves one";
+
 /// Whether a server may be at hand for a formula of an element of this kind. For a rule or a tally,
 /// that also depends on the event.
 fn has_server(timing: Timing, owner: Option<Kind>) -> bool {
@@ -19,7 +22,7 @@ fn has_server(timing: Timing, owner: Option<Kind>) -> bool {
     matches!(
         timing,
         EachJob | EachChange | EachStop | EachEvent | WatchedJob
-    ) && !matches!(owner, Some(Kind::Source | Kind::Buffer))
+    ) && !matches!(owner, Some(Kind::Source | Kind::Buffer | Kind::Rack))
 }
 
 impl Evaluator<'_> {
@@ -76,6 +79,10 @@ impl Evaluator<'_> {
             Reads::CHANCE,
             "it is worked out again and again: keep a draw in an attribute of the load",
         );
+        let changing = (
+            Reads::STATE | Reads::CLOCK | Reads::DEADLINE | Reads::STEPS,
+            "it reads only the load and the slot; `put` and a route's `when` may read what changes",
+        );
         let only_at_start = "it is worked out once, at the start: give a value or a distribution";
         let any_clock = (Reads::CLOCK | Reads::DEADLINE | Reads::STEPS, only_at_start);
         let state = (Reads::STATE, only_at_start);
@@ -93,11 +100,15 @@ impl Evaluator<'_> {
             Timing::AtStart => &[after_run, previous, no_load, any_clock, state],
             Timing::EachStep => &[after_run, previous, no_load],
             Timing::Probed => &[after_run, previous, no_load, probed],
-            Timing::EachLoad | Timing::EachJob | Timing::EachBody | Timing::EachEvent => {
-                &[after_run, previous, scene]
-            }
+            Timing::EachLoad
+            | Timing::EachHandling
+            | Timing::EachJob
+            | Timing::EachBody
+            | Timing::EachEvent => &[after_run, previous, scene],
             Timing::EachChange => &[after_run, scene],
             Timing::EachCall => &[after_run, scene, redrawn],
+            Timing::EachSlot => &[after_run, previous, scene, redrawn],
+            Timing::LoadAndSlot => &[after_run, previous, scene, redrawn, changing],
             Timing::Watched => &[after_run, previous, no_load, chance, scene, clock],
             Timing::WatchedLoad => &[after_run, previous, chance, scene, clock],
             Timing::WatchedJob => &[after_run, chance, scene, clock],
@@ -121,10 +132,16 @@ impl Evaluator<'_> {
         let server = (!has_server(timing, owner)).then_some(&server);
         let trip = (Reads::TRIP, "`trip` has a meaning only in a fleet's `pick`");
         let trip = (timing != Timing::EachCall).then_some(&trip);
+        let has_slot = matches!(
+            timing,
+            Timing::EachHandling | Timing::EachSlot | Timing::LoadAndSlot
+        );
+        let slot = (!has_slot).then_some(&(Reads::SLOT, MEANING_OF_SLOT));
         let Some(&(what, help)) = own
             .into_iter()
             .chain(server)
             .chain(trip)
+            .chain(slot)
             .chain(refused)
             .find(|(what, _)| reads.any_of(*what))
         else {

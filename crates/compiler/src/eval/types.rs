@@ -54,6 +54,8 @@ pub enum Type {
     Needs,
     /// `any(…)` of fleets.
     Fleets,
+    /// A rack's `stock` or `coming`, which has a count for each key of this type.
+    Stock(Rc<Type>),
     /// A list of quantities that differ in dimension. Only a rank can be one.
     Keys,
     /// A module, `run`, `total` or a group of results: something to pick a member from.
@@ -206,6 +208,7 @@ impl Type {
                 | Type::Desire
                 | Type::Needs
                 | Type::Fleets
+                | Type::Stock(_)
                 | Type::Keys
         )
     }
@@ -271,6 +274,7 @@ impl Type {
             Type::Event => "an event".to_owned(),
             Type::Desire => "a desire".to_owned(),
             Type::Needs => "a choice of resources".to_owned(),
+            Type::Stock(_) => "a count for each key".to_owned(),
             Type::Fleets => "a choice of fleets".to_owned(),
             Type::Keys => "a list whose members differ in dimension".to_owned(),
             Type::Group => "a group of names".to_owned(),

@@ -123,6 +123,8 @@ impl Reads {
     pub const SERVER: Reads = Reads(1 << 11);
     /// The job that a fleet's `pick` ranks.
     pub const TRIP: Reads = Reads(1 << 12);
+    /// The slot at hand.
+    pub const SLOT: Reads = Reads(1 << 13);
     /// How far the work of a station has come.
     pub const PROGRESS: Reads = Reads(1 << 15);
 
@@ -148,6 +150,7 @@ impl Reads {
             (Reads::PREVIOUS, "reads `previous`"),
             (Reads::SERVER, "reads `server`"),
             (Reads::TRIP, "reads `trip`"),
+            (Reads::SLOT, "reads `slot`"),
             (Reads::PROGRESS, "reads a station's `progress`"),
             (Reads::OWN, "reads `self`"),
             (Reads::SCENE, "reads where a thing is that may move"),

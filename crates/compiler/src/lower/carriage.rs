@@ -27,6 +27,8 @@ pub struct Carriages<'m> {
     network: Option<Network>,
     /// The node that is nearest to each element that has been asked for.
     nearest: HashMap<ElementId, ElementId>,
+    /// The same for the slots of each rack.
+    near_slots: HashMap<ElementId, Terminal>,
     /// All nodes, once a formula may have given any.
     all_nodes: Option<Arc<[ElementId]>>,
 }
@@ -49,6 +51,7 @@ impl<'m> Carriages<'m> {
             has_stand_ins,
             network: None,
             nearest: HashMap::default(),
+            near_slots: HashMap::default(),
             all_nodes: None,
         }
     }
@@ -148,6 +151,9 @@ impl<'m> Carriages<'m> {
             to: to?,
             priority: transport.priority.clone(),
             stays: transport.stays,
+            has_rack: [route.from, route.to]
+                .iter()
+                .any(|end| self.elements[end.index()].rack().is_some()),
         };
         let nodes = [carriage.from.node(), carriage.to.node()];
         let mut outcome = Ok(carriage);
@@ -193,6 +199,9 @@ impl<'m> Carriages<'m> {
         if self.has_stand_ins {
             return Err(ErrorReported);
         }
+        if let Some(rack) = self.elements[element.index()].rack() {
+            return self.end_at_slots(fields, element, rack, is_for_crane);
+        }
         let Some(at) = self.elements[element.index()].at else {
             let name = &self.elements[element.index()].name;
             let message = if is_for_crane {
@@ -218,6 +227,38 @@ impl<'m> Carriages<'m> {
         let node = network.nearest(&at).ok_or(ErrorReported)?;
         self.nearest.insert(element, node);
         Ok(Terminal::Node(node))
+    }
+
+    /// The end of a route at the slots of a rack.
+    fn end_at_slots(
+        &mut self,
+        fields: &mut Fields,
+        id: ElementId,
+        rack: &ir::Rack,
+        is_for_crane: bool,
+    ) -> Result<Terminal, ErrorReported> {
+        if is_for_crane {
+            return Ok(Terminal::Slot {
+                nearest: Arc::default(),
+                among: Arc::default(),
+            });
+        }
+        if let Some(known) = self.near_slots.get(&id) {
+            return Ok(known.clone());
+        }
+        let network = self
+            .network
+            .get_or_insert_with(|| Network::new(self.elements));
+        let steps = rack.slots.len() * (1 + network.nodes.len().isqrt() / 8);
+        fields.ev.spend(steps, fields.span(BY))?;
+        let nearest = network.nearest_to_each(rack.slots.iter().map(|slot| slot.at));
+        let among: IndexSet<_> = nearest.iter().copied().collect();
+        let terminal = Terminal::Slot {
+            nearest: nearest.into(),
+            among: among.into_iter().collect(),
+        };
+        self.near_slots.insert(id, terminal.clone());
+        Ok(terminal)
     }
 }
 

@@ -4,7 +4,7 @@ use diorama_ir::{self as ir, Dispatch, ElementId};
 use glam::DVec3;
 
 use super::fields::Fields;
-use super::{belt, bulk, control, resource, source, station, vehicle};
+use super::{belt, bulk, control, rack, resource, source, station, vehicle};
 use crate::catalog::Kind;
 use crate::catalog::element::{AT, COLOR, DISPATCH, TURN};
 use crate::eval::diagnostics::ErrorReported;
@@ -90,7 +90,11 @@ pub(super) fn fill(
 fn lower_kind(fields: &mut Fields, kind: Kind) -> Result<ir::Kind, ErrorReported> {
     Ok(match kind {
         Kind::Source => ir::Kind::Source(source::source(fields)?.into()),
-        Kind::Buffer => ir::Kind::Buffer(station::buffer(fields)?.into()),
+        Kind::Buffer => ir::Kind::Buffer(station::buffer(fields, None)?.into()),
+        Kind::Rack => {
+            let rack = rack::rack(fields)?;
+            ir::Kind::Buffer(station::buffer(fields, Some(rack))?.into())
+        }
         Kind::Station | Kind::Combiner | Kind::Separator => {
             ir::Kind::Station(station::station(fields, kind)?.into())
         }

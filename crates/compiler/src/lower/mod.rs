@@ -22,6 +22,7 @@ mod load;
 pub(crate) mod model;
 pub(crate) mod overrides;
 pub mod pooling;
+pub(crate) mod rack;
 mod rank;
 mod resource;
 mod roster;

@@ -10,20 +10,25 @@ use crate::catalog::{Kind, buffer};
 use crate::eval::diagnostics::ErrorReported;
 use crate::eval::types::Type;
 
-pub fn buffer(fields: &mut Fields) -> Result<ir::Buffer, ErrorReported> {
+pub fn buffer(fields: &mut Fields, rack: Option<ir::Rack>) -> Result<ir::Buffer, ErrorReported> {
     fields.require_with(&[buffer::LOAD], &[buffer::INITIAL])?;
-    let capacity = fields.capacity(buffer::CAPACITY)?;
+    let (capacity, help) = match &rack {
+        Some(rack) => (
+            Some(rack.slots.len() as u32),
+            "add `slots`, or lower `initial`",
+        ),
+        None => (
+            fields.capacity(buffer::CAPACITY)?,
+            "raise `capacity`, or lower `initial`",
+        ),
+    };
     let initial = fields.count(buffer::INITIAL, 10 * MAX_COUNT)?;
     if let Some(capacity) = capacity.filter(|&capacity| capacity < initial) {
         let message = format!(
             "`{}` starts with {initial} loads, but holds only {capacity}",
             fields.name()
         );
-        return Err(fields.refuse(
-            buffer::INITIAL,
-            message,
-            "raise `capacity`, or lower `initial`",
-        ));
+        return Err(fields.refuse(buffer::INITIAL, message, help));
     }
     let load = match initial {
         // The built-in type is not to join a model that never makes one.
@@ -39,6 +44,7 @@ pub fn buffer(fields: &mut Fields) -> Result<ir::Buffer, ErrorReported> {
         patience,
         initial,
         load,
+        rack: rack.map(Box::new),
     })
 }
 

@@ -58,6 +58,11 @@ pub fn fleet(fields: &mut Fields) -> Result<ir::Fleet, ErrorReported> {
             "give one node for all, or one for each vehicle",
         ));
     }
+    let load_time = fields.formula(LOAD_TIME)?;
+    let unload_time = fields.formula(UNLOAD_TIME)?;
+    let slot = [&load_time, &unload_time]
+        .into_iter()
+        .find_map(|time| fields.ev.slot_read_by(time));
     Ok(ir::Fleet {
         homes,
         drive,
@@ -65,8 +70,9 @@ pub fn fleet(fields: &mut Fields) -> Result<ir::Fleet, ErrorReported> {
             rank,
             trip: fields.ev.trip_locals(),
         }),
-        load_time: fields.formula(LOAD_TIME)?,
-        unload_time: fields.formula(UNLOAD_TIME)?,
+        load_time,
+        unload_time,
+        slot,
         capacity: fields.count(CAPACITY, MAX_COUNT)?,
         returns: fields.flag(RETURNS)?,
         shift: fields.element(SHIFT),

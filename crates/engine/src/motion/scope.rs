@@ -196,6 +196,10 @@ impl Env for SceneEnv<'_> {
         }
     }
 
+    fn live_of_key(&self, rack: ElementId, state: State, key: &Value) -> Value {
+        self.flow.live_of_key(rack, state, key)
+    }
+
     fn placed(&self, thing: ThingId) -> Value {
         let own = self.model.scene.things[thing.index()].role.shape();
         let given = self.dynamics.shape(thing);

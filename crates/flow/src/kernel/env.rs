@@ -33,10 +33,15 @@ impl Env for Kernel<'_, '_> {
             State::IsBlocked => Value::Bool(status.is_blocked),
             State::Free => Value::Number(status.free.into()),
             State::Reserved => Value::Number(status.expected.into()),
+            State::Stock | State::Coming => self.stocks.counts(element, state),
             State::Progress => Value::Missing,
             State::Count => count(status.bodies),
             State::TotalMass => Value::Number(status.body_mass),
         }
+    }
+
+    fn live_of_key(&self, rack: ElementId, state: State, key: &Value) -> Value {
+        self.stocks.count(rack, state, key)
     }
 
     fn of_load(&self, id: LoadId, property: Property) -> Option<Cow<'_, Value>> {

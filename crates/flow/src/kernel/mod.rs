@@ -19,6 +19,7 @@ pub mod quantile_sketch;
 pub mod rank;
 pub mod sorted_map;
 pub mod stats;
+pub mod stock;
 
 use std::cell::RefCell;
 
@@ -37,6 +38,7 @@ use self::memory::LoadMemory;
 use self::move_counts::MoveCounts;
 use self::observers::{Observers, TraceEvent, TraceRow};
 use self::occupancy::{Occupancy, Status, Totals};
+use self::stock::Stocks;
 
 /// The state of a replication that everything else builds on.
 pub struct Kernel<'a, 'w> {
@@ -55,6 +57,7 @@ pub struct Kernel<'a, 'w> {
     pub occupancies: Vec<Occupancy>,
     /// The other live state of each element.
     pub status: Vec<Status>,
+    pub stocks: Box<Stocks>,
     pub total: Totals,
     pub vars: Vec<Value>,
     /// What a formula reads as `server`. Whoever evaluates one for a server, a vehicle or a unit sets
@@ -93,6 +96,7 @@ impl<'a, 'w> Kernel<'a, 'w> {
             loads: Loads::new(model, programs.memo_count, memory),
             occupancies,
             status: vec![Status::default(); model.elements.len()],
+            stocks: Box::default(),
             total: Totals::new(model),
             vars: model.vars.iter().map(|var| var.initial.clone()).collect(),
             server: 0,
@@ -244,6 +248,7 @@ impl<'a, 'w> Kernel<'a, 'w> {
         self.total.created = 0;
         self.total.dropped = 0;
         self.total.packed = 0;
+        self.stocks.restart(self.now);
         if let Some(counts) = &mut self.move_counts {
             counts.restart();
         }

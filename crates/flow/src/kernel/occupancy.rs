@@ -128,7 +128,7 @@ pub struct Status {
     pub is_blocked: bool,
     /// Whether a watched formula has read any of this.
     pub is_watched: bool,
-    /// The free units of a resource, or the free vehicles of a fleet.
+    /// The free units of a resource, the free vehicles of a fleet, or the free slots of a rack.
     pub free: u32,
     /// The servers or vehicles that share its backlog, or else 1. It is [`u32::MAX`] for unlimited
     /// servers.

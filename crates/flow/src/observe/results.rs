@@ -80,6 +80,7 @@ impl Simulation<'_, '_> {
         world.rules.restart_results();
         world.traffic.restart(now);
         world.board.restart_results(now);
+        world.racks.restart_results(now);
         for counters in &mut world.bulk.counters {
             counters.restart(now);
         }

@@ -29,6 +29,10 @@ impl Env for SceneEnv<'_, '_> {
         }
     }
 
+    fn live_of_key(&self, rack: ElementId, state: State, key: &Value) -> Value {
+        self.env.live_of_key(rack, state, key)
+    }
+
     fn progress(&self, station: ElementId, now: Time) -> Value {
         let Element::Station(station) = &self.elements[station.index()] else {
             return Value::Missing;

@@ -14,6 +14,8 @@ use crate::simulation::Simulation;
 /// The most loads that are listed of one pile, queue, batch or carrier, so that a look takes no
 /// longer as they grow.
 pub const MAX_LISTED: usize = 400;
+/// The most slots of a rack whose loads are listed.
+pub const MAX_SLOTS_LISTED: usize = 5000;
 /// The most servers of a station, and units of a resource, that are listed.
 pub const MAX_UNITS: u32 = 48;
 
@@ -69,6 +71,8 @@ pub struct LooseBodyView {
 pub enum LoadPosition {
     /// In a source or a buffer.
     Pile,
+    /// In the slot of a rack that has this number.
+    Slot(u32),
     Queue(u32),
     /// On a server or a vehicle.
     Unit {

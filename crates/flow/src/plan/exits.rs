@@ -28,6 +28,8 @@ pub struct Exits {
     pub takes: bool,
     /// Whether a combiner looks through the element's loads for a match.
     pub is_searched: bool,
+    /// Whether it is a rack that has to try each of its loads in turn.
+    pub tries_every_load: bool,
     /// Whether, if one load cannot leave, no other can.
     pub treats_all_alike: bool,
     /// The routes, if neither conditions, gates nor vehicles have a say in them.
@@ -136,6 +138,14 @@ impl<'a> Plan<'a> {
                 && !exits.all.is_empty()
                 && !exits.is_weighted
                 && exits.diverts.is_empty();
+            // A combiner that looks for a match finds it without that.
+            let is_sought = |link: &LinkId| {
+                let link = self.link(*link);
+                link.inlet > 0 && self.takes_only_matches(link.to)
+            };
+            exits.tries_every_load = element.rack().is_some()
+                && !exits.treats_all_alike
+                && !exits.all.iter().all(is_sought);
             // Only the search knows of the resources that loads hold.
             let needs_search =
                 exits.takes || self.has_takes && routes().any(|route| route.give.is_some());

@@ -28,7 +28,7 @@ impl Simulation<'_, '_> {
     pub(super) fn call_vehicle(&mut self, load: LoadId, spot: u32, route: LinkId) {
         let world = &mut self.world;
         let fleets = world.plan.link(route).route.fleets();
-        let Some((pickup, rank)) =
+        let Some((mut pickup, rank)) =
             world
                 .board
                 .prepare(load, spot, route, world.plan, &mut world.kernel)
@@ -37,6 +37,7 @@ impl Simulation<'_, '_> {
         };
         self.reserve(route, Reservation::Keep);
         let world = &mut self.world;
+        pickup.find_slots(world);
         if let Some(attendant) = world.attendants.take(load, fleets) {
             if let Element::Fleet(fleet) = &mut self.elements[attendant.vehicle.0.index()] {
                 fleet.take_over(attendant, pickup, world);

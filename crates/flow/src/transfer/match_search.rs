@@ -1,4 +1,5 @@
-//! The search through a buffer for a load that a combiner with `match` takes out of turn.
+//! The search through a buffer for a load that a combiner with `match` takes out of turn, and
+//! through a rack for any that can leave.
 
 use diorama_ir::ElementId;
 
@@ -30,6 +31,16 @@ impl Simulation<'_, '_> {
             buffer.match_index = Some(index);
         }
         found
+    }
+
+    /// The move of the best load that has one, of those behind the first of a rack.
+    #[inline(never)]
+    pub(super) fn search_rack(&mut self, sender: ElementId) -> Option<Move> {
+        let Element::Buffer(rack) = &mut self.elements[sender.index()] else {
+            return None;
+        };
+        let mut offers = rack.offers_to_search(&mut self.world).into_iter().skip(1);
+        offers.find_map(|offer| self.try_offer(sender, Offer::ordinary(offer.load, offer.spot)))
     }
 
     fn search_index(&mut self, buffer: ElementId, index: &mut MatchIndex) -> Option<Move> {

@@ -301,7 +301,8 @@ impl Simulation<'_, '_> {
     #[inline(never)]
     fn ask_target(&mut self, sender: ElementId, link: LinkId, to: ElementId) -> Option<Move> {
         let plan = self.world.plan;
-        if plan.exits[sender.index()].is_searched {
+        let exits = &plan.exits[sender.index()];
+        if exits.is_searched | exits.tries_every_load {
             return self.search_move(sender);
         }
         for index in 0..self.world.plan.exits[sender.index()].tries() {
@@ -461,7 +462,10 @@ impl Simulation<'_, '_> {
                 return Some(found);
             }
         }
-        if self.world.plan.exits[sender.index()].is_searched {
+        let exits = &self.world.plan.exits[sender.index()];
+        if exits.tries_every_load {
+            self.search_rack(sender)
+        } else if exits.is_searched {
             self.search_match(sender)
         } else {
             None

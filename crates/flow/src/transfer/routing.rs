@@ -309,20 +309,22 @@ impl Simulation<'_, '_> {
         if occupancy.has_room() || !has_admission_rule && (is_return || link.leg == Leg::Delivery) {
             return true;
         }
-        if !has_admission_rule {
-            if self.world.plan.is_ranked_buffer(link.to)
-                && !self.router.full_buffers.contains(&link.to)
-            {
-                self.router.full_buffers.push(link.to);
+        let is_taken = has_admission_rule && {
+            let target = &mut self.elements[link.to.index()];
+            if is_return {
+                target.can_take_back(search.load, link, &mut self.world)
+            } else {
+                target.can_take(search.load, link, &mut self.world)
             }
-            return false;
+        };
+        if !is_taken
+            && self.contest.has_ranked_buffers
+            && self.world.plan.is_ranked_buffer(link.to)
+            && !self.router.full_buffers.contains(&link.to)
+        {
+            self.router.full_buffers.push(link.to);
         }
-        let target = &mut self.elements[link.to.index()];
-        if is_return {
-            target.can_take_back(search.load, link, &mut self.world)
-        } else {
-            target.can_take(search.load, link, &mut self.world)
-        }
+        is_taken
     }
 
     #[cold]

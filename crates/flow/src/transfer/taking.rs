@@ -94,6 +94,9 @@ impl Simulation<'_, '_> {
         }
         if asker.has_place {
             self.reserve(link, Reservation::Keep);
+            if let Some(rack) = self.world.racks.get_mut(to) {
+                rack.keep_slot(load, &mut self.world.kernel);
+            }
         }
         let mut is_unsure = self.watch_way(load, &asker) != WayState::OpenForGood;
         match &mut self.elements[sender.index()] {
@@ -190,7 +193,11 @@ impl Simulation<'_, '_> {
             return;
         };
         self.world.allocator().withdraw_for_load(load);
-        self.world.offer_room(self.world.plan.link(asker.link).to);
+        let target = self.world.plan.link(asker.link).to;
+        if let Some(rack) = self.world.racks.get_mut(target) {
+            rack.cancel_slot(load, &mut self.world.kernel);
+        }
+        self.world.offer_room(target);
         if let Element::Station(station) = &mut self.elements[asker.sender.index()] {
             station.offer_again(load, asker.spot, &self.world);
         }

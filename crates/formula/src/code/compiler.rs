@@ -241,6 +241,7 @@ impl<'m> Compiler<'m> {
             | Expr::Record { .. }
             | Expr::Each { .. }
             | Expr::TripTime { .. }
+            | Expr::OfKey { .. }
             | Expr::Elapsed { .. }
             | Expr::Steps(_)
             | Expr::Load

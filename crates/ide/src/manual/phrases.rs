@@ -25,6 +25,7 @@ pub fn choices(field: &FieldSpec) -> &'static [&'static str] {
     match field.accepts {
         Accepts::Choice(choices) => choices,
         Accepts::Order => &["fifo", "lifo"],
+        Accepts::Put => &["random"],
         Accepts::Warmup => &["auto"],
         _ => &[],
     }
@@ -52,7 +53,7 @@ pub fn takes(field: &FieldSpec) -> String {
         Accepts::Choice(_) => either(quoted()),
         Accepts::Amount => "a quantity".to_owned(),
         Accepts::Rank => "a quantity, or a list of them".to_owned(),
-        Accepts::Order => {
+        Accepts::Order | Accepts::Put => {
             either(quoted().chain(["a quantity", "a list of them"].map(String::from)))
         }
         Accepts::BatchSizes => "a whole number > 0, or a range of them".to_owned(),
@@ -113,6 +114,8 @@ pub fn formula(field: &FieldSpec) -> &'static str {
         Timing::EachJob => "for each load, with `server`",
         Timing::EachChange => "for each load, with `server` and `previous`",
         Timing::EachCall => "for each call and free vehicle, with `trip` and `previous`",
+        Timing::EachHandling => "for each load, with `slot`",
+        Timing::EachSlot | Timing::LoadAndSlot => "for each load and free slot, with `slot`",
         Timing::EachStop => "each time, with `server`",
         Timing::WatchedJob => {
             "for each load, with `server` and `previous`, and when what it reads changes"

@@ -157,3 +157,12 @@ fn a_trip_offers_its_members() {
         &["items", "done"],
     );
 }
+
+#[test]
+fn a_rack_offers_its_stock() {
+    assert_offers(
+        "rack high { slots: [] }; report left = high.§",
+        &["stock", "coming", "free", "fill", "by_key"],
+        &["utilization"],
+    );
+}

@@ -9,7 +9,7 @@ use proptest::prelude::*;
 
 use super::census::{Census, Mark, Verdict};
 use super::models::wide::{self, wide_models};
-use super::models::{Dice, Scope, Topic, depots, fans, shops, sketches};
+use super::models::{Dice, Scope, Topic, depots, fans, shops, sketches, stores};
 use super::{ALL_TOPICS, EVERYTHING, Run, histories, is_close, model_of, result, traced};
 use crate::usage::Usage::{self, *};
 use crate::{TICK, World};
@@ -216,6 +216,19 @@ fn on_fleets_that_choose() {
     let census = compare_wide(depots::fleets, 40);
     census.falls_short_in_at_most(15);
     census.uses(20, DISPATCH);
+}
+
+#[test]
+fn on_racks() {
+    let census = compare_wide(stores::store, 40);
+    census.falls_short_in_at_most(10);
+    let rules = [
+        NoFreeSlotFits,
+        PutPassesFirstSlot,
+        VehicleGoesToSlot,
+        RackOffersEveryLoad,
+    ];
+    census.uses(10, &rules);
 }
 
 #[test]

@@ -39,6 +39,11 @@ impl Mast {
                 continue;
             };
             for (terminal, element) in [(&carriage.from, route.from), (&carriage.to, route.to)] {
+                if let (Terminal::Slot { .. }, Some(rack)) =
+                    (terminal, plant.element(element).rack())
+                {
+                    places.extend(rack.slots.iter().map(|slot| slot.at));
+                }
                 let elements = match terminal {
                     Terminal::Element => &[element],
                     _ => terminal.nodes(),

@@ -1,5 +1,7 @@
 //! The 3D drawing of each element that stands still, made to the measures of its footprint.
 
+use std::collections::BTreeMap;
+
 use diorama_geometry::Placement;
 use diorama_ir::{Element, Kind, Opening, Role, Station};
 use glam::{DQuat, DVec2, DVec3};
@@ -7,13 +9,15 @@ use glam::{DQuat, DVec2, DVec3};
 use super::mesh_builder::{CORNERS, MeshBuilder};
 use super::scene_builder::{PANEL, RUBBER, SLATE, STEEL, SceneBuilder, color_or};
 use super::stance::Stance;
-use crate::layout::{BeltPath, Benches, DECK_HEIGHT, Footprint, PLINTH_HEIGHT, Site};
+use crate::layout::{BeltPath, Benches, DECK_HEIGHT, Footprint, PLINTH_HEIGHT, Shelving, Site};
 use crate::{Color, State, Track};
 
 /// The colour of sources and inlets.
 const SOURCE: Color = [58, 150, 170];
 /// The colour of sinks and outlets.
 const SINK: Color = [98, 104, 186];
+/// The colour of a rack's beams.
+const BEAM: Color = [224, 128, 48];
 /// The colour of a sensor's posts.
 const SENSOR: Color = [226, 190, 72];
 
@@ -44,6 +48,7 @@ impl<'d> Drawing<'d> {
             Footprint::Source { hood, .. } => self.source(*hood, &site.footprint),
             Footprint::Sink { hood } => self.hood(*hood, SINK, -1.0),
             Footprint::Buffer { pile } => self.buffer(pile.size() + 0.2),
+            Footprint::Rack(shelving) => self.rack(shelving),
             Footprint::Plain { pile } => self.plain_box(pile.size() + 0.2),
             Footprint::Station(benches) => {
                 if let Kind::Station(station) = kind {
@@ -125,6 +130,35 @@ impl<'d> Drawing<'d> {
         });
         self.part("deck", STEEL, |mesh| {
             mesh.block(up(PLINTH_HEIGHT - 0.02), (size - 0.14).extend(0.02));
+        });
+    }
+
+    /// Draws a pair of beams under each slot, and an upright at each corner of each bay.
+    fn rack(&mut self, shelving: &Shelving) {
+        let cell = shelving.cell;
+        // The uprights by their place in centimetres, each with its foot and its top.
+        let mut uprights = BTreeMap::new();
+        for shelf in &shelving.shelves {
+            for corner in CORNERS {
+                let foot = *shelf + (corner * cell.truncate() / 2.0).extend(0.0);
+                let place = [foot.x, foot.y].map(|metres| (metres * 100.0).round() as i64);
+                let (lowest, top) = uprights.entry(place).or_insert((foot.with_z(0.0), 0.0));
+                lowest.z = foot.z.min(lowest.z);
+                *top = (foot.z + cell.z).max(*top);
+            }
+        }
+        self.body(SLATE, |mesh| {
+            for (foot, top) in uprights.into_values() {
+                mesh.block(foot, [0.07, 0.07, top - foot.z]);
+            }
+        });
+        self.part("beams", BEAM, |mesh| {
+            for shelf in &shelving.shelves {
+                for side in [-1.0, 1.0] {
+                    let across = DVec3::Y * side * (cell.y / 2.0 - 0.04);
+                    mesh.block(*shelf + across - up(0.06), [cell.x, 0.08, 0.07]);
+                }
+            }
         });
     }
 

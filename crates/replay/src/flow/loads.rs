@@ -92,7 +92,7 @@ enum Slot {
     },
     Belt(ElementId),
     Body,
-    /// A place in a queue, on a server or on a vehicle.
+    /// A place in a rack or a queue, on a server or on a vehicle.
     Numbered(ElementId, LoadPosition),
     /// A place among the contents of the load with the serial number `carrier`.
     Inside {
@@ -367,7 +367,7 @@ impl<'p> LoadRecorder<'p> {
             // A plain box has only its pile to show a load in.
             _ if is_on_plain_box => self.slot_in_pile(view, old),
             LoadPosition::Belt(_) => Some(Slot::Belt(view.element)),
-            LoadPosition::Queue(_) | LoadPosition::Unit { .. } => {
+            LoadPosition::Slot(_) | LoadPosition::Queue(_) | LoadPosition::Unit { .. } => {
                 Some(Slot::Numbered(view.element, view.position))
             }
         }
@@ -476,6 +476,10 @@ fn stance_at_site(site: &Site, position: LoadPosition, slot: Slot, size: DVec3) 
         return Some(Stance::on(placement, point));
     }
     match (&site.footprint, position) {
+        (Footprint::Rack(shelving), LoadPosition::Slot(number)) => Some(Stance::on(
+            placement,
+            *shelving.shelves.get(number as usize)?,
+        )),
         (Footprint::Station(benches), LoadPosition::Queue(index)) => {
             let (queue, table) = benches.queue()?;
             let point = table + queue.position(index, size.z)?;

@@ -70,7 +70,7 @@ impl<'m> Placer<'m> {
         self.placements
     }
 
-    /// Places openings, and the elements that have an `at` of their own.
+    /// Places openings, racks, and the elements that have an `at` of their own.
     fn place_fixed(&mut self) {
         for id in self.unplaced() {
             let element = self.element(id);
@@ -78,6 +78,9 @@ impl<'m> Placer<'m> {
                 // It takes no floor, since what feeds an inlet may well stand over an outlet.
                 self.placements[id.index()] = Some(placement);
                 self.frontier.push_back(id);
+            } else if let Some(Footprint::Rack(shelving)) = &self.footprints[id.index()] {
+                let pose = shelving.placement.pose();
+                self.put(id, pose.at, pose.turn);
             } else if let Some(at) = element.at
                 && !element.borrows_at
             {

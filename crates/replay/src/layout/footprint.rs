@@ -7,7 +7,7 @@ use diorama_ir::{Element, Kind, Opening, Siting};
 use glam::{DVec2, DVec3};
 
 use super::opening::bounds_of;
-use super::{BeltPath, Benches, Stacking};
+use super::{BeltPath, Benches, Shelving, Stacking};
 
 /// The height at which loads ride and are worked on.
 pub const DECK_HEIGHT: f64 = 0.8;
@@ -28,6 +28,7 @@ pub enum Footprint {
     Buffer {
         pile: Stacking,
     },
+    Rack(Shelving),
     Station(Benches),
     Belt(BeltPath),
     Gate {
@@ -71,6 +72,9 @@ impl Footprint {
                 hood,
                 pile: pile(None, DVec3::new(0.6, hood.y, 1.3)),
             },
+            _ if let Some(rack) = element.rack() => {
+                Footprint::Rack(Shelving::new(element, rack, load))
+            }
             Kind::Buffer(buffer) => Footprint::Buffer {
                 pile: pile(buffer.capacity, DVec3::new(2.3, 1.8, 1.5)),
             },
@@ -117,6 +121,7 @@ impl Footprint {
                 }
                 bounds
             }
+            Footprint::Rack(shelving) => shelving.bounds(),
             Footprint::Sink { hood } => centred(hood.truncate()),
             Footprint::Buffer { pile } | Footprint::Plain { pile } => centred(pile.size() + 0.2),
             Footprint::Gate { size } => centred(*size + DVec2::Y * 0.2),

@@ -9,6 +9,7 @@ mod benches;
 mod footprint;
 mod layers;
 mod opening;
+mod shelving;
 mod stacking;
 
 use diorama_check::types_held;
@@ -22,6 +23,7 @@ pub(crate) use self::benches::Benches;
 pub(crate) use self::footprint::{DECK_HEIGHT, Footprint, PERSON_SPACING, PLINTH_HEIGHT};
 pub use self::layers::layers;
 pub(crate) use self::opening::opening_of;
+pub(crate) use self::shelving::Shelving;
 pub(crate) use self::stacking::{CARGO_HEIGHT, Stacking, is_pallet};
 
 /// The width of a path.

@@ -260,3 +260,20 @@ fn a_crane_moves_its_axes_together_and_its_mast_stays_on_the_floor() {
         [14.0, 0.0, 4.0 + 0.42 + 0.15],
     );
 }
+
+#[test]
+fn a_rack_shows_each_load_on_the_shelf_of_its_slot() {
+    let recording = recorded(
+        "load Cube { length: 1 m, width: 1 m, height: 1 m }
+        rack high {
+          slots: shelves(bays: 2, levels: 2, size: (2, 1, 1.5) m)
+          at: (10, 0) m, turn: 90 deg, initial: 3, load: Cube, dwell: 1 h
+        }
+        sink out
+        high -> out
+        run { duration: 1 s }",
+    );
+    for (load, place) in (1..).zip([[10.0, 1.0, 0.5], [10.0, 1.0, 2.0], [10.0, 3.0, 0.5]]) {
+        assert_near(recording.load(load, 0.5).unwrap(), place);
+    }
+}

@@ -182,6 +182,22 @@ pub const SECTIONS: &[Section] = &[
     Section {
         order: FULLEST,
         ..section(
+            "Rack",
+            &["rack"],
+            &[
+                plain("throughput", "throughput"),
+                WIP,
+                main("fill", "fill.mean"),
+                plain("max fill", "fill.max"),
+                optional("full", "full"),
+                STAY,
+                DROPPED,
+            ],
+        )
+    },
+    Section {
+        order: FULLEST,
+        ..section(
             "Belt",
             &["belt"],
             &[

@@ -12,6 +12,7 @@ mod json;
 mod list;
 mod lookup;
 mod math;
+mod rack;
 mod sample;
 mod shape;
 mod trip;
@@ -22,6 +23,7 @@ use diorama_ir::{Desire, Distribution, Function, Math, Summary};
 
 pub use self::data::{DataCache, TableOrigin};
 pub use self::lookup::index_of_positions;
+pub use self::rack::SlotName;
 pub use self::trip::Trips;
 use super::Evaluator;
 use super::call::{ArgumentValue, argument_for};
@@ -195,6 +197,7 @@ impl Evaluator<'_> {
             B::Average => self.probe(Summary::Average, call),
             B::Percentile => self.percentile(call),
             B::ShareWithin => self.share_within(call),
+            B::Shelves => self.shelves(call),
             B::TripTime => self.trip_time(call),
             B::Any => self.any_of(call),
         }

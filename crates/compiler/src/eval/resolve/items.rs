@@ -424,6 +424,7 @@ impl<'a> Resolver<'a, '_> {
         let is_choice = match field.accepts {
             Accepts::Choice(choices) => choices.contains(&word.as_str()),
             Accepts::Order => ["fifo", "lifo"].contains(&word.as_str()),
+            Accepts::Put => word == "random",
             Accepts::Color => crate::eval::color::parse(word).is_some(),
             _ => false,
         };

@@ -44,6 +44,8 @@ fn companions(kind: Kind, field: &str) -> &'static str {
         (Kind::Source, "when") => "on: press.finish",
         (Kind::Source, _) => "limit: 1",
         (Kind::Buffer, "load") => "initial: 1",
+        (Kind::Rack, "load") => "slots: shelves(3, 3, (1, 1, 1) m); initial: 1",
+        (Kind::Rack, _) => "slots: shelves(3, 3, (1, 1, 1) m)",
         (Kind::Combiner, "time" | "max_wait") => "",
         (_, "batch_key" | "max_wait") => "time: 1 s; batch: 2",
         (_, "setup_key" | "setup_needs") => "time: 1 s; setup: 1 s",

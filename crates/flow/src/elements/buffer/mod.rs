@@ -1,12 +1,18 @@
-//! A buffer holds loads in a queue, after their dwell and until their patience ends (reneging).
+//! A buffer holds loads in a queue, after their dwell and until their patience ends (reneging). A
+//! rack is one that also gives each a slot.
 
+mod free_slots;
 pub mod match_index;
 mod observe;
+mod put_away;
+pub mod rack;
 
 use diorama_base::source::Span;
+use diorama_formula::Signal;
 use diorama_ir::{self as ir, ElementId, LoadId, Order, Value};
 
 use self::match_index::MatchIndex;
+use self::rack::Rack;
 use crate::elements::protocol::{
     Behavior, Declared, FollowUp, Profile, Receiver, Reservation, Selectivity, Sender,
 };
@@ -14,13 +20,14 @@ use crate::elements::queue::Queue;
 use crate::elements::queue::deadlines::Deadlines;
 use crate::elements::queue::discipline::sorting_bytes;
 use crate::elements::stops::Interruption;
+use crate::kernel::Kernel;
 use crate::kernel::bound_formula::BoundFormula;
 use crate::kernel::event_queue::{EventKey, Phase, Timer};
 use crate::kernel::link::{LinkId, Way};
 use crate::kernel::memory::SORTED_BYTES;
 use crate::observe::deadlock::precondition::is_shut_by_capacity;
 use crate::observe::snapshot::LoadPosition;
-use crate::plan::Link;
+use crate::plan::{Leg, Link};
 use crate::services::load_factory::LoadFactory;
 use crate::services::resources::claim::ClaimNews;
 use crate::transfer::offer::{Exit, Offer};
@@ -38,6 +45,7 @@ pub struct Buffer<'a> {
     patience: Option<Deadlines<'a>>,
     /// Whether its loads go as they become ready, and nothing else keeps track of them.
     is_plain: bool,
+    is_rack: bool,
     /// How many loads have joined `queue`.
     pub readied: u64,
     created: u64,
@@ -49,6 +57,9 @@ pub struct Buffer<'a> {
 impl Buffer<'_> {
     /// Takes in a load, which dwells first if it has to.
     fn store(&mut self, load: LoadId, world: &mut World) {
+        if self.is_rack {
+            self.change_rack(world, |rack, kernel| rack.store(load, kernel));
+        }
         world.enter(self.id, load);
         self.queue.register(load, world);
         if let Some(patience) = &mut self.patience {
@@ -64,6 +75,19 @@ impl Buffer<'_> {
         }
         world.kernel.make_ready(self.id, load);
         self.enqueue(load, world);
+    }
+
+    /// Changes its slots or its stock, and tells those who watch it.
+    #[inline(never)]
+    fn change_rack(&self, world: &mut World, change: impl FnOnce(&mut Rack, &mut Kernel)) {
+        if let Some(rack) = world.racks.get_mut(self.id) {
+            change(rack, &mut world.kernel);
+        }
+        if world.kernel.status[self.id.index()].is_watched {
+            world
+                .watchers
+                .signal(Signal::Element(self.id), &mut world.kernel);
+        }
     }
 
     /// Offers a load that has been made ready.
@@ -102,6 +126,12 @@ impl Buffer<'_> {
         if !was_ready && let Some(dwell) = &mut self.dwell {
             dwell.remove(load, world.kernel.loads[load].ready, world);
         }
+        if self.is_rack {
+            self.change_rack(world, |rack, kernel| {
+                rack.withdraw(load, kernel);
+                rack.release(load, false, kernel);
+            });
+        }
         self.dropped += 1;
         world.offer_room(self.id);
         world.wake(self.id);
@@ -136,18 +166,30 @@ impl Buffer<'_> {
     }
 }
 
+/// Whether it is a rack with `fits`, which has to be asked about each load.
+fn is_choosy(spec: &ir::Buffer) -> bool {
+    spec.rack.as_ref().is_some_and(|rack| rack.fits.is_some())
+}
+
 impl<'a> Declared<'a> for Buffer<'a> {
     type Spec = ir::Buffer;
 
     fn profile(spec: &ir::Buffer) -> Profile {
-        let is_sorted =
-            spec.dwell.is_some() || spec.patience.is_some() || !matches!(spec.order, Order::Fifo);
+        let is_sorted = spec.rack.is_some()
+            || spec.dwell.is_some()
+            || spec.patience.is_some()
+            || !matches!(spec.order, Order::Fifo);
         Profile {
             units: 1,
             can_fail: false,
-            selectivity: Selectivity::None,
+            selectivity: if is_choosy(spec) {
+                Selectivity::ByAnything
+            } else {
+                Selectivity::None
+            },
             queueing_bytes: if is_sorted {
-                sorting_bytes(&spec.order).max(SORTED_BYTES)
+                let for_slot = if spec.rack.is_some() { SORTED_BYTES } else { 0 };
+                sorting_bytes(&spec.order).max(SORTED_BYTES) + for_slot
             } else {
                 0
             },
@@ -156,7 +198,10 @@ impl<'a> Declared<'a> for Buffer<'a> {
     }
 
     fn new(id: ElementId, spec: &'a ir::Buffer, world: &mut World<'a, '_>) -> Self {
-        world.kernel.occupancies[id.index()].set_capacity(spec.capacity);
+        if !is_choosy(spec) {
+            world.kernel.occupancies[id.index()].set_capacity(spec.capacity);
+        }
+        let is_rack = spec.rack.is_some();
         let deadlines = |name, formula, phase| {
             let field = BoundFormula::optional(id, name, formula, &world.kernel)?;
             Some(Deadlines::new(field, Timer::new(phase, id.0, 0)))
@@ -166,14 +211,23 @@ impl<'a> Declared<'a> for Buffer<'a> {
         // A fleet goes on ranking the loads that have called it, so each needs a rank of its own.
         let is_irregular = dwell.is_some() || patience.is_some() || world.plan.is_ranked_buffer(id);
         let is_searched = world.plan.exits[id.index()].is_searched;
-        let queue = Queue::new(id, &spec.order, is_irregular || is_searched, world);
+        let queue = Queue::new(
+            id,
+            &spec.order,
+            is_irregular || is_searched || is_rack,
+            world,
+        );
         let match_index = if is_searched && queue.goes_by_turn() {
             MatchIndex::new(id, world.plan).map(Box::new)
         } else {
             None
         };
         Buffer {
-            is_plain: patience.is_none() && !is_searched && !world.plan.is_ranked_buffer(id),
+            is_rack,
+            is_plain: patience.is_none()
+                && !is_searched
+                && !is_rack
+                && !world.plan.is_ranked_buffer(id),
             id,
             spec,
             queue,
@@ -215,12 +269,15 @@ impl<'a> Behavior<'a> for Buffer<'a> {
 }
 
 impl Receiver for Buffer<'_> {
-    fn can_take(&mut self, _: LoadId, _: &Link, _: &mut World) -> bool {
-        false
+    fn can_take(&mut self, load: LoadId, link: &Link, world: &mut World) -> bool {
+        let rack = world.racks.get_mut(self.id);
+        link.leg == Leg::Delivery
+            || rack.is_some_and(|rack| rack.has_slot_for(load, &mut world.kernel))
     }
 
     fn can_take_back(&mut self, _: LoadId, _: &Link, _: &mut World) -> bool {
-        false
+        // It has left a slot that it fits.
+        true
     }
 
     fn reserve(&mut self, _: &Link, _: Reservation) {}
@@ -230,10 +287,23 @@ impl Receiver for Buffer<'_> {
     }
 
     fn is_full(&self, world: &World) -> bool {
-        world.kernel.occupancies[self.id.index()].is_full()
+        match world.racks.get(self.id) {
+            Some(rack) => !rack.has_free_slot(),
+            None => world.kernel.occupancies[self.id.index()].is_full(),
+        }
     }
 
-    fn is_shut_to(&mut self, _: LoadId, link: &Link, sender: ElementId, world: &mut World) -> bool {
+    fn is_shut_to(
+        &mut self,
+        load: LoadId,
+        link: &Link,
+        sender: ElementId,
+        world: &mut World,
+    ) -> bool {
+        if is_choosy(self.spec) {
+            let is_return = link.to == sender && link.leg == Leg::Direct;
+            return !is_return && !self.can_take(load, link, world);
+        }
         is_shut_by_capacity(link, sender, world)
     }
 }
@@ -255,6 +325,9 @@ impl<'a> Sender<'a> for Buffer<'a> {
         if let Some(patience) = &mut self.patience {
             patience.end_patience(offer.load, world);
         }
+        if self.is_rack {
+            self.change_rack(world, |rack, kernel| rack.withdraw(offer.load, kernel));
+        }
         if !self.queue.is_empty() {
             world.wake(self.id);
         }
@@ -262,11 +335,14 @@ impl<'a> Sender<'a> for Buffer<'a> {
     }
 
     fn release(&mut self, load: LoadId, _: u32, _: LinkId, world: &mut World<'a, '_>) {
+        if self.is_rack {
+            self.change_rack(world, |rack, kernel| rack.release(load, true, kernel));
+        }
         world.leave(self.id, load);
         world.offer_room(self.id);
     }
 
     fn position_of_withdrawn(&self, _: u32) -> Option<LoadPosition> {
-        Some(LoadPosition::Pile)
+        (!self.is_rack).then_some(LoadPosition::Pile)
     }
 }

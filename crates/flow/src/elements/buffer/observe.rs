@@ -26,15 +26,27 @@ impl Observable for Buffer<'_> {
         let mut fields = flow_results(self.id, window, world);
         fields.push(("created", count(self.created)));
         fields.push(("dropped", count(self.dropped)));
+        if let Some(rack) = world.racks.get(self.id) {
+            fields.extend(rack.results(window, world.plan, &mut world.kernel));
+        }
         fields
     }
 
     fn live_state(&self, simulation: &Simulation) -> Value {
-        simulation.live_record(self.id, &[State::Content, State::IsDown, State::Reserved])
+        use State::*;
+        let states: &[State] = if self.is_rack {
+            &[Content, IsDown, Reserved, Free, Stock, Coming]
+        } else {
+            &[Content, IsDown, Reserved]
+        };
+        simulation.live_record(self.id, states)
     }
 
     fn show(&self, viewer: &mut Viewer, simulation: &Simulation) {
-        viewer.pile(self.held(&simulation.world.kernel.loads));
+        match simulation.world.racks.get(self.id) {
+            Some(rack) => rack.show(viewer),
+            None => viewer.pile(self.held(&simulation.world.kernel.loads)),
+        }
     }
 
     fn note_demand(&self, demand: &mut Demand, _: &World) {
@@ -119,7 +131,8 @@ impl<'a> Liveness<'a> for Buffer<'a> {
 impl Buffer<'_> {
     /// Whether a load that is yet to come may be offered while its first load stays.
     fn may_offer_newcomers(&self, world: &World) -> bool {
-        self.patience.is_some()
+        self.is_rack
+            || self.patience.is_some()
             || world.plan.is_ranked_buffer(self.id)
             || world.plan.exits[self.id.index()].is_searched
     }
@@ -138,7 +151,8 @@ impl Buffer<'_> {
 
     /// Every load that may be offered before another comes or goes.
     fn possible_offers(&mut self, world: &mut World) -> Vec<Offer> {
-        if !self.queue.has_pick() && !world.plan.exits[self.id.index()].is_searched {
+        if !self.is_rack && !self.queue.has_pick() && !world.plan.exits[self.id.index()].is_searched
+        {
             return self.first_offer(world).into_iter().collect();
         }
         self.queue

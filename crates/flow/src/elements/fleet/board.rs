@@ -115,6 +115,30 @@ impl PartialOrd for CallRank {
 }
 
 impl Pickup {
+    /// Has a rack that it is for keep a slot, and makes the slots its ends, unless nodes are named.
+    #[inline]
+    pub fn find_slots(&mut self, world: &mut World) {
+        let plan = world.plan;
+        let route = plan.link(self.route).route;
+        let Some(carriage) = route.carriage.as_ref().filter(|it| it.has_rack) else {
+            return;
+        };
+        if let Some(rack) = world.racks.get_mut(route.to) {
+            rack.keep_slot(self.load, &mut world.kernel);
+        }
+        let berth = |terminal: &Terminal, id, is_coming| {
+            let Terminal::Slot { nearest, .. } = terminal else {
+                return None;
+            };
+            let slot = world.racks.get(id)?.slot_of(self.load, is_coming)?;
+            let node = nearest.get(slot as usize);
+            Some(node.map_or(Berth::Slot(id, slot), |node| Berth::of_node(*node, plan)))
+        };
+        let from = berth(&carriage.from, route.from, false).unwrap_or(self.from);
+        let to = berth(&carriage.to, route.to, true).unwrap_or(self.to);
+        (self.from, self.to) = (from, to);
+    }
+
     /// Where it goes, unless it must go alone.
     fn trip(&self, plan: &Plan) -> Option<Trip> {
         (!self.stays).then(|| (self.from, self.to, plan.link(self.route).to))

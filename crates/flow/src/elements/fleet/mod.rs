@@ -81,6 +81,8 @@ pub enum Berth {
     Node(u32),
     /// The `at` of an element. Only a crane goes there.
     At(ElementId),
+    /// The slot of a rack that has this number. The same holds for it.
+    Slot(ElementId, u32),
 }
 
 impl Berth {
@@ -92,19 +94,23 @@ impl Berth {
     fn node(self) -> u32 {
         match self {
             Berth::Node(node) => node,
-            Berth::At(_) => 0,
+            Berth::At(_) | Berth::Slot(..) => 0,
         }
     }
 
     fn element(self, plan: &Plan) -> ElementId {
         match self {
             Berth::Node(node) => plan.roads.network.nodes[node as usize].element,
-            Berth::At(element) => element,
+            Berth::At(element) | Berth::Slot(element, _) => element,
         }
     }
 
     fn point(self, plan: &Plan) -> [f64; 3] {
-        plan.element(self.element(plan)).at.unwrap_or_default()
+        let element = plan.element(self.element(plan));
+        match (self, element.rack()) {
+            (Berth::Slot(_, slot), Some(rack)) => rack.slots[slot as usize].at,
+            _ => element.at.unwrap_or_default(),
+        }
     }
 }
 
@@ -384,6 +390,7 @@ impl Fleet<'_> {
             let time = if job.is_attended {
                 Time::ZERO
             } else {
+                self.bind_slot(job, false, world);
                 self.load_time.time(job.load, &mut world.kernel)
             };
             self.set_task(number, Task::Loading, Some(time), world);
@@ -400,17 +407,29 @@ impl Fleet<'_> {
         self.load_next(number, world);
     }
 
+    /// Gives `slot` its value for a job's loading or unloading, if the time of either reads it.
+    #[inline]
+    fn bind_slot(&self, job: &Pickup, is_unloading: bool, world: &mut World) {
+        if let Some(local) = self.spec.slot {
+            let route = world.plan.link(job.route);
+            let end = if is_unloading { route.to } else { route.from };
+            let record = world.racks.record(end, job.load, is_unloading);
+            world.kernel.interpreter.get_mut().bind(local, record);
+        }
+    }
+
     fn unload_next(&mut self, number: u32, world: &mut World) {
-        let vehicle = &mut self.vehicles[number as usize];
+        let vehicle = &self.vehicles[number as usize];
         if let Some(job) = vehicle.jobs.front() {
             let time = if job.stays {
                 Time::ZERO
             } else {
+                self.bind_slot(job, true, world);
                 self.unload_time.time(job.load, &mut world.kernel)
             };
             return self.set_task(number, Task::Unloading, Some(time), world);
         }
-        vehicle.trips += 1;
+        self.vehicles[number as usize].trips += 1;
         self.end_job(number, world);
     }
 

@@ -67,6 +67,11 @@ impl Env for AssumedEnv<'_> {
         }
     }
 
+    fn live_of_key(&self, rack: ElementId, state: State, key: &Value) -> Value {
+        self.reads.borrow_mut().push(Party::State(rack, state));
+        self.env.live_of_key(rack, state, key)
+    }
+
     fn of_load(&self, load: LoadId, property: Property) -> Option<Cow<'_, Value>> {
         self.env.of_load(load, property)
     }

@@ -8,6 +8,7 @@ pub mod fans;
 mod fleet;
 mod routes;
 pub mod shops;
+pub mod stores;
 pub mod wide;
 
 use std::fmt;
