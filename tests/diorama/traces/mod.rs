@@ -5,7 +5,7 @@
 
 use crate::sandbox::Sandbox;
 
-/// Declares tests, each of which calls `runs` or `stops`.
+/// Declares tests, each of which calls `runs`, `stops` or `strands`.
 macro_rules! models {
     ($($name:ident: $check:ident($model:literal $(, $outcome:literal)* $(,)?);)*) => {$(
         #[test]
@@ -27,11 +27,15 @@ mod cranes;
 mod deadlocks;
 mod dispatching;
 mod distributions;
+mod holding;
+mod planned_stops;
 mod pouring;
+mod preemption;
 mod racks;
 mod ranking;
 mod refusals;
 mod resources;
+mod rosters;
 mod routes;
 mod rules;
 mod sensors;
@@ -109,4 +113,13 @@ fn stops(model: &str, phrases: &[&str]) {
         phrases.iter().all(|phrase| message.contains(phrase)),
         "{phrases:?} are not in: {message}"
     );
+}
+
+/// The run ends with stranded loads, and its message or its labels hold all these phrases.
+fn strands(model: &str, phrases: &[&str]) {
+    sandbox(model)
+        .on_model("run", &[])
+        .exits(3)
+        .says(&["error[stranded]"])
+        .says(phrases);
 }

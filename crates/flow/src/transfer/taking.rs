@@ -86,7 +86,7 @@ impl Simulation<'_, '_> {
             gates: self.router.path.clone(),
             link,
             is_granted: false,
-            has_place: plan.link(link).calls_vehicle() || keeps_places && to != sender,
+            has_place: keeps_places && (to != sender || plan.link(link).calls_vehicle()),
             readied: 0,
         };
         for link in asker.way() {
@@ -221,12 +221,18 @@ impl Simulation<'_, '_> {
     pub(crate) fn note_granted(&mut self, load: LoadId) {
         if let Some(asker) = self.askers.all.get_mut(&load) {
             asker.is_granted = true;
-            self.askers
+            // People who walk may arrive in another order than they were granted in.
+            let turn = |load| self.world.resources.turn_of_grant(load);
+            let granted = &mut self
+                .askers
                 .of_senders
                 .entry(asker.sender)
                 .or_default()
-                .granted
-                .push(load);
+                .granted;
+            granted.insert(
+                granted.partition_point(|other| turn(*other) < turn(load)),
+                load,
+            );
             self.world.wake(asker.sender);
         }
     }
@@ -294,6 +300,7 @@ impl Simulation<'_, '_> {
     /// Withdraws a load that has its units and is about to move, and gives the spot to release it from.
     pub(super) fn withdraw_granted(&mut self, sender: ElementId, offer: Offer) -> u32 {
         self.take_asker(offer.load);
+        self.world.allocator().confirm_for_load(offer.load);
         self.world.wake(sender);
         match &mut self.elements[sender.index()] {
             Element::Station(_) => offer.spot,

@@ -1,6 +1,6 @@
 //! Hold and wait: requests that wait for loads to give resources back, and what holds those loads up.
 
-use diorama_ir::{ElementId, Kind, LoadId};
+use diorama_ir::{ElementId, Kind, LoadId, Timing};
 use foldhash::HashMap;
 
 use super::logic::Prospect;
@@ -110,6 +110,39 @@ impl Analysis<'_, '_, '_> {
             _ => self.drop_at(asker.sender),
         };
         let way_closes = self.way_closes(load, asker);
-        self.logic.any([moves, is_dropped, way_closes])
+        let offer_ends = self.offer_ends(asker);
+        self.logic.any([moves, is_dropped, way_closes, offer_ends])
+    }
+
+    /// That a sender ceases to offer a load that has asked, which may then go another way.
+    fn offer_ends(&mut self, asker: &Asker) -> Prospect {
+        let world = &self.simulation.world;
+        let plan = world.plan;
+        let sender = asker.sender;
+        let has_other_way =
+            plan.exits[sender.index()].ordinary.len() > 1 || !asker.gates.is_empty();
+        match &plan.element(sender).kind {
+            Kind::Source(source)
+                if matches!(source.timing, Timing::Saturated) && source.shift.is_some() =>
+            {
+                Prospect::SURE
+            }
+            Kind::Belt(belt) if belt.shift.is_some() || belt.speed.constant().is_none() => {
+                Prospect::SURE
+            }
+            Kind::Belt(belt) => {
+                let is_switched_off = self.outcomes(belt.running.as_ref(), None).fails;
+                let fails = self.failure_or_repair(sender);
+                self.logic.any([is_switched_off, fails])
+            }
+            Kind::Buffer(_) if has_other_way => {
+                let mut ways = vec![self.prospect(Party::Departure(sender))];
+                if plan.is_ranked_buffer(sender) {
+                    ways.push(self.prospect(Party::Arrival(sender)));
+                }
+                self.logic.any(ways)
+            }
+            _ => Prospect::NEVER,
+        }
     }
 }

@@ -20,8 +20,6 @@ pub(super) struct FailureClock<'a> {
     /// What counts towards the next stop, unless an event brings that on.
     pub counts: Option<Clock>,
     pub is_busy: bool,
-    /// Whether its event has come in the instant in which its stop ends.
-    is_due_again: bool,
     /// On the clock of loads: what they have counted, and what brings on the stop.
     counted: f64,
     count_due: f64,
@@ -37,6 +35,9 @@ pub(super) struct FailureClock<'a> {
     pub repair: Work,
     /// With `on: every(…)`, when its last stop was due.
     last_due: Option<Time>,
+    /// When its event last came while the stop was pending or under way. It counts if the stop ends in
+    /// that instant.
+    passed_over: Time,
     pub failures: u64,
     after: Option<BoundFormula<'a>>,
     /// The way to the first stop, until that has been drawn.
@@ -95,7 +96,7 @@ impl<'a> FailureClock<'a> {
             state: FailureState::Exhausted,
             counts: spec.clock(),
             is_busy: false,
-            is_due_again: false,
+            passed_over: Time::NEVER,
             breakdown,
             spec,
             of,
@@ -131,6 +132,7 @@ impl<'a> FailureClock<'a> {
         self.state = FailureState::Wearing;
         kernel.server = self.unit;
         let mut first = self.first.take();
+        let is_first = first.is_some();
         let way = first.as_deref_mut().or(self.after.as_mut());
         match (&self.spec.cause, way) {
             (StopCause::On(Event::Every(period)), first) => {
@@ -151,15 +153,19 @@ impl<'a> FailureClock<'a> {
             ) => {
                 self.counted = 0.0;
                 self.count_due = ir::snapped(way.number(None, kernel));
+                if is_first && self.count_due <= 0.0 {
+                    self.make_due(kernel);
+                }
             }
             (StopCause::After { clock, .. }, Some(way)) => {
-                self.wear.set_duration(way.time(None, kernel));
-                if *clock == Clock::Time || self.is_busy {
+                let time = way.time(None, kernel);
+                self.wear.set_duration(time);
+                if *clock == Clock::Time || self.is_busy || is_first && time == Time::ZERO {
                     self.wear.run(kernel);
                 }
             }
             _ => {
-                if std::mem::take(&mut self.is_due_again) {
+                if std::mem::replace(&mut self.passed_over, Time::NEVER) == kernel.now {
                     self.make_due(kernel);
                 }
             }
@@ -175,8 +181,8 @@ impl<'a> FailureClock<'a> {
     pub fn bring_on(&mut self, kernel: &mut Kernel) {
         match self.state {
             FailureState::Wearing => self.make_due(kernel),
-            FailureState::Down => self.is_due_again |= self.repair.end() == kernel.now,
-            FailureState::Pending | FailureState::Exhausted => {}
+            FailureState::Pending | FailureState::Down => self.passed_over = kernel.now,
+            FailureState::Exhausted => {}
         }
     }
 

@@ -36,14 +36,13 @@ impl<'a, 'w> Allocator<'_, 'a, 'w> {
     #[inline(never)]
     pub(super) fn note_units(&mut self, id: ElementId) {
         let pool = &mut self.resources.pools[id];
-        let was_free = pool.free;
         pool.count_units(self.kernel.now);
         if let Some(units) = &mut pool.units {
             units.announce_changes(self.kernel);
         }
-        let free = pool.free;
+        let free = pool.free_to_formulas();
         self.note_requests(id);
-        if free != was_free {
+        if free != self.kernel.status[id.index()].free {
             self.publish_free(id, free);
         }
     }
@@ -328,6 +327,7 @@ impl<'a, 'w> Allocator<'_, 'a, 'w> {
         for index in (0..claim.granted.len()).rev() {
             let unit = self.resources.claims[id].unit(index);
             if let Some(load) = load {
+                self.resources.pools[unit.pool].provisional -= 1;
                 self.count_held(unit.pool, load, false);
             } else if self.resources.has_preemption {
                 self.resources.pools[unit.pool].work.remove(&work);

@@ -52,12 +52,15 @@ impl Allocator<'_, '_, '_> {
         let mut chosen = std::mem::take(&mut self.resources.chosen);
         if let Some(Request { claim, .. }) = self.resources.first_to_grant(&mut chosen) {
             if !self.resources.match_pools(claim, &[], &mut chosen) {
-                let victims = self.resources.victims(claim, &mut chosen);
-                for victim in victims.into_iter().flatten() {
+                let victims = self
+                    .resources
+                    .victims(claim, &mut chosen)
+                    .unwrap_or_default();
+                self.resources.match_pools(claim, &victims, &mut chosen);
+                for victim in victims {
                     self.release(victim);
                     news.push((self.resources.requester(victim), ClaimNews::Preempted));
                 }
-                self.resources.match_pools(claim, &[], &mut chosen);
             }
             if self.grant_units(claim, &chosen) {
                 news.push((self.resources.requester(claim), ClaimNews::Granted));
@@ -97,6 +100,7 @@ impl Allocator<'_, '_, '_> {
         let claim = &mut self.resources.claims[id];
         claim.numbers.push(number);
         if let Some(load) = claim.requester.load {
+            pool.provisional += 1;
             self.count_held(pool_id, load, true);
         } else if self.resources.has_preemption {
             pool.work.insert((claim.priority, claim.grant, id));

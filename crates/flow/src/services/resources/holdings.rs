@@ -80,6 +80,18 @@ impl Allocator<'_, '_, '_> {
         }
     }
 
+    /// Takes in that a load moves or calls its vehicle, and so will keep what it has been granted.
+    pub fn confirm_for_load(&mut self, load: LoadId) {
+        let Some(id) = self.resources.claim_of(load) else {
+            return;
+        };
+        for index in 0..self.resources.claims[id].granted.len() {
+            let pool = self.resources.claims[id].granted[index];
+            self.resources.pools[pool].provisional -= 1;
+            self.note_units(pool);
+        }
+    }
+
     /// Makes the units that a load has been granted its own.
     pub fn take_granted(&mut self, load: LoadId) {
         let Resources {
@@ -166,6 +178,13 @@ impl Allocator<'_, '_, '_> {
         if *count == 0 {
             pool.loads.swap_remove(&load);
         }
+    }
+}
+
+impl Resources<'_> {
+    /// How many grants had been made up to that of a load which has yet to leave its sender.
+    pub fn turn_of_grant(&self, load: LoadId) -> Option<u64> {
+        self.claim_of(load).map(|id| self.claims[id].grant)
     }
 }
 

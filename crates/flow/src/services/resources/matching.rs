@@ -7,17 +7,11 @@ use super::Resources;
 use super::claim::{Claim, ClaimId, Request, Want};
 
 impl Resources<'_> {
-    /// The units that are free or that `victims` have, and that waiting requests of a strictly better
-    /// priority than the claim's do not keep.
+    /// The free units that waiting requests of a strictly better priority than the claim's do not keep,
+    /// and those that `victims` have.
     fn available(&self, id: ElementId, claim: &Claim, victims: &[ClaimId]) -> u32 {
         let pool = &self.pools[id];
         let mut free = pool.free;
-        if !victims.is_empty() {
-            let units = victims
-                .iter()
-                .flat_map(|victim| &self.claims[*victim].granted);
-            free = pool.free_after(units.filter(|pool| **pool == id).count() as u32);
-        }
         // Further keys may tell those apart whose first is the same.
         let may_be_better = |request: &&Request| {
             request.priority < claim.priority
@@ -31,6 +25,12 @@ impl Resources<'_> {
             if keeper.outranks(claim) && self.could_ever_meet(keeper) {
                 free = free.saturating_sub(keeper.units_of(id));
             }
+        }
+        if !victims.is_empty() {
+            let units = victims
+                .iter()
+                .flat_map(|victim| &self.claims[*victim].granted);
+            free += pool.free_after(units.filter(|pool| **pool == id).count() as u32) - pool.free;
         }
         free
     }

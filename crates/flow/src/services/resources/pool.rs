@@ -57,6 +57,8 @@ pub struct Pool<'a> {
     /// The loads that hold units or have been granted some, each with how many, and their sum.
     pub(super) loads: IndexMap<LoadId, u32, RandomState>,
     pub(super) held: u32,
+    /// Those of them whose load may still give them up, since it has yet to move or call a vehicle.
+    pub(super) provisional: u32,
     /// The claims that need, or last needed, a unit of it that their load holds.
     pub(super) borrowers: BTreeSet<ClaimId>,
     /// In a model with pre-emption, the work that has units, by priority and then by its grant.
@@ -171,6 +173,12 @@ impl Pool<'_> {
             * self
                 .count
                 .saturating_sub(self.busy - given_back + self.idle_and_away())
+    }
+
+    /// What formulas read as `free`. A provisional unit counts, or else a route that is open while
+    /// one is free would close by its own grant, again and again.
+    pub(super) fn free_to_formulas(&self) -> u32 {
+        self.free + u32::from(self.off_shift.is_none()) * self.provisional
     }
 
     /// Makes a free unit of a plain pool busy.
