@@ -1,6 +1,6 @@
 //! How the loads in a station's queue get their servers. A station without `batch` has batches of one.
 
-use diorama_ir::{ElementId, LoadId, Role, Value};
+use diorama_ir::{Batch, ElementId, LoadId, Role, Servers, Value};
 
 use super::World;
 use super::station::{ServerState, UnitId};
@@ -15,6 +15,8 @@ pub enum Action {
     HandBack(UnitId),
     /// The server puts back what it has, and begins a batch with this load.
     Begin(UnitId, LoadId),
+    /// This load takes the server from another.
+    Preempt(UnitId, LoadId),
 }
 
 impl World<'_> {
@@ -52,7 +54,10 @@ impl World<'_> {
     }
 
     fn loads_per_batch(&self, id: ElementId) -> usize {
-        self.station(id).batch.most().unwrap_or(1) as usize
+        let Batch::Fixed(count) = self.station(id).batch else {
+            panic!("a range of sizes is not gathered on a server")
+        };
+        count as usize
     }
 
     fn room_in_batch(&self, unit: UnitId) -> usize {
@@ -139,10 +144,15 @@ impl World<'_> {
                 self.give_first_load(unit, load);
                 self.gather_batch(unit);
             }
+            Action::Preempt(unit, load) => {
+                self.clear_server(unit);
+                self.give_first_load(unit, load);
+                self.close(unit);
+            }
         }
     }
 
-    fn put_back(&mut self, unit: UnitId) {
+    pub(super) fn put_back(&mut self, unit: UnitId) {
         let mut queue = std::mem::take(&mut self.server_mut(unit).loads);
         self.server_mut(unit).stage = ServerState::Idle;
         queue.extend(&self.state(unit.0).waiting);
@@ -151,7 +161,7 @@ impl World<'_> {
     }
 
     fn gather_batch(&mut self, unit: UnitId) {
-        while let Some((_, load)) = self.best_pairing(&[unit], &self.wanted_by_batch(unit)) {
+        while let Some(load) = self.best_load_for(unit, &self.wanted_by_batch(unit)) {
             self.leave_line(unit.0, load);
             self.server_mut(unit).loads.push(load);
         }
@@ -163,7 +173,10 @@ impl World<'_> {
     /// How many loads like this one the servers would take right now.
     pub(super) fn places_in_batches(&self, id: ElementId, load: LoadId) -> usize {
         let station = self.station(id);
-        let free_servers = self.free_servers(id).len();
+        let free_servers = match self.free_servers(id).len() {
+            1.. if matches!(station.servers, Servers::Unlimited) => u32::MAX as usize,
+            count => count,
+        };
         if station.batch.is_single() {
             return free_servers;
         }

@@ -271,7 +271,6 @@ impl<'m> World<'m> {
             }
             self.lift_from_eyes(load);
         }
-        self.count_load_toward_failure((from, 0));
     }
 
     /// A load that runs on holds back those on the belt before it, so this goes round until nothing changes.

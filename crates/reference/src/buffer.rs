@@ -3,6 +3,7 @@
 use diorama_formula::Bindings;
 use diorama_ir::{Buffer, ElementId, EventKind, Kind, LoadId, Order, Value};
 
+use super::formulas::{Keys, one_key};
 use super::{Load, World};
 
 impl<'m> World<'m> {
@@ -43,8 +44,8 @@ impl<'m> World<'m> {
 
     pub(super) fn join_line(&mut self, id: ElementId, order: &Order, load: LoadId) {
         self.load_mut(load).rank = match order {
-            Order::OnEntry(rank) => self.number(id, "order", &rank.keys[0], Some(load)),
-            _ => 0.0,
+            Order::OnEntry(rank) => self.keys(&[self.name(id), "order"], Some(rank), load.into()),
+            _ => Keys::default(),
         };
         self.load_mut(load).ticket = self.next_ticket();
         self.state_mut(id).waiting.push(load);
@@ -55,21 +56,14 @@ impl<'m> World<'m> {
     }
 
     /// A load's rank in a queue. The lowest goes first.
-    pub(super) fn rank(&self, order: &Order, load: LoadId, previous: Option<&Value>) -> f64 {
+    pub(super) fn rank(&self, order: &Order, load: LoadId, previous: Option<&Value>) -> Keys {
         match order {
             Order::Fifo | Order::OnEntry(_) => self.load(load).rank,
-            Order::Lifo => -(self.load(load).ticket as f64),
-            Order::Pick(rank) => self
-                .draw(
-                    &[],
-                    &rank.keys[0],
-                    Bindings {
-                        load: Some(load),
-                        previous,
-                    },
-                )
-                .number()
-                .unwrap(),
+            Order::Lifo => one_key(-(self.load(load).ticket as f64)),
+            Order::Pick(rank) => {
+                let load = Some(load);
+                self.keys(&[], Some(rank), Bindings { load, previous })
+            }
         }
     }
 
@@ -83,7 +77,7 @@ impl<'m> World<'m> {
     }
 
     /// The loads that are ready, the best first.
-    pub(super) fn buffer_offers(&self, id: ElementId, buffer: &Buffer) -> Vec<LoadId> {
+    pub(super) fn ready_by_rank(&self, id: ElementId, buffer: &Buffer) -> Vec<LoadId> {
         let ready = self
             .uncalled(id)
             .filter(|load| self.load(*load).ready.is_some());
@@ -92,6 +86,13 @@ impl<'m> World<'m> {
             .collect();
         ranked.sort_by(|(a, _), (b, _)| a.partial_cmp(b).unwrap());
         ranked.into_iter().map(|(_, load)| load).collect()
+    }
+
+    /// The loads that are ready. One that has asked for units stays the first.
+    pub(super) fn buffer_offers(&self, id: ElementId, buffer: &Buffer) -> Vec<LoadId> {
+        let mut loads = self.ready_by_rank(id, buffer);
+        loads.sort_by_key(|load| self.ask_of(*load).is_none());
+        loads
     }
 
     fn find_stored(&self, id: ElementId, is_wanted: impl Fn(&Load) -> bool) -> Option<LoadId> {
@@ -108,6 +109,7 @@ impl<'m> World<'m> {
         });
         let Some(load) = rested else { return false };
         self.make_ready(id, load);
+        self.displace_asker(id);
         true
     }
 

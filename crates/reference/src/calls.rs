@@ -120,20 +120,6 @@ impl<'m> World<'m> {
         self.calls.iter().any(|call| call.load == load)
     }
 
-    pub(super) fn reservations(&self, target: ElementId) -> usize {
-        self.calls
-            .iter()
-            .filter(|call| self.trip(call).0.to == target)
-            .count()
-    }
-
-    pub(super) fn reservations_on(&self, route: &Route) -> usize {
-        self.calls
-            .iter()
-            .filter(|call| std::ptr::eq(self.trip(call).0, route))
-            .count()
-    }
-
     /// How many loads wait for a vehicle of this fleet to start loading them.
     pub(super) fn waiting_calls(&self, fleet: ElementId) -> usize {
         let is_for_fleet = |call: &&Call| match call.by {

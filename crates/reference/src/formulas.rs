@@ -4,11 +4,37 @@ use std::borrow::Cow;
 
 use diorama_formula::random::Stream;
 use diorama_formula::{Bindings, Env, Interpreter};
-use diorama_ir::{ElementId, Formula, Kind, LoadId, Property, State, Time, Value, VarId};
+use diorama_ir::{ElementId, Formula, Kind, LoadId, Property, Rank, State, Time, Value, VarId};
 
 use super::{TICK, World};
 
+/// The keys of a rank, filled up with 0. They are compared in turn, and the lowest goes first.
+pub type Keys = [f64; Rank::MAX_KEYS];
+
+/// A rank that has only its first key.
+pub fn one_key(key: f64) -> Keys {
+    let mut keys = Keys::default();
+    keys[0] = key;
+    keys
+}
+
 impl World<'_> {
+    /// Evaluates formulas in which `server` is this number.
+    pub(super) fn for_server<T>(&self, number: usize, evaluate: impl FnOnce() -> T) -> T {
+        let outer = self.server_at_hand.replace(Some(number));
+        let value = evaluate();
+        self.server_at_hand.set(outer);
+        value
+    }
+
+    pub(super) fn keys(&self, stream: &[&str], rank: Option<&Rank>, bindings: Bindings) -> Keys {
+        let mut keys = Keys::default();
+        for (key, formula) in keys.iter_mut().zip(rank.iter().flat_map(|rank| &rank.keys)) {
+            *key = self.draw(stream, formula, bindings).number().unwrap();
+        }
+        keys
+    }
+
     pub(super) fn with_stream<T>(&self, key: &[&str], draw: impl FnOnce(&mut Stream) -> T) -> T {
         let mut streams = self.streams.borrow_mut();
         let stream = streams.entry(key.iter().map(|part| part.to_string()).collect());
@@ -104,6 +130,10 @@ impl Env for World<'_> {
         &self.vars[var.index()]
     }
 
+    fn server(&self) -> Option<u32> {
+        self.server_at_hand.get().map(|number| number as u32)
+    }
+
     fn live(&self, element: ElementId, state: State) -> Value {
         match state {
             State::Content => Value::Number(self.content(element) as f64),
@@ -123,7 +153,7 @@ impl Env for World<'_> {
             State::Free if matches!(self.kind(element), Kind::Vehicle(_)) => {
                 Value::Number(self.free_vehicles(element) as f64)
             }
-            State::Free => Value::Number(self.free_units(element) as f64),
+            State::Free => Value::Number(self.shown_as_free(element) as f64),
             State::IsDown => Value::Bool(self.is_down(element, None)),
             State::IsOpen => Value::Bool(self.is_open(element)),
             State::IsOn => Value::Bool(self.is_on(Some(element))),

@@ -7,8 +7,7 @@
 //!
 //! - Its rules come from the manual's text, never from the engine's code. Where the two disagree, a hand trace decides.
 //! - It shares only the IR, the random streams, the formula interpreter and the type of a trace row with the engine.
-//! - It takes only models whose times are whole ticks, and panics on others. It knows no bodies, no acceleration, and no
-//!   people who walk.
+//! - It takes only models whose times are whole ticks, and panics on others. It knows no bodies and no acceleration.
 //!
 //! `World::settle` lists the steps of an instant, and each module has the rules of one topic. `tests` generates the models.
 //!
@@ -40,15 +39,22 @@ mod cells;
 mod crane;
 mod formulas;
 mod gap;
+mod granting;
+mod holding;
 mod moves;
 mod packing;
+mod patience;
+mod preemption;
 mod queue;
 mod rack;
+mod range_batch;
 mod ranking;
 mod resources;
 mod results;
+mod roster;
 mod rules;
 mod sensor;
+mod shortest;
 mod source;
 mod stamps;
 mod station;
@@ -59,6 +65,7 @@ mod traffic;
 mod trigger;
 mod usage;
 mod vehicle;
+mod walking;
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
@@ -66,21 +73,27 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use diorama_engine::TraceRow;
 use diorama_formula::Interpreter;
 use diorama_formula::random::Stream;
-use diorama_ir::{ElementId, Kind, LoadId, LoadTypeId, Model, Network, Time, Value};
+use diorama_ir::{ElementId, Event, Kind, LoadId, LoadTypeId, Model, Network, Time, Value};
 
 use self::belt::Rider;
 use self::calls::Call;
+use self::formulas::Keys;
+use self::holding::{Ask, Holding};
 use self::rack::Booking;
 use self::results::Statistics;
+use self::roster::Roster;
 use self::sensor::PhotoEye;
 use self::source::SourceState;
-use self::station::Server;
+use self::station::{Server, Work};
 use self::stops::FailureClock;
 use self::usage::Usage;
 use self::vehicle::Vehicle;
 
 /// The step of the clock.
 const TICK: Time = Time(250_000_000);
+
+/// More things than ever happen at one time in a model that goes on.
+const MOST_IN_AN_INSTANT: usize = 5000;
 
 /// The results of a model with a `duration`, by names such as `press.wait.mean`. `None` is a statistic of no observations.
 pub fn simulate(model: &Model) -> BTreeMap<String, Option<f64>> {
@@ -111,14 +124,18 @@ struct Load {
     /// The random number from 0 to 1 that chooses among weighted routes.
     route_draw: f64,
     /// Its place in a waiting line: the lowest goes first.
-    rank: f64,
-    /// Its turn among those that have joined a waiting line.
+    rank: Keys,
+    /// Its turn among those that have joined a waiting line, or that a station offers.
     ticket: usize,
     batch_key: Option<Value>,
     /// The stations that it has entered, once for each visit.
     visits: Vec<ElementId>,
     dwell_ends: Time,
     patience_ends: Option<Time>,
+    /// Whether its setup or work has begun in this visit to a station.
+    has_begun: bool,
+    /// How far it had got when it lost its server.
+    interrupted_work: Option<Work>,
 }
 
 /// What an element holds. Each kind uses the parts that it needs.
@@ -127,6 +144,9 @@ struct ElementState {
     /// In order of arrival: a source's backlog, a buffer's loads, or a station's queue.
     waiting: Vec<LoadId>,
     servers: Vec<Server>,
+    roster: Roster,
+    /// The node at which each unit of a resource is, if they walk.
+    whereabouts: Vec<u32>,
     vehicles: Vec<Vehicle>,
     /// The loads on a belt, the foremost first.
     riders: Vec<Rider>,
@@ -158,12 +178,18 @@ struct World<'m> {
     /// The calls for vehicles, in the order in which they were made, or taken on.
     calls: Vec<Call>,
     bookings: Vec<Booking>,
+    /// The loads that have asked for units and have not yet moved, in the order in which they asked.
+    asks: Vec<Ask>,
+    /// The units that loads hold, in the order in which they were taken.
+    holdings: Vec<Holding>,
+    /// What `server` reads.
+    server_at_hand: Cell<Option<usize>>,
     tickets: usize,
     /// While a source makes its loads, the sources that those have fired, each with its cause.
     postponed: Option<VecDeque<(ElementId, Option<LoadId>)>>,
     vars: Vec<Value>,
-    /// For each rule, source and tally with an event of its own, whether that held when it was last looked at.
-    held: HashMap<rules::Listener, bool>,
+    /// For each event of the clock or of a condition, whether it held when it was last looked at.
+    held: HashMap<*const Event, bool>,
     interpreter: RefCell<Interpreter>,
     streams: RefCell<HashMap<Vec<String>, Stream>>,
     trace: Vec<TraceRow>,
@@ -183,6 +209,9 @@ impl<'m> World<'m> {
             until_met: None,
             calls: Vec::new(),
             bookings: Vec::new(),
+            asks: Vec::new(),
+            holdings: Vec::new(),
+            server_at_hand: Cell::new(None),
             tickets: 0,
             postponed: None,
             loads: Vec::new(),
@@ -202,6 +231,8 @@ impl<'m> World<'m> {
         };
         world.prepare_gates();
         world.prepare_stations();
+        world.prepare_rosters();
+        world.prepare_walkers();
         world.prepare_vehicles();
         world.prepare_failure_clocks();
         world.prepare_sources();
@@ -247,15 +278,19 @@ impl<'m> World<'m> {
     /// Does one thing at a time, always of the earliest phase that has something to do, until nothing is left.
     fn settle(&mut self) {
         let phases: [fn(&mut Self) -> bool; _] = [
+            // At once
+            Self::follow_rosters,
             // Step 1
             Self::end_what_is_due,
             // Step 2
             Self::switch_shifts,
+            Self::switch_rosters,
             Self::pause_work,
             Self::switch_breakdowns,
             Self::scale_gaps,
             Self::notice_clock,
             Self::notice_conditions,
+            Self::withdraw_ask,
             // Step 3
             Self::give_places,
             Self::fill_stations,
@@ -268,10 +303,12 @@ impl<'m> World<'m> {
             // Step 5
             Self::send_vehicle,
             Self::grant_request,
+            Self::drop_at_source_that_takes,
             // Step 6
             Self::expire,
         ];
-        while phases.iter().any(|phase| phase(self)) {}
+        let has_settled = (0..MOST_IN_AN_INSTANT).any(|_| !phases.iter().any(|phase| phase(self)));
+        assert!(has_settled, "no time passes at {}", self.now);
         if let Some(until) = &self.model.run.until
             && self.holds(Some(&until.formula), None)
         {
@@ -286,13 +323,13 @@ impl<'m> World<'m> {
             Kind::Belt(_) => self.end_ride(id) || self.cover_eyes(id),
             Kind::Vehicle(_) => self.end_task(id),
             _ => false,
-        })
+        }) || self.end_walk()
     }
 
     fn expire(&mut self) -> bool {
         self.elements().any(|(id, kind)| match kind {
             Kind::Buffer(_) => self.end_patience(id),
-            Kind::Station(_) => self.close_overdue(id),
+            Kind::Station(_) => self.close_overdue(id) || self.end_patience_in_station(id),
             Kind::Belt(_) => self.end_delays(id),
             _ => false,
         })

@@ -21,7 +21,7 @@ pub struct Offer {
 }
 
 /// Indices into the model's list of routes: one, and one more for each gate on the way.
-type Way = Vec<usize>;
+pub type Way = Vec<usize>;
 
 /// The ranks of a move's priorities, since when its load is ready, whether a vehicle brings it, its way, and the place
 /// of that vehicle's fleet in `by`.
@@ -31,15 +31,7 @@ type Precedence = (Vec<usize>, Time, bool, Way, Option<usize>);
 #[derive(Clone)]
 pub struct Move {
     pub offer: Offer,
-    way: Way,
-}
-
-/// What `dispatch: "shortest"` compares, in this order.
-#[derive(PartialEq, PartialOrd)]
-struct Backlog {
-    is_off_shift: bool,
-    loads_per_server: f64,
-    is_down: bool,
+    pub way: Way,
 }
 
 /// A sender's search for its next move.
@@ -52,7 +44,7 @@ pub struct Search {
 }
 
 impl<'m> World<'m> {
-    fn route(&self, number: usize) -> &'m Route {
+    pub(super) fn route(&self, number: usize) -> &'m Route {
         &self.model.routes[number]
     }
 
@@ -130,6 +122,9 @@ impl<'m> World<'m> {
             is_behind: false,
         };
         let with_way = |offer: Offer| {
+            if let Some(ask) = self.ask_of(offer.load) {
+                return self.granted_move(ask, search);
+            }
             let way = if self.has_called(offer.load) {
                 None
             } else {
@@ -139,18 +134,11 @@ impl<'m> World<'m> {
         };
         let leave = |load, at| with_way(offer(load, at));
         let deliver = |(load, number)| {
-            let route = self.route(number);
-            let gets_in = match self.kind(route.to) {
-                Kind::Belt(_) => self.belt_has_room(route, load),
-                Kind::Station(_) if self.gathers(route.to) => {
-                    self.places_in_station(route, load) > 0
-                }
-                _ => true,
-            };
-            gets_in.then(|| Move {
-                offer: offer(load, None),
-                way: vec![number],
-            })
+            self.admits_reserved(self.route(number), load)
+                .then(|| Move {
+                    offer: offer(load, None),
+                    way: vec![number],
+                })
         };
         match self.kind(from) {
             Kind::Source(source) => leave(self.source_offers(from, source)?, None),
@@ -177,6 +165,33 @@ impl<'m> World<'m> {
                 .map(|call| (call.load, call.route))
                 .find_map(deliver),
             _ => None,
+        }
+    }
+
+    /// The last route of each load that a vehicle is to bring, or whose target keeps a place while it asks for units.
+    fn reserved_routes(&self) -> impl Iterator<Item = &'m Route> {
+        let by_calls = self.calls.iter().map(|call| self.route(call.route));
+        by_calls.chain(self.routes_reserved_by_asks())
+    }
+
+    pub(super) fn reservations(&self, target: ElementId) -> usize {
+        self.reserved_routes()
+            .filter(|route| route.to == target)
+            .count()
+    }
+
+    pub(super) fn reservations_on(&self, route: &Route) -> usize {
+        self.reserved_routes()
+            .filter(|other| std::ptr::eq(*other, route))
+            .count()
+    }
+
+    /// Whether one of those loads gets in, now that it has come.
+    pub(super) fn admits_reserved(&self, route: &Route, load: LoadId) -> bool {
+        match self.kind(route.to) {
+            Kind::Belt(_) => self.belt_has_room(route, load),
+            Kind::Station(_) if self.gathers(route.to) => self.places_in_station(route, load) > 0,
+            _ => true,
         }
     }
 
@@ -213,8 +228,8 @@ impl<'m> World<'m> {
         )
     }
 
-    /// How an offered load would go on from its sender, or from a gate that it passes.
-    fn way_from(&self, id: ElementId, offer: &Offer, search: &Search) -> Option<Way> {
+    /// The routes that are open to an offered load, out of its sender or out of a gate that it passes.
+    pub(super) fn open_routes(&self, id: ElementId, offer: &Offer) -> Vec<usize> {
         let (is_dropped, at) = if id == offer.from {
             (offer.is_dropped, offer.at)
         } else {
@@ -231,9 +246,16 @@ impl<'m> World<'m> {
                 .filter(|number| is_open(self.route(*number)))
                 .collect::<Vec<_>>()
         };
-        let open = Some(open(false))
+        Some(open(false))
             .filter(|routes| !routes.is_empty())
-            .unwrap_or_else(|| open(true));
+            .unwrap_or_else(|| open(true))
+    }
+
+    /// How an offered load would go on from there.
+    fn way_from(&self, id: ElementId, offer: &Offer, search: &Search) -> Option<Way> {
+        let is_dropped = id == offer.from && offer.is_dropped;
+        let at = offer.at.filter(|_| id == offer.from);
+        let open = self.open_routes(id, offer);
         let over = |number: usize| {
             if self.route(number).leaves_at == at {
                 self.way_over(number, offer, search)
@@ -264,47 +286,6 @@ impl<'m> World<'m> {
         }
     }
 
-    fn backlog(&self, way: &Way) -> Backlog {
-        let id = self.last_hop(way).to;
-        let (shift, servers) = match self.kind(id) {
-            Kind::Station(station) => (station.shift, station.servers.most().unwrap_or(1)),
-            Kind::Belt(belt) => (belt.shift, 1),
-            _ => (None, 1),
-        };
-        let loads = (self.content(id) + self.reservations(id)) as f64;
-        Backlog {
-            is_off_shift: !self.is_on(shift),
-            loads_per_server: loads / f64::from(servers),
-            is_down: self.is_down(id, None),
-        }
-    }
-
-    fn shortest(&self, ways: Vec<Way>) -> Option<Way> {
-        let best_by = |backlog: &dyn Fn(&Way) -> Backlog| {
-            ways.iter()
-                .min_by(|a, b| backlog(a).partial_cmp(&backlog(b)).unwrap())
-        };
-        let best = best_by(&|way| self.backlog(way));
-
-        let ignoring_shifts = best_by(&|way| Backlog {
-            is_off_shift: false,
-            ..self.backlog(way)
-        });
-        self.note_if(best != ignoring_shifts, Usage::ShortestAvoidsOffShift);
-        let loads = |id| (self.content(id) + self.reservations(id)) as f64;
-        let ignoring_servers = best_by(&|way| Backlog {
-            loads_per_server: loads(self.last_hop(way).to),
-            ..self.backlog(way)
-        });
-        self.note_if(best != ignoring_servers, Usage::ShortestCountsServers);
-        let ignoring_failures = best_by(&|way| Backlog {
-            is_down: false,
-            ..self.backlog(way)
-        });
-        self.note_if(best != ignoring_failures, Usage::ShortestAvoidsDown);
-        best.cloned()
-    }
-
     fn way_over(&self, number: usize, offer: &Offer, search: &Search) -> Option<Way> {
         let route = self.route(number);
         let id = route.to;
@@ -315,9 +296,21 @@ impl<'m> World<'m> {
             }
             _ if search.only_target.is_some_and(|target| target != id) => return None,
             _ if offer.is_behind && !self.is_sought(route, load) => return None,
+            _ => self.has_room(route, offer),
+        };
+        if !has_room {
+            search.turned_away_by.borrow_mut().push(id);
+        }
+        has_room.then(|| vec![number])
+    }
+
+    pub(super) fn has_room(&self, route: &Route, offer: &Offer) -> bool {
+        let id = route.to;
+        match self.kind(id) {
             Kind::Sink => true,
             Kind::Buffer(buffer) if buffer.rack.is_some() => {
-                id == offer.from && route.carriage.is_none() || !self.slots_for(id, load).is_empty()
+                id == offer.from && route.carriage.is_none()
+                    || !self.slots_for(id, offer.load).is_empty()
             }
             Kind::Buffer(buffer) => {
                 let others =
@@ -326,29 +319,35 @@ impl<'m> World<'m> {
                     .capacity
                     .is_none_or(|capacity| others < capacity as usize)
             }
-            Kind::Station(_) => self.station_has_room(route, load),
-            Kind::Belt(_) => route.carriage.is_some() || self.belt_has_room(route, load),
+            Kind::Station(_) => self.station_has_room(route, offer.load),
+            Kind::Belt(_) => route.carriage.is_some() || self.belt_has_room(route, offer.load),
             _ => false,
-        };
-        if !has_room {
-            search.turned_away_by.borrow_mut().push(id);
         }
-        has_room.then(|| vec![number])
     }
 
-    fn last_hop(&self, way: &Way) -> &'m Route {
+    pub(super) fn last_hop(&self, way: &Way) -> &'m Route {
         self.route(*way.last().unwrap())
     }
 
-    pub(super) fn make_move(&mut self, Move { offer, ref way }: Move) {
-        let Offer { from, load, at, .. } = offer;
-        self.note_if(offer.is_behind, Usage::MatchFromInsideBuffer);
+    pub(super) fn make_move(&mut self, next: Move) {
+        let Offer { from, load, at, .. } = next.offer;
+        let way = &next.way;
+        self.note_if(next.offer.is_behind, Usage::MatchFromInsideBuffer);
         if let (Kind::Buffer(buffer), Some(_)) = (self.kind(from), self.rack(from)) {
             let first = self.buffer_offers(from, buffer).first().copied();
             self.note_if(first != Some(load), Usage::RackOffersEveryLoad);
         }
-        if self.last_hop(way).carriage.is_some() && !self.has_called(load) {
-            self.state_mut(from).turn = way[0] + 1;
+        let is_to_call = self.last_hop(way).carriage.is_some() && !self.has_called(load);
+        if self.ask_of(load).is_some() {
+            self.note_if(is_to_call, Usage::GrantedLoadCallsVehicle);
+            self.asks.retain(|ask| ask.load() != load);
+        } else if !self.has_called(load) {
+            self.use_turns(way);
+            if self.ask(&next) {
+                return;
+            }
+        }
+        if is_to_call {
             return self.call_vehicle(load, way[0]);
         }
         self.hand_over(from, load, at, self.last_hop(way).to);
@@ -374,6 +373,9 @@ impl<'m> World<'m> {
         self.empty_slot(from, load, true);
         self.pass_out(from, load);
         self.release_attendant(load);
+        if let Kind::Belt(_) = self.kind(from) {
+            self.count_load_toward_failure((from, 0), load);
+        }
         self.free_place(from, load);
     }
 
@@ -386,14 +388,19 @@ impl<'m> World<'m> {
             is_dropped: true,
             is_behind: false,
         };
+        self.withdraw(load);
         self.count(Some(from), "dropped");
         self.empty_slot(from, load, false);
         self.load_mut(load).at = None;
         self.emit(from, EventKind::Drop, Some(load));
         self.release_attendant(load);
+        self.give_all(load, from);
         self.free_place(from, load);
         match self.way_from(from, &offer, &Search::default()) {
-            Some(way) => self.travel(load, &way),
+            Some(way) => {
+                self.use_turns(&way);
+                self.travel(load, &way);
+            }
             None => self.count(None, "dropped"),
         }
     }
@@ -407,12 +414,28 @@ impl<'m> World<'m> {
         }
     }
 
+    /// Each round robin on the way goes on to its next route, and each gate to its next draw.
+    fn use_turns(&mut self, way: &Way) {
+        for &number in way {
+            let route = self.route(number);
+            if !route.dropped {
+                self.state_mut(route.from).turn = number + 1;
+            }
+            if let Kind::Gate(_) = self.kind(route.to) {
+                self.renew_route_draw(route.to);
+            }
+        }
+    }
+
     fn travel(&mut self, load: LoadId, way: &Way) {
         for &number in way {
             let route = self.route(number);
-            if !route.dropped && route.carriage.is_none() {
-                self.state_mut(route.from).turn = number + 1;
+            if route.carriage.is_none() {
+                self.give_on(route, self.route(way[0]).from, load);
             }
+        }
+        for &number in way {
+            let route = self.route(number);
             if let Kind::Station(_) = self.kind(route.to) {
                 self.make_room(route);
             }
@@ -420,7 +443,6 @@ impl<'m> World<'m> {
             self.pass_in(route.to, load);
             match self.kind(route.to) {
                 Kind::Gate(_) => {
-                    self.renew_route_draw(route.to);
                     self.pass_out(route.to, load);
                 }
                 Kind::Buffer(buffer) => self.store(route.to, buffer, load),
@@ -452,6 +474,7 @@ impl<'m> World<'m> {
     }
 
     fn deliver(&mut self, sink: ElementId, load: LoadId) {
+        self.give_all(load, sink);
         self.load_mut(load).at = None;
         for owner in [Some(sink), None] {
             self.count(owner, "done");

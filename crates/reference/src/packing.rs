@@ -102,7 +102,9 @@ impl<'m> World<'m> {
     }
 
     pub(super) fn do_combiner_action(&mut self, action: Action) {
-        let (Action::TopUp(unit) | Action::HandBack(unit) | Action::Begin(unit, _)) = action;
+        let (Action::TopUp(unit) | Action::Begin(unit, _)) = action else {
+            panic!("a combiner never gives way")
+        };
         let route = self.route_of_carriers(unit.0);
         if let Action::Begin(_, carrier) = action {
             self.note_if(
@@ -112,7 +114,7 @@ impl<'m> World<'m> {
             self.give_first_load(unit, carrier);
             self.server_mut(unit).came_by = vec![route];
         }
-        while let Some((_, load)) = self.best_pairing(&[unit], &self.wanted_by_carrier(unit)) {
+        while let Some(load) = self.best_load_for(unit, &self.wanted_by_carrier(unit)) {
             self.leave_line(unit.0, load);
             self.pack(unit, route, load);
         }
@@ -157,7 +159,7 @@ impl<'m> World<'m> {
     }
 
     /// The loads that a finished one turns into.
-    pub(super) fn separate(&mut self, id: ElementId, load: LoadId) -> Vec<LoadId> {
+    pub(super) fn separate(&mut self, (id, server): UnitId, load: LoadId) -> Vec<LoadId> {
         let Role::Separator { copies } = &self.station(id).role else {
             return vec![load];
         };
@@ -172,7 +174,8 @@ impl<'m> World<'m> {
             return [contents, vec![load]].concat();
         };
         let mut loads = vec![load];
-        for _ in 1..self.number(id, "copies", copies, Some(load)) as usize {
+        let copies = self.for_server(server, || self.number(id, "copies", copies, Some(load)));
+        for _ in 1..copies as usize {
             let copy = self.new_load(id, self.load(load).load_type);
             self.count_as_created(id, copy);
             let original = self.load(load);

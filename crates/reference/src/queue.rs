@@ -1,14 +1,16 @@
 //! Who gets into a station, and when its queue is served.
 
-use diorama_ir::{ElementId, Kind, LoadId, Order, Role, Route};
+use diorama_formula::Bindings;
+use diorama_ir::{ElementId, Kind, LoadId, Order, Role, Route, Value};
 
 use super::World;
 use super::batch::Action;
+use super::formulas::Keys;
 use super::station::{ServerState, UnitId};
 use super::usage::Usage;
 
 impl World<'_> {
-    /// The servers that are idle, up and on shift.
+    /// The servers that are idle, there, up and on shift.
     pub(super) fn free_servers(&self, id: ElementId) -> Vec<UnitId> {
         self.servers_in(id, ServerState::Idle)
             .filter(|unit| self.can_begin(*unit))
@@ -29,34 +31,86 @@ impl World<'_> {
         units
     }
 
-    /// The best of these loads, which are in order of arrival, and the one of these servers that it goes to.
+    /// What `previous` is for this load on this server.
+    fn previous_key(&self, unit: UnitId, load: LoadId) -> Value {
+        let key = self.server(unit).key.clone();
+        key.unwrap_or_else(|| self.setup_key(unit.0, load))
+    }
+
+    pub(super) fn fits(&self, unit: UnitId, load: LoadId) -> bool {
+        self.station(unit.0).fits.as_ref().is_none_or(|fits| {
+            let bindings = Bindings {
+                load: Some(load),
+                previous: Some(&self.previous_key(unit, load)),
+            };
+            self.for_server(unit.1, || self.draw(&[], fits, bindings).is_true())
+        })
+    }
+
+    fn rank_on(&self, unit: UnitId, load: LoadId) -> Keys {
+        let previous = self.previous_key(unit, load);
+        self.for_server(unit.1, || {
+            self.rank(&self.station(unit.0).order, load, Some(&previous))
+        })
+    }
+
+    fn needs_setup(&self, unit: UnitId, load: LoadId) -> bool {
+        let key = self.setup_key(unit.0, load);
+        self.station(unit.0).setup.is_some()
+            && !key.is_blank()
+            && self.server(unit).key != Some(key)
+    }
+
+    /// The pair with the best rank, then the oldest load, then a server that is set up for it, and then the lowest.
+    pub(super) fn best_pair(&self, pairs: &[(UnitId, LoadId)]) -> Option<(UnitId, LoadId)> {
+        let merit = |&(unit, load): &(UnitId, LoadId)| {
+            (
+                self.rank_on(unit, load),
+                self.load(load).ticket,
+                self.needs_setup(unit, load),
+                unit,
+                load,
+            )
+        };
+        let merits: Vec<_> = pairs.iter().map(merit).collect();
+        let &(rank, ticket, _, unit, load) =
+            merits.iter().min_by(|a, b| a.partial_cmp(b).unwrap())?;
+        for other in &merits {
+            self.note_if(
+                other.1 == ticket && other.0 != rank,
+                Usage::PickAmongServers,
+            );
+            self.note_if(
+                other.1 < ticket && other.0[0] == rank[0],
+                Usage::LaterKeyDecides,
+            );
+        }
+        Some((unit, load))
+    }
+
+    /// The best pair of one of these servers and one of these loads that fits it.
     pub(super) fn best_pairing(
         &self,
         units: &[UnitId],
         loads: &[LoadId],
     ) -> Option<(UnitId, LoadId)> {
-        let id = units.first()?.0;
-        let station = self.station(id);
-        let mut pairings = Vec::new();
-        for (arrival, &load) in loads.iter().enumerate() {
-            let key = self.setup_key(id, load);
-            for &unit in units {
-                let previous = self.server(unit).key.as_ref();
-                let rank = self.rank(&station.order, load, previous.or(Some(&key)));
-                let needs_setup = station.setup.is_some() && previous != Some(&key);
-                pairings.push(((rank, arrival, needs_setup), (unit, load)));
+        let mut pairs = Vec::new();
+        for &unit in units {
+            for &load in loads {
+                if self.fits(unit, load) {
+                    pairs.push((unit, load));
+                } else {
+                    self.note(Usage::LoadDoesNotFit);
+                }
             }
         }
-        let differs_by_server =
-            |of_load: &[((f64, _, _), _)]| of_load.iter().any(|one| one.0.0 != of_load[0].0.0);
-        self.note_if(
-            pairings.chunks(units.len()).any(differs_by_server),
-            Usage::PickAmongServers,
-        );
-        let best = pairings
-            .into_iter()
-            .min_by(|(a, _), (b, _)| a.partial_cmp(b).unwrap());
-        best.map(|(_, pairing)| pairing)
+        self.best_pair(&pairs)
+    }
+
+    /// The best of these loads on this server.
+    pub(super) fn best_load_for(&self, unit: UnitId, loads: &[LoadId]) -> Option<LoadId> {
+        let pairs: Vec<_> = loads.iter().map(|load| (unit, *load)).collect();
+        self.best_pair(&pairs).map(|(_, load)| load)
     }
 
     pub(super) fn give_first_load(&mut self, unit: UnitId, load: LoadId) {
@@ -69,13 +123,17 @@ impl World<'_> {
         server.has_begun = false;
         server.first_load_at = now;
         server.ticket = ticket;
+        self.keep_a_server_idle(unit.0);
     }
 
     fn next_action(&self, id: ElementId) -> Option<Action> {
         if self.is_combiner(id) {
             self.next_combiner_action(id)
+        } else if self.has_range(id) {
+            self.next_range_action(id)
         } else {
             self.next_batch_action(id)
+                .or_else(|| self.next_preemption(id))
         }
     }
 
@@ -84,6 +142,8 @@ impl World<'_> {
         while let Some(action) = self.next_action(id) {
             if self.is_combiner(id) {
                 self.do_combiner_action(action);
+            } else if self.has_range(id) {
+                self.do_range_action(action);
             } else {
                 self.do_batch_action(action);
             }
@@ -117,15 +177,16 @@ impl World<'_> {
         match self.kind(id) {
             Kind::Buffer(buffer) => !matches!(buffer.order, Order::Fifo),
             Kind::Station(station) => {
-                !matches!(station.order, Order::Fifo) && station.queue != Some(0)
+                let has_choice = station.queue != Some(0) || station.preempts;
+                self.has_range(id) || !matches!(station.order, Order::Fifo) && has_choice
             }
             _ => false,
         }
     }
 
-    /// Whether it gathers batches, or packs.
+    /// Whether it gathers loads on a server: a batch of one size, or what it packs.
     pub(super) fn gathers(&self, id: ElementId) -> bool {
-        self.is_combiner(id) || !self.station(id).batch.is_single()
+        self.station(id).gathers() && !self.has_range(id)
     }
 
     /// How many loads like this one could get in right now, if none had reserved a place.
@@ -148,14 +209,39 @@ impl World<'_> {
 
     pub(super) fn station_has_room(&self, route: &Route, load: LoadId) -> bool {
         let id = route.to;
-        let frees_own_place = !self.gathers(id) && matches!(self.station(id).role, Role::Plain);
+        let station = self.station(id);
+        let frees_own_place = station.batch.is_single() && matches!(station.role, Role::Plain);
+        if frees_own_place && self.load(load).at == Some(id) {
+            return true;
+        }
+        let is_choosy = station.fits.is_some() || station.preempts_servers() || self.has_range(id);
+        if is_choosy {
+            return self.has_room_in_queue(id, load);
+        }
         let reserved = if self.is_combiner(id) {
             self.reservations_on(route)
         } else {
             self.reservations(id)
         };
-        frees_own_place && self.load(load).at == Some(id)
-            || reserved < self.places_in_station(route, load)
+        reserved < self.places_in_station(route, load)
+    }
+
+    /// Whether a load gets into a station whose idle servers are no places.
+    fn has_room_in_queue(&self, id: ElementId, load: LoadId) -> bool {
+        let spare = self.spare_places(id);
+        let reserved = self.reservations(id) as i64;
+        if reserved < spare {
+            true
+        } else if reserved > spare.max(0) {
+            false
+        } else if self.next_action(id).is_some() {
+            spare >= 0
+        } else if self.has_range(id) {
+            false
+        } else {
+            let mut idle = self.free_servers(id).into_iter();
+            idle.any(|unit| self.fits(unit, load)) || self.could_preempt_on_entry(id, load)
+        }
     }
 
     /// How many more loads the queue has a place for. It is negative when that is overfilled.
@@ -173,9 +259,11 @@ impl World<'_> {
 
     pub(super) fn enter_station(&mut self, route: &Route, load: LoadId) {
         let id = route.to;
+        self.load_mut(load).has_begun = false;
         if self.uses_queue(route) {
             self.load_mut(load).batch_key = self.batch_key(id, load);
             self.join_line(id, &self.station(id).order, load);
+            self.start_patience(id, load);
             if self.is_ranking(id) && self.spare_places(id) < 0 {
                 self.serve_one(id);
             }

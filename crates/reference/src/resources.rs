@@ -1,74 +1,114 @@
-//! Resources, and the claims that work and repairs have on them.
+//! Resources, and the claims that work, repairs and loads have on them.
 
-use std::collections::BTreeSet;
-
-use diorama_ir::{ElementId, Formula, Kind, Resource, ShiftEnd, Time, Value};
+use diorama_formula::Bindings;
+use diorama_ir::{ElementId, Formula, Kind, LoadId, Resource, ShiftEnd, Time, Value};
 
 use super::World;
+use super::formulas::Keys;
 use super::station::UnitId;
 use super::usage::Usage;
 
-/// The resources that one piece of work or one repair asks for or holds.
+/// One unit out of each list of resources.
+pub type Needs = Vec<Vec<ElementId>>;
+
+/// The resources that one piece of work, one repair or one load asks for or has.
 pub struct Claim {
-    /// One of each list is needed.
-    needs: Vec<Vec<ElementId>>,
-    priority: f64,
+    pub needs: Needs,
+    /// The units that the work needs beside those, and that its load holds.
+    own: Vec<UnitId>,
+    pub priority: Keys,
+    pub preempts: bool,
     /// The time of its first request, which it keeps through pauses.
-    first_asked: Time,
-    state: ClaimState,
+    pub first_asked: Time,
+    pub state: ClaimState,
+    /// What it has been granted. A load's units are among the holdings instead.
+    pub units: Vec<UnitId>,
+    /// Its turn among those that were granted.
+    pub ticket: usize,
 }
 
-/// Whether a claim waits, and what it holds.
-#[derive(PartialEq)]
-enum ClaimState {
+/// Whether a claim waits, and for what.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ClaimState {
     /// The work is paused.
     Paused,
     Asked(Time),
-    Granted(Vec<ElementId>),
+    /// It has its units, but some are still walking.
+    Awaited {
+        asked: Time,
+        arrival: Time,
+    },
+    Granted,
 }
 
 /// The owner of a claim.
-#[derive(Clone, Copy)]
-enum Claimant {
+#[derive(Clone, Copy, PartialEq)]
+pub enum Claimant {
     Server(UnitId),
     /// The repair of the failure clock with this index.
     Repair(usize),
+    Load(LoadId),
+}
+
+/// What a resource, an `any` or a list of those asks for.
+pub fn needs_of(value: &Value) -> Needs {
+    let choices = |need: &Value| match need {
+        Value::Any(resources) => resources.to_vec(),
+        one => vec![one.element().unwrap()],
+    };
+    match value {
+        Value::List(all) => all.iter().map(choices).collect(),
+        one => vec![choices(one)],
+    }
 }
 
 impl Claim {
-    pub fn new(needs: &Value, priority: f64, now: Time) -> Option<Claim> {
-        let choices = |need: &Value| match need {
-            Value::Any(resources) => resources.to_vec(),
-            one => vec![one.element().unwrap()],
-        };
-        let needs: Vec<_> = if let Value::List(all) = needs {
-            all.iter().map(choices).collect()
-        } else {
-            vec![choices(needs)]
-        };
+    /// An empty list is no claim.
+    pub fn new(needs: &Value, priority: Keys, preempts: bool, now: Time) -> Option<Claim> {
+        let needs = needs_of(needs);
         (!needs.is_empty()).then_some(Claim {
             needs,
+            own: Vec::new(),
             priority,
+            preempts,
             first_asked: now,
             state: ClaimState::Asked(now),
+            units: Vec::new(),
+            ticket: 0,
         })
     }
 
     pub fn is_granted(&self) -> bool {
-        matches!(self.state, ClaimState::Granted(_))
+        self.state == ClaimState::Granted
     }
 
-    fn held(&self) -> &[ElementId] {
-        if let ClaimState::Granted(held) = &self.state {
-            held
-        } else {
-            &[]
+    /// Gives back what it has, and asks anew.
+    pub fn ask(&mut self, now: Time) {
+        self.units.clear();
+        self.state = ClaimState::Asked(now);
+    }
+
+    fn pause(&mut self) {
+        self.units.clear();
+        self.state = ClaimState::Paused;
+    }
+
+    /// Meets the needs with a load's units, as far as they go: plain resources first, and then each `any`.
+    fn use_own(&mut self, mut held: Vec<UnitId>) {
+        for is_plain in [true, false] {
+            self.needs.retain(|choices| {
+                let place_of = |id: &ElementId| held.iter().position(|unit| unit.0 == *id);
+                let place = choices.iter().find_map(place_of);
+                let place = place.filter(|_| is_plain == (choices.len() == 1));
+                self.own.extend(place.map(|place| held.remove(place)));
+                place.is_none()
+            });
         }
     }
 }
 
 impl<'m> World<'m> {
-    fn resource(&self, id: ElementId) -> &'m Resource {
+    pub(super) fn resource(&self, id: ElementId) -> &'m Resource {
         let Kind::Resource(resource) = self.kind(id) else {
             panic!("no resource")
         };
@@ -76,168 +116,149 @@ impl<'m> World<'m> {
     }
 
     pub(super) fn claim_for(&mut self, unit: UnitId, needs: Option<&Formula>) {
-        let load = Some(self.server(unit).loads[0]);
-        let priority = self.station(unit.0).priority.as_ref().map_or(0.0, |rank| {
-            self.number(unit.0, "priority", &rank.keys[0], load)
+        let station = self.station(unit.0);
+        let load = self.server(unit).loads[0];
+        let mut claim = self.for_server(unit.1, || {
+            let stream = [self.name(unit.0), "priority"];
+            let priority = self.keys(&stream, station.priority.as_ref(), Bindings::from(load));
+            Claim::new(
+                &self.eval(needs?, Some(load)),
+                priority,
+                station.preempts,
+                self.now,
+            )
         });
-        self.server_mut(unit).claim =
-            needs.and_then(|needs| Claim::new(&self.eval(needs, load), priority, self.now));
+        if let Some(claim) = &mut claim {
+            claim.use_own(self.units_of(load));
+            self.note_if(!claim.own.is_empty(), Usage::HeldUnitMeetsNeeds);
+            if claim.needs.is_empty() && self.can_use_own(claim) {
+                claim.state = ClaimState::Granted;
+            }
+        }
+        self.server_mut(unit).claim = claim;
     }
 
-    /// All claims, in the written order of their elements.
-    fn claims(&self) -> Vec<(Claimant, &Claim)> {
-        let work = self
-            .all_servers()
-            .into_iter()
-            .map(|unit| (unit.0, Claimant::Server(unit), &self.server(unit).claim));
-        let repairs = self
-            .failure_clocks
-            .iter()
-            .enumerate()
-            .map(|(place, clock)| (clock.breakdown, Claimant::Repair(place), &clock.claim));
-        let mut all: Vec<_> = work.chain(repairs).collect();
+    /// All claims, in the written order of their elements. At a station, those of its servers come first.
+    pub(super) fn claims(&self) -> Vec<(Claimant, &Claim)> {
+        let mut all = Vec::new();
+        for (id, _) in self.elements() {
+            for (number, server) in self.state(id).servers.iter().enumerate() {
+                all.extend(
+                    server
+                        .claim
+                        .as_ref()
+                        .map(|claim| (id, Claimant::Server((id, number)), claim)),
+                );
+            }
+        }
+        for (index, clock) in self.failure_clocks.iter().enumerate() {
+            all.extend(
+                clock
+                    .claim
+                    .as_ref()
+                    .map(|claim| (clock.breakdown, Claimant::Repair(index), claim)),
+            );
+        }
+        for ask in &self.asks {
+            all.push((ask.next.offer.from, Claimant::Load(ask.load()), &ask.claim));
+        }
         all.sort_by_key(|(element, ..)| *element);
         all.into_iter()
-            .filter_map(|(_, claimant, claim)| Some((claimant, claim.as_ref()?)))
+            .map(|(_, claimant, claim)| (claimant, claim))
             .collect()
     }
 
-    fn set_claim(&mut self, claimant: Claimant, state: ClaimState) {
-        let claim = match claimant {
-            Claimant::Server(unit) => &mut self.server_mut(unit).claim,
-            Claimant::Repair(place) => &mut self.failure_clocks[place].claim,
-        };
-        claim.as_mut().unwrap().state = state;
-    }
-
-    pub(super) fn busy_units(&self, id: ElementId) -> usize {
-        self.claims()
-            .iter()
-            .flat_map(|(_, claim)| claim.held())
-            .filter(|held| **held == id)
-            .count()
-    }
-
-    pub(super) fn units_on_shift(&self, id: ElementId) -> usize {
-        let resource = self.resource(id);
-        if self.is_on(resource.shift) {
-            self.eval(&resource.count, None).number().unwrap() as usize
-        } else {
-            0
+    pub(super) fn claim_mut(&mut self, claimant: Claimant) -> &mut Claim {
+        match claimant {
+            Claimant::Server(unit) => self.server_mut(unit).claim.as_mut().unwrap(),
+            Claimant::Repair(index) => self.failure_clocks[index].claim.as_mut().unwrap(),
+            Claimant::Load(load) => {
+                &mut self
+                    .asks
+                    .iter_mut()
+                    .find(|ask| ask.load() == load)
+                    .unwrap()
+                    .claim
+            }
         }
     }
 
-    pub(super) fn free_units(&self, id: ElementId) -> usize {
-        self.units_on_shift(id).saturating_sub(self.busy_units(id))
+    /// Whether work, a repair or a load has it.
+    pub(super) fn is_taken(&self, unit: UnitId) -> bool {
+        let servers = self.states.iter().flat_map(|state| &state.servers);
+        let of_work = servers.filter_map(|server| server.claim.as_ref());
+        let of_repairs = self
+            .failure_clocks
+            .iter()
+            .filter_map(|clock| clock.claim.as_ref());
+        self.is_held(unit)
+            || of_work
+                .chain(of_repairs)
+                .any(|claim| claim.units.contains(&unit))
+    }
+
+    pub(super) fn is_away(&self, unit: UnitId) -> bool {
+        self.is_down(unit.0, Some(unit.1))
+    }
+
+    pub(super) fn is_on_shift(&self, id: ElementId) -> bool {
+        self.is_on(self.resource(id).shift)
+    }
+
+    /// Whether it is away, or off a shift that pauses.
+    pub(super) fn has_left(&self, unit: UnitId) -> bool {
+        let shift = self.resource(unit.0).shift;
+        self.is_away(unit) || !self.is_on(shift) && self.ending(shift) == ShiftEnd::Pause
+    }
+
+    /// The units that could be granted, the lowest first.
+    pub(super) fn free_units(&self, id: ElementId) -> Vec<UnitId> {
+        let is_free =
+            |unit: &UnitId| self.is_on_shift(id) && !self.is_away(*unit) && !self.is_taken(*unit);
+        self.units_there(id).filter(is_free).collect()
+    }
+
+    /// Whether work could begin with the units that its load holds.
+    pub(super) fn can_use_own(&self, claim: &Claim) -> bool {
+        let is_there = |unit: &UnitId| self.is_on_shift(unit.0) && !self.is_away(*unit);
+        let can_use = claim.own.iter().all(is_there);
+        self.note_if(!can_use, Usage::HeldUnitStopsWork);
+        can_use
     }
 
     /// Paused work gives its resources back, and asks for them again when it may go on.
     pub(super) fn pause_work(&mut self) -> bool {
-        let goes_home = |id: &ElementId| {
-            let shift = self.resource(*id).shift;
-            !self.is_on(shift) && self.ending(shift) == ShiftEnd::Pause
-        };
-        let change = self.claims().into_iter().find_map(|(claimant, claim)| {
+        let now = self.now;
+        for (claimant, claim) in self.claims() {
             let may_go_on = match claimant {
                 Claimant::Server(unit) => self.may_go_on(unit),
                 // A repair that ends with the shift is done.
-                Claimant::Repair(place) if self.failure_clocks[place].is_due() => return None,
-                Claimant::Repair(_) => true,
+                Claimant::Repair(index) if self.failure_clocks[index].is_repaired() => continue,
+                Claimant::Repair(_) | Claimant::Load(_) => true,
             };
-            let is_paused = claim.state == ClaimState::Paused;
-            match may_go_on {
-                true if is_paused || claim.held().iter().any(goes_home) => {
-                    Some((claimant, ClaimState::Asked(self.now)))
-                }
-                false if !is_paused => Some((claimant, ClaimState::Paused)),
-                _ => None,
-            }
-        });
-        let Some((claimant, state)) = change else {
-            return false;
-        };
-        self.set_claim(claimant, state);
-        true
-    }
-
-    /// The first choice of units that meets all these needs, beside those `taken`.
-    fn units_for(&self, needs: &[Vec<ElementId>], taken: Vec<ElementId>) -> Option<Vec<ElementId>> {
-        let Some((choices, rest)) = needs.split_first() else {
-            return Some(taken);
-        };
-        let is_free = |id: &&ElementId| {
-            self.free_units(**id) > taken.iter().filter(|other| other == id).count()
-        };
-        choices
-            .iter()
-            .filter(is_free)
-            .find_map(|id| self.units_for(rest, [&taken[..], &[*id]].concat()))
-    }
-
-    /// The units that a waiting request keeps from those of a worse priority, as far as they are free.
-    fn kept_by(&self, claim: &Claim) -> Vec<ElementId> {
-        let has_choice = claim.needs.iter().any(|choices| choices.len() > 1);
-        let units = claim.needs.concat();
-        let is_enough = |id: &ElementId| {
-            self.units_on_shift(*id) >= units.iter().filter(|unit| *unit == id).count()
-        };
-        if !has_choice && units.iter().all(is_enough) {
-            units
-        } else {
-            Vec::new()
-        }
-    }
-
-    /// The request that is served next, with the time of its latest asking and its units.
-    fn next_grant(&self) -> Option<(Claimant, Time, Vec<ElementId>)> {
-        let mut requests = Vec::new();
-        for (claimant, claim) in self.claims() {
-            if let ClaimState::Asked(asked) = claim.state {
-                requests.push((claimant, claim, asked));
-            }
-        }
-        requests.sort_by(|(_, a, _), (_, b, _)| {
-            (a.priority, a.first_asked)
-                .partial_cmp(&(b.priority, b.first_asked))
-                .unwrap()
-        });
-        for &(claimant, claim, asked) in &requests {
-            let better = requests
+            let has_lost_unit = claim
+                .units
                 .iter()
-                .filter(|(_, other, _)| other.priority < claim.priority);
-            let kept: Vec<_> = better
-                .flat_map(|(_, other, _)| self.kept_by(other))
-                .collect();
-            let Some(units) = self.units_for(&claim.needs, kept.clone()) else {
-                self.note_if(
-                    self.units_for(&claim.needs, Vec::new()).is_some(),
-                    Usage::UnitsAreKept,
-                );
-                continue;
-            };
-            let passes = |(_, other, other_asked): &(_, &Claim, Time)| {
-                other.priority == claim.priority
-                    && other.needs == claim.needs
-                    && *other_asked < asked
-            };
-            self.note_if(requests.iter().any(passes), Usage::RequestKeepsItsAge);
-            return Some((claimant, asked, units[kept.len()..].to_vec()));
+                .chain(&claim.own)
+                .any(|unit| self.has_left(*unit));
+            match claim.state {
+                ClaimState::Paused if !may_go_on => continue,
+                _ if !may_go_on => self.claim_mut(claimant).pause(),
+                ClaimState::Paused if claim.needs.is_empty() && self.can_use_own(claim) => {
+                    self.claim_mut(claimant).state = ClaimState::Granted;
+                }
+                ClaimState::Paused => self.claim_mut(claimant).ask(now),
+                ClaimState::Awaited { .. } | ClaimState::Granted if has_lost_unit => {
+                    self.note_if(
+                        claim.units.iter().any(|unit| self.is_away(*unit)),
+                        Usage::UnitLeavesItsWork,
+                    );
+                    self.claim_mut(claimant).ask(now);
+                }
+                _ => continue,
+            }
+            return true;
         }
-        None
-    }
-
-    pub(super) fn grant_request(&mut self) -> bool {
-        let Some((claimant, asked, units)) = self.next_grant() else {
-            return false;
-        };
-        // A request for several units of one resource has waited once.
-        for &id in units.iter().collect::<BTreeSet<_>>() {
-            self.observe(Some(id), "wait", (self.now - asked).seconds());
-        }
-        self.set_claim(claimant, ClaimState::Granted(units));
-        if let Claimant::Server(unit) = claimant {
-            self.start_work(unit);
-        }
-        true
+        false
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use diorama_ir::{ElementId, Kind, Statistic, Time};
+use diorama_ir::{ElementId, Kind, Servers, Statistic, Time};
 
 use super::rack::KeySums;
 use super::station::{ServerState, UnitId};
@@ -106,15 +106,11 @@ impl World<'_> {
             let element = self.state(id);
             note("wip", self.content(id));
             match kind {
-                Kind::Station(_) => {
-                    let yet_to_begin = element.servers.iter().filter(|server| !server.has_begun);
-                    note(
-                        "queue_length",
-                        element.waiting.len()
-                            + yet_to_begin.flat_map(|server| &server.loads).count(),
-                    );
-                    for server in 0..element.servers.len() {
-                        let state = self.server_state((id, server));
+                Kind::Station(station) => {
+                    note("queue_length", self.yet_to_begin(id).count());
+                    let has_shares = !matches!(station.servers, Servers::Unlimited);
+                    for unit in self.units_there(id).filter(|_| has_shares) {
+                        let state = self.server_state(unit);
                         for share in SERVER_SHARES {
                             note(share, usize::from(share == state));
                         }
@@ -145,8 +141,11 @@ impl World<'_> {
                     note("blocked", element.eye.is_blocked.into());
                 }
                 Kind::Resource(resource) if self.is_on(resource.shift) => {
-                    note("busy", self.busy_units(id));
-                    note("present", self.units_on_shift(id).max(self.busy_units(id)));
+                    for unit in self.units_there(id) {
+                        let is_away = self.is_away(unit);
+                        note("down", is_away.into());
+                        note("utilization", (self.is_taken(unit) && !is_away).into());
+                    }
                 }
                 Kind::Breakdown(_) => note(
                     "down",
@@ -242,6 +241,8 @@ impl World<'_> {
             "wait.mean",
             "wait.max",
             "setups",
+            "dropped",
+            "preemptions",
         ];
         let road = |capacity: &Option<u32>| match capacity {
             Some(_) => vec!["passes", "utilization", "wait.mean", "wait.max"],
@@ -274,7 +275,7 @@ impl World<'_> {
             Some(Kind::Path(path)) => road(&path.capacity),
             Some(Kind::Sink) => lead.to_vec(),
             Some(Kind::Sensor(_)) => vec!["count", "covered", "blocked"],
-            Some(Kind::Resource(_)) => vec!["utilization", "wait.mean", "wait.max"],
+            Some(Kind::Resource(_)) => vec!["utilization", "down", "wait.mean", "wait.max"],
             Some(Kind::Breakdown(_)) => vec!["count", "downtime"],
             Some(Kind::Tally(_)) => {
                 vec!["count", "sum", "mean", "sd", "min", "median", "p95", "max"]
@@ -312,15 +313,14 @@ impl World<'_> {
                 Some(highest_part() / (self.end() - self.warmup()).seconds())
             }
             (Some(Kind::Tally(_)), _) => of("", path),
-            (Some(Kind::Resource(_)), "utilization") => {
-                Some(of("busy", "sum")? / of("present", "sum").filter(|sum| *sum > 0.0)?)
-            }
             (_, "distance.empty" | "distance.loaded") => of(path, "sum"),
             (_, "downtime") => Some(of("down", "sum")? * TICK.seconds()),
             // Unpacking what was packed in the warm-up takes nothing off.
             (_, "packed") => Some(count(path).max(0.0)),
             (_, "throughput") => Some(count("done") / (self.end() - self.warmup()).seconds()),
-            (_, "done" | "created" | "dropped" | "setups" | "trips" | "count") => Some(count(path)),
+            (_, "done" | "created" | "dropped" | "setups" | "preemptions" | "trips" | "count") => {
+                Some(count(path))
+            }
             _ => path
                 .split_once('.')
                 .map_or_else(|| of(path, "mean"), |(name, wanted)| of(name, wanted)),

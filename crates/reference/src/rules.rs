@@ -1,16 +1,16 @@
-//! Events, and the rules, tallies and sources that listen to them.
+//! Events, and the rules, tallies, sources and breakdowns that listen to them.
 
 use diorama_engine::{TraceEvent, TraceRow};
 use diorama_formula::Bindings;
 use diorama_ir::{
-    ElementId, Event, EventKind, Kind, LoadId, Rule, Statement, Time, Timing, VarRef,
+    ElementId, Event, EventKind, Kind, LoadId, Rule, Statement, StopCause, Time, Timing, VarRef,
 };
 
 use super::World;
 
-/// What an event can set off: a rule by its index, or a tally or source.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Listener {
+/// What an event can set off: a rule by its index, or a tally, source or breakdown.
+#[derive(Clone, Copy)]
+enum Listener {
     Rule(usize),
     Element(ElementId),
 }
@@ -24,14 +24,27 @@ impl<'m> World<'m> {
             .iter()
             .enumerate()
             .map(|(place, rule)| (Listener::Rule(place), &rule.event));
-        rules.chain(self.elements().filter_map(|(id, kind)| match kind {
+        let elements = self.elements().filter_map(|(id, kind)| match kind {
             Kind::Tally(tally) => Some((Listener::Element(id), &tally.on)),
             Kind::Source(source) => match &source.timing {
                 Timing::On { event, .. } => Some((Listener::Element(id), event)),
                 _ => None,
             },
+            Kind::Breakdown(breakdown) => match &breakdown.cause {
+                // Each server has a calendar of its own for that.
+                StopCause::On(Event::Every(_)) => None,
+                StopCause::On(event) => Some((Listener::Element(id), event)),
+                StopCause::After { .. } => None,
+            },
             _ => None,
-        }))
+        });
+        rules.chain(elements).flat_map(|(listener, event)| {
+            let events = match event {
+                Event::Any(events) => events,
+                one => std::slice::from_ref(one),
+            };
+            events.iter().map(move |event| (listener, event))
+        })
     }
 
     pub(super) fn record(&mut self, element: ElementId, event: TraceEvent, load: Option<LoadId>) {
@@ -50,7 +63,20 @@ impl<'m> World<'m> {
         self.announce(id, kind, load);
     }
 
-    /// Rules, tallies and sources hear of an event.
+    /// An event at which `server` is this number.
+    pub(super) fn emit_for_server(
+        &mut self,
+        number: usize,
+        id: ElementId,
+        kind: EventKind,
+        load: Option<LoadId>,
+    ) {
+        let outer = self.server_at_hand.replace(Some(number));
+        self.emit(id, kind, load);
+        self.server_at_hand.set(outer);
+    }
+
+    /// The listeners hear of an event.
     pub(super) fn announce(&mut self, id: ElementId, kind: EventKind, load: Option<LoadId>) {
         for (listener, event) in self.listeners() {
             if matches!(*event, Event::Of(element, awaited) if (element, awaited) == (id, kind)) {
@@ -85,7 +111,7 @@ impl<'m> World<'m> {
             let Some(holds) = holds(self, event) else {
                 continue;
             };
-            if self.held.insert(listener, holds) != Some(true) && holds {
+            if self.held.insert(event, holds) != Some(true) && holds {
                 self.tell(listener, None);
                 return true;
             }
@@ -113,6 +139,7 @@ impl<'m> World<'m> {
                 self.observe(Some(id), "", self.number(id, "value", &tally.value, load))
             }
             Kind::Source(source) => self.fire(id, source, load),
+            Kind::Breakdown(_) => self.call_stops(id),
             _ => {}
         }
     }

@@ -10,6 +10,7 @@ use diorama_ir::{
 };
 
 use super::attributes::Attributes;
+use super::formulas::Keys;
 use super::{Load, TICK, World};
 
 /// What a source keeps between arrivals.
@@ -150,9 +151,21 @@ impl<'m> World<'m> {
     }
 
     pub(super) fn drop_at_source(&mut self) -> bool {
-        let mut dropping = self
-            .sources()
-            .filter(|(_, source)| source.when_blocked == WhenBlocked::Drop);
+        self.drop_what_is_left(false)
+    }
+
+    pub(super) fn drop_at_source_that_takes(&mut self) -> bool {
+        self.drop_what_is_left(true)
+    }
+
+    fn drop_what_is_left(&mut self, with_take: bool) -> bool {
+        let has_take = |id| {
+            let mut routes = self.model.routes.iter();
+            routes.any(|route| route.from == id && route.take.is_some())
+        };
+        let mut dropping = self.sources().filter(|(id, source)| {
+            source.when_blocked == WhenBlocked::Drop && has_take(*id) == with_take
+        });
         let stuck = dropping.find_map(|(id, _)| Some((id, self.uncalled(id).next()?)));
         stuck
             .inspect(|(id, load)| self.drop_load(*id, *load))
@@ -190,12 +203,14 @@ impl<'m> World<'m> {
             entered: self.now,
             ready: None,
             route_draw: 0.0,
-            rank: 0.0,
+            rank: Keys::default(),
             ticket: 0,
             batch_key: None,
             visits: Vec::new(),
             dwell_ends: self.now,
             patience_ends: None,
+            has_begun: false,
+            interrupted_work: None,
         });
         LoadId(self.loads.len() as u32 - 1)
     }

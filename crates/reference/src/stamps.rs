@@ -70,6 +70,7 @@ impl World<'_> {
         {
             read.extend(route.when.iter().chain(&route.weight).flat_map(read_by));
             read.extend(route.call_formulas().flat_map(read_by));
+            read.extend(route.holding_formulas().flat_map(read_by));
             if matches!(self.kind(route.to), Kind::Gate(_))
                 && route.carriage.is_none()
                 && !passed.contains(&route.to)

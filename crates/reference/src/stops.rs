@@ -1,27 +1,37 @@
 //! Shifts and breakdowns.
 
 use diorama_formula::Bindings;
-use diorama_ir::{Breakdown, Clock, ElementId, EventKind, Formula, Kind, ShiftEnd, Time, Value};
+use diorama_ir::{
+    Breakdown, Clock, ElementId, Event, EventKind, Formula, Kind, LoadId, ShiftEnd, StopCause,
+    Time, Value,
+};
 
 use super::formulas::whole_ticks;
 use super::resources::Claim;
 use super::station::{ServerState, UnitId};
+use super::usage::Usage;
 use super::{TICK, World};
 
-/// The countdown to the next failure or repair that one breakdown has for one server, vehicle or belt.
+/// The countdown to the next stop or repair that one breakdown has for one server, vehicle, belt or unit of a resource.
 pub struct FailureClock {
     pub breakdown: ElementId,
-    unit: UnitId,
+    pub unit: UnitId,
     pub is_down: bool,
-    /// Ticks or loads until the failure, or ticks until the end of the repair.
-    left: u64,
+    /// Its stop is due, and has been put off for the work in hand.
+    is_pending: bool,
+    /// Seconds or wear until the stop is due, or seconds until the end of the repair.
+    left: f64,
     failures: u64,
+    /// The next stop by `on: every(…)`.
+    next_by_calendar: Time,
+    /// When an event last came while the stop was pending or under way.
+    passed_over: Option<Time>,
     pub claim: Option<Claim>,
 }
 
 impl FailureClock {
-    pub fn is_due(&self) -> bool {
-        self.left == 0 && self.claim.as_ref().is_none_or(Claim::is_granted)
+    pub fn is_repaired(&self) -> bool {
+        self.is_down && self.left <= 0.0 && self.claim.as_ref().is_none_or(Claim::is_granted)
     }
 }
 
@@ -48,18 +58,17 @@ impl<'m> World<'m> {
         }
     }
 
-    /// With no server or vehicle named, whether all are down.
+    /// With no server, vehicle or unit named, whether some are there and all of those are down.
     pub(super) fn is_down(&self, id: ElementId, server: Option<usize>) -> bool {
-        let is_down = |number| {
+        let is_down = |unit| {
             self.failure_clocks
                 .iter()
-                .any(|failure| failure.is_down && failure.unit == (id, number))
+                .any(|failure| failure.is_down && failure.unit == unit)
         };
-        server.map_or_else(|| (0..self.unit_count(id)).all(is_down), is_down)
-    }
-
-    fn unit_count(&self, id: ElementId) -> usize {
-        (self.state(id).servers.len() + self.state(id).vehicles.len()).max(1)
+        match server {
+            Some(number) => is_down((id, number)),
+            None => self.units_there(id).all(is_down) && self.units_there(id).next().is_some(),
+        }
     }
 
     fn breakdown(&self, index: usize) -> &'m Breakdown {
@@ -75,114 +84,211 @@ impl<'m> World<'m> {
                 continue;
             };
             for &failing in &breakdown.of {
-                for server in 0..self.unit_count(failing) {
-                    let unit = (failing, server);
+                for unit in self.all_units(failing) {
                     self.failure_clocks.push(FailureClock {
                         breakdown: id,
                         unit,
                         is_down: false,
-                        left: 0,
+                        is_pending: false,
+                        left: f64::INFINITY,
                         failures: 0,
+                        next_by_calendar: Time::NEVER,
+                        passed_over: None,
                         claim: None,
                     });
-                    self.renew(self.failure_clocks.len() - 1);
+                    self.plan_first_stop(self.failure_clocks.len() - 1);
                 }
             }
         }
     }
 
-    fn draw_for(&self, index: usize, field: &str, formula: &Formula) -> Value {
+    fn draw_for(&self, index: usize, field: &str, formula: &Formula, load: Option<LoadId>) -> f64 {
         let FailureClock {
             breakdown,
             unit: (failing, server),
             ..
         } = self.failure_clocks[index];
-        self.draw(
-            &[
-                self.name(breakdown),
-                self.name(failing),
-                &server.to_string(),
-                field,
-            ],
-            formula,
-            Bindings::default(),
-        )
+        let stream = [
+            self.name(breakdown),
+            self.name(failing),
+            &server.to_string(),
+            field,
+        ];
+        let bindings = Bindings {
+            load,
+            previous: None,
+        };
+        let value = self.for_server(server, || self.draw(&stream, formula, bindings));
+        value.number().unwrap()
     }
 
-    fn renew(&mut self, index: usize) {
+    fn plan_first_stop(&mut self, index: usize) {
         let breakdown = self.breakdown(index);
-        let diorama_ir::StopCause::After { after, clock, .. } = &breakdown.cause else {
-            return;
-        };
-        let after = self.draw_for(index, "after", after);
-        self.failure_clocks[index].left = match clock {
-            _ if breakdown.limit == Some(self.failure_clocks[index].failures) => u64::MAX,
-            Clock::Loads => after.number().unwrap() as u64,
-            Clock::Busy | Clock::Time => whole_ticks(&after).0 / TICK.0,
-        };
-    }
-
-    pub(super) fn run_failure_clocks(&mut self) {
-        for index in 0..self.failure_clocks.len() {
-            let FailureClock {
-                unit,
-                is_down,
-                ref claim,
-                ..
-            } = self.failure_clocks[index];
-            let counts = match (
-                self.breakdown(index).clock().unwrap_or(Clock::Time),
-                self.kind(unit.0),
-            ) {
-                _ if is_down => claim.as_ref().is_none_or(Claim::is_granted),
-                (Clock::Time, _) => true,
-                (Clock::Loads, _) => false,
-                (Clock::Busy, Kind::Station(_)) => {
-                    self.server(unit).stage == ServerState::Work && self.is_active(unit)
-                }
-                (Clock::Busy, Kind::Vehicle(_)) => self.is_working(unit),
-                (Clock::Busy, _) => self.content(unit.0) > 0 && !self.is_halted(unit.0),
-            };
-            self.failure_clocks[index].left -= u64::from(counts);
+        let first = breakdown.first.as_ref();
+        let first = first.map(|first| self.draw_for(index, "first", first, None));
+        match (&breakdown.cause, first) {
+            (StopCause::On(Event::Every(period)), _) => {
+                self.failure_clocks[index].next_by_calendar =
+                    first.map_or(*period, |first| whole_ticks(&Value::Number(first)));
+            }
+            (_, Some(first)) => self.failure_clocks[index].left = first,
+            (_, None) => self.plan_next_stop(index),
         }
     }
 
-    pub(super) fn count_load_toward_failure(&mut self, unit: UnitId) {
+    fn plan_next_stop(&mut self, index: usize) {
+        let passed_over = self.failure_clocks[index].passed_over.take();
+        self.failure_clocks[index].left = match &self.breakdown(index).cause {
+            StopCause::After { after, .. } => self.draw_for(index, "after", after, None),
+            StopCause::On(_) if passed_over == Some(self.now) => 0.0,
+            StopCause::On(_) => f64::INFINITY,
+        };
+    }
+
+    /// The event of a breakdown has come.
+    pub(super) fn call_stops(&mut self, id: ElementId) {
         for index in 0..self.failure_clocks.len() {
-            let clock = self.breakdown(index).clock();
-            let failure = &mut self.failure_clocks[index];
-            if clock == Some(Clock::Loads) && failure.unit == unit && !failure.is_down {
-                failure.left = failure.left.saturating_sub(1);
+            if self.failure_clocks[index].breakdown == id {
+                self.call_stop(index);
             }
         }
     }
 
-    pub(super) fn switch_breakdowns(&mut self) -> bool {
-        let Some(index) = self.failure_clocks.iter().position(FailureClock::is_due) else {
-            return false;
-        };
-        let id = self.failure_clocks[index].breakdown;
-        let breakdown = self.breakdown(index);
-        self.failure_clocks[index].is_down ^= true;
-        if self.failure_clocks[index].is_down {
-            let priority = breakdown
-                .priority
-                .as_ref()
-                .map_or(0.0, |rank| self.number(id, "priority", &rank.keys[0], None));
-            self.failure_clocks[index].claim = breakdown
-                .by
-                .as_ref()
-                .and_then(|by| Claim::new(&self.eval(by, None), priority, self.now));
-            self.failure_clocks[index].left =
-                whole_ticks(&self.draw_for(index, "repair", &breakdown.repair)).0 / TICK.0;
-            self.failure_clocks[index].failures += 1;
-            self.count(Some(id), "count");
-            self.emit(id, EventKind::Fail, None);
+    fn call_stop(&mut self, index: usize) {
+        let now = self.now;
+        let clock = &mut self.failure_clocks[index];
+        if clock.is_down || clock.is_pending {
+            clock.passed_over = Some(now);
+            self.note(Usage::EventComesDuringStop);
         } else {
-            self.failure_clocks[index].claim = None;
-            self.renew(index);
-            self.emit(id, EventKind::Repaired, None);
+            clock.left = 0.0;
+            self.note(Usage::EventCallsStop);
         }
-        true
+    }
+
+    /// Whether the `"busy"` clock counts.
+    fn is_busy(&self, unit: UnitId) -> bool {
+        match self.kind(unit.0) {
+            Kind::Station(_) => {
+                self.server(unit).stage == ServerState::Work && self.is_active(unit)
+            }
+            Kind::Vehicle(_) => self.is_working(unit),
+            Kind::Resource(_) => self.is_taken(unit) && !self.has_left(unit),
+            _ => self.content(unit.0) > 0 && !self.is_halted(unit.0),
+        }
+    }
+
+    pub(super) fn run_failure_clocks(&mut self) {
+        for index in 0..self.failure_clocks.len() {
+            let clock = &self.failure_clocks[index];
+            let counts = match self.breakdown(index).clock() {
+                _ if clock.is_down => clock.claim.as_ref().is_none_or(Claim::is_granted),
+                Some(Clock::Time) => true,
+                Some(Clock::Busy) => self.is_busy(clock.unit),
+                Some(Clock::Loads) | None => false,
+            };
+            if counts {
+                // Anything else would fall between two ticks.
+                whole_ticks(&Value::Number(clock.left.max(0.0)));
+                self.failure_clocks[index].left -= TICK.seconds();
+            }
+        }
+    }
+
+    pub(super) fn count_load_toward_failure(&mut self, unit: UnitId, load: LoadId) {
+        for index in 0..self.failure_clocks.len() {
+            let failure = &self.failure_clocks[index];
+            if let StopCause::After {
+                clock: Clock::Loads,
+                wear,
+                ..
+            } = &self.breakdown(index).cause
+                && failure.unit == unit
+                && !failure.is_down
+            {
+                self.note_if(wear.is_some(), Usage::LoadWears);
+                let wear = wear
+                    .as_ref()
+                    .map_or(1.0, |wear| self.draw_for(index, "wear", wear, Some(load)));
+                self.failure_clocks[index].left -= wear;
+            }
+        }
+    }
+
+    /// Whether a server has begun a load and not finished it, or a unit has not been given back.
+    fn has_work_in_hand(&self, unit: UnitId) -> bool {
+        if let Kind::Resource(_) = self.kind(unit.0) {
+            return self.is_taken(unit);
+        }
+        let server = self.server(unit);
+        server.has_begun && matches!(server.stage, ServerState::Setup | ServerState::Work)
+    }
+
+    pub(super) fn switch_breakdowns(&mut self) -> bool {
+        for index in 0..self.failure_clocks.len() {
+            let clock = &self.failure_clocks[index];
+            let breakdown = self.breakdown(index);
+            let is_due =
+                !clock.is_down && clock.left <= 0.0 && breakdown.limit != Some(clock.failures);
+            if is_due
+                && !(breakdown.ending == ShiftEnd::Finish && self.has_work_in_hand(clock.unit))
+            {
+                self.begin_stop(index);
+            } else if is_due && !clock.is_pending {
+                self.note(Usage::StopIsPending);
+                self.failure_clocks[index].is_pending = true;
+            } else if clock.next_by_calendar == self.now
+                && let StopCause::On(Event::Every(period)) = breakdown.cause
+            {
+                self.failure_clocks[index].next_by_calendar += period;
+                self.call_stop(index);
+            } else if clock.is_repaired() {
+                self.end_stop(index);
+            } else {
+                continue;
+            }
+            return true;
+        }
+        false
+    }
+
+    fn begin_stop(&mut self, index: usize) {
+        let FailureClock {
+            breakdown: id,
+            unit,
+            ..
+        } = self.failure_clocks[index];
+        let breakdown = self.breakdown(index);
+        self.failure_clocks[index].is_down = true;
+        let claim = self.for_server(unit.1, || {
+            let stream = [self.name(id), "priority"];
+            let priority = self.keys(&stream, breakdown.priority.as_ref(), Bindings::default());
+            Claim::new(
+                &self.eval(breakdown.by.as_ref()?, None),
+                priority,
+                breakdown.preempts,
+                self.now,
+            )
+        });
+        let repair = self.draw_for(index, "repair", &breakdown.repair, None);
+        let clock = &mut self.failure_clocks[index];
+        clock.claim = claim;
+        clock.left = repair;
+        clock.failures += 1;
+        clock.is_pending = false;
+        self.count(Some(id), "count");
+        self.emit_for_server(unit.1, id, EventKind::Fail, None);
+    }
+
+    fn end_stop(&mut self, index: usize) {
+        let FailureClock {
+            breakdown: id,
+            unit,
+            ..
+        } = self.failure_clocks[index];
+        self.failure_clocks[index].is_down = false;
+        self.failure_clocks[index].claim = None;
+        self.plan_next_stop(index);
+        self.emit_for_server(unit.1, id, EventKind::Repaired, None);
     }
 }

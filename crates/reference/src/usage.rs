@@ -62,6 +62,47 @@ pub enum Usage {
     PutPassesFirstSlot,
     VehicleGoesToSlot,
     RackOffersEveryLoad,
+
+    LoadWaitsForUnits,
+    AskIsWithdrawn,
+    BetterLoadDisplacesAsker,
+    GrantedLoadWaitsForRoom,
+    GrantedLoadCallsVehicle,
+    HeldUnitMeetsNeeds,
+    HeldUnitStopsWork,
+    UnitIsGivenOnRoute,
+    DropFreesUnits,
+    PackedLoadHoldsUnits,
+    PersonWalksToLoad,
+
+    ServerGoes,
+    ServerWorksOvertime,
+    GatheringServerGoes,
+    UnlimitedServersWork,
+    LoadGivesUpInQueue,
+    LoadGivesUpOnServer,
+    LoadGivesUpInBatch,
+
+    LoadDoesNotFit,
+    LaterKeyDecides,
+    KeyIsBlank,
+
+    MaxWaitWaivesTheLeast,
+    RangeBatchLeavesLoads,
+    RangeBatchTakesMore,
+
+    ServerIsPreempted,
+    WaitingLoadGivesWay,
+    SetupIsTakenOver,
+    WorkRestarts,
+    UnitsArePreempted,
+    HolderIsSpared,
+
+    EventCallsStop,
+    EventComesDuringStop,
+    StopIsPending,
+    LoadWears,
+    UnitLeavesItsWork,
 }
 
 impl World<'_> {

@@ -422,7 +422,9 @@ impl<'m> World<'m> {
             Task::Travelling(purpose) => self.end_travel(unit, purpose),
             Task::Loading => {
                 let call = self.job(unit, false).unwrap();
-                self.hand_over(self.trip(&call).0.from, call.load, None, id);
+                let route = self.trip(&call).0;
+                self.hand_over(route.from, call.load, None, id);
+                self.give_on(route, route.from, call.load);
                 self.pass_in(id, call.load);
                 self.load_next(unit);
             }
@@ -450,7 +452,7 @@ impl<'m> World<'m> {
         let place = self.calls.iter().position(|call| call.load == load);
         let call = self.calls.remove(place.unwrap());
         let unit = call.by.unwrap();
-        self.count_load_toward_failure(unit);
+        self.count_load_toward_failure(unit, load);
         if self.trip(&call).1.stays {
             self.count(Some(unit.0), "trips");
             self.set_task(unit, Task::Attending(load), Time::ZERO);

@@ -2,20 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use diorama_base::diagnostic::{Code, Diagnostic};
-use diorama_engine::{Observers, Outcome, Plan, TraceEvent, TraceRow, simulate};
+use diorama_engine::{Observers, Outcome, Plan, TraceRow, simulate};
 use diorama_ir::{Model, Time, Value};
 use proptest::prelude::*;
 
 use super::census::{Census, Mark, Verdict};
+use super::deadlocks::holds_for_good;
 use super::models::wide::{self, wide_models};
 use super::models::{Dice, Scope, Topic, depots, fans, shops, sketches, stores};
 use super::{ALL_TOPICS, EVERYTHING, Run, histories, is_close, model_of, result, traced};
+use crate::World;
 use crate::usage::Usage::{self, *};
-use crate::{TICK, World};
-
-/// How long the reference goes on after a deadlock. The shifts and `steps` of the models all repeat several times.
-const AFTERMATH: Time = Time(120_000_000_000);
 
 const RANKING: &[Usage] = &[
     StationChoosesAmongSeveral,
@@ -71,15 +68,15 @@ const DISPATCH: &[Usage] = &[
 ];
 
 /// A rule has to apply in one case of so many, where its topic is stressed.
-const OFTEN: usize = 100;
+pub const OFTEN: usize = 100;
 /// The same where all topics are mixed. Only a run with more cases than usual can tell.
-const AT_TIMES: usize = 1000;
+pub const AT_TIMES: usize = 1000;
 
-fn compare(scope: Scope) -> Census {
+pub fn compare(scope: Scope) -> Census {
     Census::take(sketches(scope), |sketch| agree(&sketch.text()))
 }
 
-fn compare_wide(write: fn(&mut Dice) -> String, seconds: u32) -> Census {
+pub fn compare_wide(write: fn(&mut Dice) -> String, seconds: u32) -> Census {
     Census::take(wide_models(write, seconds), |text| agree(&text))
 }
 
@@ -295,21 +292,6 @@ fn on_flow_shops() {
     census.uses(10, &[StationChoosesAmongSeveral, FullQueueChooses]);
 }
 
-#[test]
-fn a_deadlock_that_ends_after_the_run_is_refuted() {
-    let model = model_of(
-        "source parts { limit: 2 }; station a { time: 2 s }; station b { time: 3 s }; sink out
-        parts -> a -> b -> a; b -> out { when: now >= 1 min }; run { duration: 10 s }",
-    );
-    let mut reference = World::start(&model);
-    reference.run_until(reference.end());
-    let claim = Diagnostic::error(
-        Code::Deadlock,
-        "deadlock since 5 s: `a` waits for `b`, `b` waits for `a`",
-    );
-    assert!(holds_for_good(&claim, &mut reference).is_err());
-}
-
 pub fn agree(text: &str) -> Verdict {
     let model = model_of(text);
     let Run {
@@ -364,54 +346,6 @@ fn figures(outcome: &Outcome) -> (&Value, [&[Value]; 3]) {
         &outcome.total,
         [&outcome.results, &outcome.live, &outcome.vars],
     )
-}
-
-/// The reference runs on from where the engine stopped, until long after the end of the run. No load may leave an
-/// element that the deadlock says is waiting, and no vehicle that it names may move.
-fn holds_for_good(deadlock: &Diagnostic, reference: &mut World) -> Result<(), TestCaseError> {
-    let message = &deadlock.message;
-    let is_waiting = |name: &str| {
-        message.contains(&format!("`{name}` waits"))
-            || message.contains(&format!("`{name}` is parked"))
-    };
-    let elements: Vec<_> = reference
-        .elements()
-        .map(|(id, _)| id)
-        .filter(|id| is_waiting(reference.name(*id)))
-        .collect();
-    let mut vehicles = reference.all_vehicles();
-    vehicles.retain(|(id, number)| {
-        elements.contains(id) || is_waiting(&format!("{}.each[{number}]", reference.name(*id)))
-    });
-    prop_assert!(
-        !elements.is_empty() || !vehicles.is_empty(),
-        "{message:?} names nobody"
-    );
-
-    let places = |reference: &World| {
-        vehicles
-            .iter()
-            .map(|unit| reference.vehicle(*unit).node)
-            .collect::<Vec<_>>()
-    };
-    let stuck_at = places(reference);
-    let rows_before = reference.trace.len();
-    while reference.now < (reference.end() + AFTERMATH).min(reference.last_exact.get()) {
-        reference.run_until(reference.now + TICK);
-        prop_assert!(
-            places(reference) == stuck_at,
-            "{message:?}, but a vehicle moves at {}",
-            reference.now
-        );
-    }
-    let is_escape =
-        |row: &&TraceRow| row.event == TraceEvent::Leave && elements.contains(&row.element);
-    let escape = reference.trace[rows_before..].iter().find(is_escape);
-    prop_assert!(
-        escape.is_none(),
-        "{message:?}, but the reference goes on with {escape:?}"
-    );
-    Ok(())
 }
 
 /// Of all histories that differ before `stop`, the one that does so first.

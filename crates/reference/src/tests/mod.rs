@@ -2,9 +2,11 @@
 
 mod agreement;
 mod census;
+mod deadlocks;
 mod figures;
 mod models;
 mod properties;
+mod services;
 mod traces;
 
 use std::collections::BTreeMap;
@@ -36,7 +38,9 @@ const EVERYTHING: Scope = Scope {
 
 fn model_of(text: &str) -> Model {
     let compiled = compile(
-        &MemoryFiles::default().with("model.flow", text),
+        &MemoryFiles::default()
+            .with("model.flow", text)
+            .with("recipes.csv", models::RECIPES),
         Path::new("model.flow"),
         &Overrides::default(),
     );

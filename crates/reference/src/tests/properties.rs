@@ -1,21 +1,29 @@
 //! What holds for every model, whatever the reference says.
 
 use diorama_engine::{Observers, Plan, TraceEvent, TraceRow, simulate};
-use diorama_ir::{Belt, Kind, Model, Spacing, Time};
+use diorama_ir::{Belt, Kind, Model, Servers, Spacing, Time};
 use proptest::prelude::*;
 
-use super::census::{Census, Mark};
+use super::census::{Census, Mark, Verdict};
 use super::models::{Scope, Sketch, Topic, sketches};
+use super::services::ALL_SERVICES;
 use super::{EVERYTHING, Run, histories, is_close, model_of, result, traced};
 use crate::results::{SERVER_SHARES, VEHICLE_SHARES};
 
 /// With continuous times in place of some whole ones, which the reference could not follow.
 fn roughened(sketch: &Sketch) -> String {
-    sketch
+    let text = sketch
         .text()
         .replace("uniform_int(0, 4) * 1 s", "exponential(2 s)")
-        .replace("0.5 m/s", "0.7 m/s")
-        .replace("speed: 2 m/s", "speed: 2 m/s, acceleration: 1.5 m/s^2")
+        .replace("0.5 m/s", "0.7 m/s");
+    let accelerated = |line: &str| {
+        if line.starts_with("vehicle") {
+            line.replace("speed: 2 m/s", "speed: 2 m/s, acceleration: 1.5 m/s^2")
+        } else {
+            line.into()
+        }
+    };
+    text.split_inclusive('\n').map(accelerated).collect()
 }
 
 const UNRELATED_LINE: &str = "
@@ -30,63 +38,67 @@ const UNRELATED_LINE: &str = "
 
 #[test]
 fn no_load_appears_or_vanishes() {
-    let census = Census::take(sketches(EVERYTHING), |sketch| {
-        let model = model_of(&roughened(&sketch).replace(", warmup: 10 s", ""));
-        let Run {
-            trace,
-            outcome: Ok(outcome),
-            ..
-        } = traced(&model)
-        else {
-            return Ok(vec![Mark::Deadlock]);
-        };
-        let total = |name: &str| result(&model, &outcome, &format!("total.{name}")).unwrap();
-        prop_assert_eq!(
-            total("created"),
-            total("done") + total("dropped") + total("packed") + total("in_system")
-        );
-        prop_assert_eq!(
-            total("created"),
-            trace
-                .iter()
-                .filter(|row| row.event == TraceEvent::Create)
-                .count() as f64
-        );
-        let contents = outcome
-            .live
+    Census::take(sketches(EVERYTHING), conserves_loads).falls_short_in_at_most(15);
+    Census::take(sketches(ALL_SERVICES), conserves_loads).falls_short_in_at_most(25);
+}
+
+fn conserves_loads(sketch: Sketch) -> Verdict {
+    let model = model_of(&roughened(&sketch).replace(", warmup: 10 s", ""));
+    let Run {
+        trace,
+        outcome: Ok(outcome),
+        ..
+    } = traced(&model)
+    else {
+        return Ok(vec![Mark::Deadlock]);
+    };
+    let total = |name: &str| result(&model, &outcome, &format!("total.{name}")).unwrap();
+    prop_assert_eq!(
+        total("created"),
+        total("done") + total("dropped") + total("packed") + total("in_system")
+    );
+    prop_assert_eq!(
+        total("created"),
+        trace
             .iter()
-            .filter_map(|live| live.field("content")?.number());
-        prop_assert_eq!(total("in_system"), contents.sum::<f64>());
-        Ok(Vec::new())
-    });
-    census.falls_short_in_at_most(15);
+            .filter(|row| row.event == TraceEvent::Create)
+            .count() as f64
+    );
+    let contents = outcome
+        .live
+        .iter()
+        .filter_map(|live| live.field("content")?.number());
+    prop_assert_eq!(total("in_system"), contents.sum::<f64>());
+    Ok(Vec::new())
 }
 
 #[test]
 fn shares_of_time_sum_to_one() {
-    let census = Census::take(sketches(EVERYTHING), |sketch| {
-        let model = model_of(&roughened(&sketch));
-        let Ok(outcome) = traced(&model).outcome else {
-            return Ok(vec![Mark::Deadlock]);
+    Census::take(sketches(EVERYTHING), has_whole_shares).falls_short_in_at_most(20);
+    Census::take(sketches(ALL_SERVICES), has_whole_shares).falls_short_in_at_most(25);
+}
+
+fn has_whole_shares(sketch: Sketch) -> Verdict {
+    let model = model_of(&roughened(&sketch));
+    let Ok(outcome) = traced(&model).outcome else {
+        return Ok(vec![Mark::Deadlock]);
+    };
+    let mut marks = vec![Mark::Vacuous];
+    for element in &model.elements {
+        let names: &[_] = match &element.kind {
+            Kind::Station(station) if matches!(station.servers, Servers::Unlimited) => continue,
+            Kind::Station(_) => &SERVER_SHARES,
+            Kind::Vehicle(_) => &VEHICLE_SHARES,
+            _ => continue,
         };
-        let mut marks = vec![Mark::Vacuous];
-        for element in &model.elements {
-            let names: &[_] = match element.kind {
-                Kind::Station(_) => &SERVER_SHARES,
-                Kind::Vehicle(_) => &VEHICLE_SHARES,
-                _ => continue,
-            };
-            let share =
-                |name| result(&model, &outcome, &format!("{}.{name}", element.name)).unwrap();
-            let shares: Vec<_> = names.iter().map(share).collect();
-            let is_whole =
-                shares.iter().all(|share| *share >= 0.0) && is_close(shares.iter().sum(), 1.0);
-            prop_assert!(is_whole, "{} has the shares {shares:?}", element.name);
-            marks.clear();
-        }
-        Ok(marks)
-    });
-    census.falls_short_in_at_most(20);
+        let share = |name| result(&model, &outcome, &format!("{}.{name}", element.name)).unwrap();
+        let shares: Vec<_> = names.iter().map(share).collect();
+        let is_whole =
+            shares.iter().all(|share| *share >= 0.0) && is_close(shares.iter().sum(), 1.0);
+        prop_assert!(is_whole, "{} has the shares {shares:?}", element.name);
+        marks.clear();
+    }
+    Ok(marks)
 }
 
 #[test]
@@ -126,44 +138,48 @@ fn loads_on_a_belt_never_overlap() {
 
 #[test]
 fn an_unrelated_line_changes_no_result() {
-    let census = Census::take(sketches(EVERYTHING), |sketch| {
-        let text = roughened(&sketch);
-        let [alone, beside] =
-            [text.clone(), format!("{UNRELATED_LINE}{text}")].map(|text| model_of(&text));
-        let outcomes = [&alone, &beside].map(|model| traced(model).outcome);
-        let [first, second] = outcomes.map(|outcome| outcome.ok().map(|outcome| outcome.results));
-        let added = beside.elements.len() - alone.elements.len();
-        prop_assert_eq!(
-            first.as_deref(),
-            second.as_ref().map(|results| &results[added..])
-        );
-        Ok(if first.is_some() {
-            Vec::new()
-        } else {
-            vec![Mark::Deadlock]
-        })
-    });
-    census.falls_short_in_at_most(15);
+    Census::take(sketches(EVERYTHING), ignores_an_unrelated_line).falls_short_in_at_most(15);
+    Census::take(sketches(ALL_SERVICES), ignores_an_unrelated_line).falls_short_in_at_most(25);
+}
+
+fn ignores_an_unrelated_line(sketch: Sketch) -> Verdict {
+    let text = roughened(&sketch);
+    let [alone, beside] =
+        [text.clone(), format!("{UNRELATED_LINE}{text}")].map(|text| model_of(&text));
+    let outcomes = [&alone, &beside].map(|model| traced(model).outcome);
+    let [first, second] = outcomes.map(|outcome| outcome.ok().map(|outcome| outcome.results));
+    let added = beside.elements.len() - alone.elements.len();
+    prop_assert_eq!(
+        first.as_deref(),
+        second.as_ref().map(|results| &results[added..])
+    );
+    Ok(if first.is_some() {
+        Vec::new()
+    } else {
+        vec![Mark::Deadlock]
+    })
 }
 
 #[test]
 fn tracing_changes_no_result() {
-    let census = Census::take(sketches(EVERYTHING), |sketch| {
-        let model = model_of(&roughened(&sketch));
-        let outcomes = [
-            traced(&model).outcome,
-            simulate(&Plan::new(&model), 0, Observers::default()),
-        ];
-        let [watched, unwatched] =
-            outcomes.map(|outcome| outcome.map(|outcome| (outcome.total, outcome.results)));
-        prop_assert_eq!(&watched, &unwatched);
-        Ok(if watched.is_ok() {
-            Vec::new()
-        } else {
-            vec![Mark::Deadlock]
-        })
-    });
-    census.falls_short_in_at_most(15);
+    Census::take(sketches(EVERYTHING), ignores_tracing).falls_short_in_at_most(15);
+    Census::take(sketches(ALL_SERVICES), ignores_tracing).falls_short_in_at_most(25);
+}
+
+fn ignores_tracing(sketch: Sketch) -> Verdict {
+    let model = model_of(&roughened(&sketch));
+    let outcomes = [
+        traced(&model).outcome,
+        simulate(&Plan::new(&model), 0, Observers::default()),
+    ];
+    let [watched, unwatched] =
+        outcomes.map(|outcome| outcome.map(|outcome| (outcome.total, outcome.results)));
+    prop_assert_eq!(&watched, &unwatched);
+    Ok(if watched.is_ok() {
+        Vec::new()
+    } else {
+        vec![Mark::Deadlock]
+    })
 }
 
 #[test]

@@ -19,6 +19,19 @@ pub enum Topic {
     /// Sources with `on` or `with`, and gaps that follow `steps`.
     Triggers,
     Vehicles,
+    /// `take` and `give`.
+    Holding,
+    /// Rosters, unlimited servers, patience at a station, and `dropped` routes.
+    Staffing,
+    /// `fits`, `server`, ranks of several keys, and blank setup keys.
+    Pairing,
+    /// Batches between a least and a most.
+    Ranges,
+    Preemption,
+    /// `on`, `first`, `wear` and `ending`, and units that are away.
+    PlannedStops,
+    /// People who walk.
+    Walking,
 }
 
 /// The topics that a model may use beside [`Topic::Line`].

@@ -1,7 +1,7 @@
 //! The elements that loads pass, and what is attached to them.
 
 use super::dice::{Dice, Topic};
-use super::{SHIFTS, Sort, Writer, item};
+use super::{SHIFTS, Sort, Writer, item, services};
 
 const TYPES: &[&str] = &["load: A", "load: B", "load: choice([A, B])"];
 pub const ORDERS: &[&str] = &[
@@ -41,7 +41,13 @@ impl Writer {
         } else {
             dispatch
         });
-        item(format!("{kind} {name}"), &fields) + &attachments(&name, kind, dice)
+        services::vary(sort, &mut fields, dice);
+        fields.push(services::position(place, dice.scope));
+        let is_delay = fields.iter().any(|field| field == "servers: unlimited");
+        let role = if is_delay { "delay" } else { kind };
+        item(format!("{kind} {name}"), &fields)
+            + &attachments(&name, role, dice)
+            + &services::attachments(&name, role, dice)
     }
 
     fn any_but_source(&self, dice: &mut Dice) -> String {
@@ -60,6 +66,14 @@ impl Writer {
             dice.pick(&[1, 2, 4])
         );
         let stepped = "steps(at: [0, 4, 6] s, values: [true, false, true], repeat: 11 s)";
+        let of_resources = dice.maybe(
+            8,
+            Topic::Holding,
+            &["bed.free > 0", "pair.free > 0", "not pair.is_down"],
+        );
+        if !of_resources.is_empty() {
+            return of_resources;
+        }
         dice.pick(&[
             "now >= 5 s",
             stepped,
@@ -427,7 +441,7 @@ pub fn attachments(name: &str, kind: &str, dice: &mut Dice) -> String {
             ),
             dice.maybe(10, Topic::Line, &["limit: 1"]),
         ];
-        if dice.once_in(5, Topic::Stops) && !["source", "buffer", "gate"].contains(&kind) {
+        if dice.once_in(5, Topic::Stops) && !["source", "buffer", "gate", "delay"].contains(&kind) {
             text += &item(format!("breakdown {name}_{suffix}"), &breakdown);
         }
     }

@@ -9,7 +9,7 @@ use super::{SHIFTS, item};
 
 pub const NAMES: [&str; 2] = ["agv", "tug"];
 
-const STOPS: [&str; 5] = ["(0, 0)", "(3, 0)", "(3, 2)", "(0, 2)", "(6, 0)"];
+pub const STOPS: [&str; 5] = ["(0, 0)", "(3, 0)", "(3, 2)", "(0, 2)", "(6, 0)"];
 const WAY_POINTS: [&str; 4] = ["(1, 0)", "(2, 2)", "(4, 0)", "(5, 0)"];
 const CAPACITIES: &[&str] = &["capacity: 1", "capacity: 1", "capacity: 1", "capacity: 2"];
 

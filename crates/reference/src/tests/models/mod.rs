@@ -1,14 +1,17 @@
 //! Small models, made up from dice. Their times are whole seconds and their lengths half metres, so they are full of
 //! ties.
 
+pub mod contests;
 pub mod depots;
 mod dice;
 mod elements;
 pub mod fans;
 mod fleet;
 mod routes;
+mod services;
 pub mod shops;
 pub mod stores;
+pub mod wards;
 pub mod wide;
 
 use std::fmt;
@@ -16,6 +19,7 @@ use std::fmt;
 use proptest::prelude::*;
 
 pub use self::dice::{Dice, Scope, Topic};
+pub use self::services::RECIPES;
 
 #[derive(Clone)]
 pub struct Sketch {
@@ -25,7 +29,7 @@ pub struct Sketch {
 }
 
 pub fn sketches(scope: Scope) -> impl Strategy<Value = Sketch> {
-    let dice = || prop::collection::vec(any::<u8>(), 144);
+    let dice = || prop::collection::vec(any::<u8>(), 256);
     (prop::collection::vec(dice(), 2..9), dice()).prop_map(move |(elements, settings)| Sketch {
         scope,
         elements,
@@ -59,6 +63,8 @@ struct Writer {
     has_priorities: bool,
     /// Whether every element chooses the shorter of the next two.
     is_forked: bool,
+    /// The names of the combiners with `match`, once the elements are written.
+    matching: Vec<String>,
 }
 
 impl Writer {
@@ -82,7 +88,9 @@ fn item(head: String, fields: &[String]) -> String {
 }
 
 /// What any element may refer to.
-const SURROUNDINGS: [(&str, &str); 9] = [
+const SURROUNDINGS: [(&str, &str); 11] = [
+    ("recipes", "let recipes = table(\"recipes.csv\")"),
+    ("bed", "resource bed { count: 3 }"),
     ("tokens", "var tokens = 0"),
     ("ann", "resource ann"),
     ("pair", "resource pair { count: 2 }"),
@@ -138,25 +146,37 @@ impl Sketch {
                 sorts[place - 1] = Sort::Buffer;
             }
         }
-        let writer = Writer {
+        let mut writer = Writer {
             sorts,
             has_priorities: settings.once_in(3, Topic::Line),
             is_forked: settings.once_in(4, Topic::Forks),
+            matching: Vec::new(),
         };
         let mut text = format!(
             "load A {{ length: 1 m, with: {{ size: uniform_int(1, 3), rest: 4 - load.size }} }}\n\
              load B {{ length: {}, with: {{ size: 2, rest: 1 }} }}\n",
             settings.pick(&["1 m", "0.5 m", "1.5 m"])
         );
+        let mut declarations = Vec::new();
         for (place, dice) in dice.iter_mut().enumerate() {
-            text += &writer.element(place, dice);
+            let declaration = writer.element(place, dice);
+            if declaration.contains("match:") {
+                writer.matching.push(format!("e{place}"));
+            }
+            declarations.push(declaration);
         }
-        text += "sink out\nsink other\n";
+        text += &declarations.concat();
+        for (place, name) in ["out", "other"].into_iter().enumerate() {
+            text += &item(
+                format!("sink {name}"),
+                &[services::position(place, self.scope)],
+            );
+        }
         let mut routes = Vec::new();
         for (place, dice) in dice.iter_mut().enumerate() {
             routes.extend(
                 writer
-                    .routes(place, text.contains(&format!("e{place} {{ limit")), dice)
+                    .routes(place, &declarations[place], dice)
                     .into_iter()
                     .enumerate(),
             );
@@ -172,13 +192,18 @@ impl Sketch {
             .into_iter()
             .filter(|name| text.contains(&format!("by: {name}")))
             .collect();
-        if !fleets.is_empty() {
+        let has_walkers = settings.once_in(3, Topic::Walking);
+        if !fleets.is_empty() || has_walkers {
             text += &fleet::network(&mut settings);
         }
         for name in fleets {
             text += &fleet::vehicles(name, &mut settings);
         }
+        text += &services::absences(&text, &mut settings);
         text += &surroundings(&text);
+        if has_walkers {
+            text = services::with_walkers(&text);
+        }
         text + &item("run".into(), &[duration, warmup])
     }
 }
@@ -193,6 +218,10 @@ fn sort(dice: &mut Dice) -> Sort {
         (Topic::Batches, &[Oven, Oven, Combiner, Separator]),
         (Topic::Resources, &[Station, Station]),
         (Topic::Triggers, &[Source]),
+        (Topic::Staffing, &[Station]),
+        (Topic::Pairing, &[Station]),
+        (Topic::Ranges, &[Oven]),
+        (Topic::Preemption, &[Station, Station]),
     ];
     for (topic, more) in by_topic {
         let times = if dice.scope.stressed.contains(&topic) {

@@ -1,7 +1,7 @@
 //! The routes out of an element.
 
 use super::dice::{Dice, Topic};
-use super::{Sort, Writer, fleet, item};
+use super::{Sort, Writer, fleet, item, services};
 
 impl Writer {
     /// The elements after this one that take loads, and then the sinks.
@@ -18,7 +18,8 @@ impl Writer {
             .collect()
     }
 
-    pub fn routes(&self, place: usize, is_saturated: bool, dice: &mut Dice) -> Vec<String> {
+    pub fn routes(&self, place: usize, declaration: &str, dice: &mut Dice) -> Vec<String> {
+        let is_saturated = declaration.contains(&format!("e{place} {{ limit"));
         let sort = self.sorts[place];
         let targets = self.targets(place);
         let first = targets[usize::from(dice.once_in(5, Topic::Line))].clone();
@@ -87,7 +88,7 @@ impl Writer {
                 && target_sort.is_none_or(is_plain)
                 && target != format!("e{place}");
             let trip = fleet::trip(dice);
-            let fields = [
+            let mut fields = vec![
                 dice.maybe(
                     2,
                     Topic::Vehicles,
@@ -118,10 +119,29 @@ impl Writer {
                     }],
                 ),
             ];
+            let can_wait = !matches!(sort, Sort::Gate | Sort::Sorter | Sort::Loop);
+            services::vary_route(
+                can_wait && !self.may_match(&target, target_sort),
+                &mut fields,
+                dice,
+            );
             if number == 0 || fork[1].is_some() {
                 routes.push(item(format!("e{place} -> {target}"), &fields));
             }
         }
+        let (target, _) = &targets[dice.below(targets.len())];
+        let drops = declaration.contains("patience:") || declaration.contains("\"drop\"");
+        if dice.once_in(2, Topic::Staffing) && drops {
+            routes.push(format!("e{place} -> {target} {{ dropped: true }}\n"));
+        }
         routes
+    }
+
+    /// Whether a route to this target leads to a combiner with `match`, or may do so through a gate.
+    fn may_match(&self, target: &str, sort: Option<Sort>) -> bool {
+        match sort {
+            Some(Sort::Gate) => !self.matching.is_empty(),
+            _ => self.matching.iter().any(|name| name == target),
+        }
     }
 }

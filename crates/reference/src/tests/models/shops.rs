@@ -108,3 +108,50 @@ fn station(name: &str, dice: &mut Dice) -> String {
     ];
     item(format!("station {name}"), &fields)
 }
+
+/// A family of machines, among which each load is led by a key that rules change.
+pub fn job_shop(dice: &mut Dice) -> String {
+    let key = dice.pick(&[
+        "load.key",
+        "mod(load.key + load.size, 5)",
+        "mod(load.key + steps([0, 3] s, [0, 1], repeat: 7 s), 4)",
+        "mod(load.key + tokens, 4)",
+    ]);
+    let fields = [
+        format!("time: {}", time_of(2, dice)),
+        dice.pick(&[
+            "queue: unlimited",
+            "queue: unlimited",
+            "queue: 3, patience: 3 s",
+        ])
+        .into(),
+        dice.pick(&[
+            "",
+            "order: [load.size, load.key]",
+            "order: load.size, preempts: true",
+        ])
+        .into(),
+        dice.pick(&[
+            "",
+            "servers: 2",
+            "servers: steps([0, 2 + i] s, [2, i], repeat: 8 s)",
+        ])
+        .into(),
+        dice.maybe(
+            3,
+            Topic::Line,
+            &["needs: pair", "fits: server == 0 or load.size > 1"],
+        ),
+    ];
+    let machine = item("station machine[i]".into(), &fields);
+    let holding = dice.pick(&["", "{ take: bed }", "{ take: bed, priority: load.size }"]);
+    let onward = dice.pick(&["", "{ give: bed }"]);
+    format!(
+        "for i in 0..3 {{ {machine} }}
+        on machine.finish {{ load.key = uniform_int(0, 7); tokens = tokens + 1 }}
+        parts -> machine[{key}] {holding}
+        parts -> out {{ otherwise: true }}
+        machine -> machine[{key}] {onward}
+        machine -> out {{ otherwise: true }}\n"
+    )
+}
