@@ -78,6 +78,7 @@ pub(super) fn state_name(state: State) -> &'static str {
         State::IsCovered => "is_covered",
         State::IsBlocked => "is_blocked",
         State::Progress => "progress",
+        State::Charge => "charge",
         State::Free => "free",
         State::Reserved => "reserved",
         State::Stock => "stock",

@@ -37,8 +37,9 @@ pub trait Env {
         None
     }
 
-    /// How far a station is with its work, at a time before the flow's next event.
-    fn progress(&self, _station: ElementId, _now: Time) -> Value {
+    /// How far a station is with its work, or the charges of a fleet, at a time before the flow's
+    /// next event.
+    fn progress(&self, _element: ElementId, _now: Time) -> Value {
         Value::Missing
     }
 

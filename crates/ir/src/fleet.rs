@@ -51,6 +51,16 @@ pub enum Drive {
 }
 
 impl Fleet {
+    /// Where and when its vehicles recharge, if they do.
+    pub fn charging(&self) -> Option<&Charging> {
+        self.battery.as_ref()?.charging.as_ref()
+    }
+
+    /// The nodes at which they do.
+    pub fn chargers(&self) -> &[ElementId] {
+        self.charging().map_or(&[], |charging| &charging.chargers)
+    }
+
     /// How a vehicle drives on the paths, unless it is a crane.
     #[inline]
     pub fn pace(&self, is_loaded: bool) -> Option<&Pace> {
@@ -93,6 +103,8 @@ pub struct TripLocals {
 pub struct Battery {
     /// The metres that a full charge lasts, which is above 0.
     pub range: f64,
+    /// The time on shift that a full charge lasts with no driving, which is above 0.
+    pub endurance: Option<Time>,
     /// The share of a full charge with which each vehicle starts.
     pub initial: Option<Formula>,
     pub charging: Option<Charging>,
@@ -101,11 +113,18 @@ pub struct Battery {
 /// Where and when the vehicles of a fleet recharge.
 #[derive(Clone, Debug, Serialize)]
 pub struct Charging {
-    pub charger: ElementId,
+    /// One or more nodes, each named once.
+    pub chargers: Vec<ElementId>,
+    /// Whether each has one place, or its capacity. If not, any number set off for it.
+    pub has_places: bool,
     /// The time from empty to full.
     pub time: Time,
     /// The share of a full charge below which a vehicle goes to charge after a delivery.
     pub below: f64,
+    /// The share at which a charge ends.
+    pub to: f64,
+    /// The share below which an idle vehicle goes to a free charger. It lies between those two.
+    pub top_up_below: Option<f64>,
 }
 
 /// The transport of a route's loads: the fleets, and where they pick up and deliver.

@@ -194,10 +194,19 @@ pub enum State {
     Coming,
     /// How far a station is with its work. Only a scene can read it.
     Progress,
+    /// The list of the states of charge of a fleet's vehicles. The same holds for it.
+    Charge,
     /// The number of bodies that an inlet or outlet has handled.
     Count,
     /// The mass of those bodies.
     TotalMass,
+}
+
+impl State {
+    /// Whether it changes between the events of the flow.
+    pub fn is_continuous(self) -> bool {
+        matches!(self, State::Progress | State::Charge)
+    }
 }
 
 /// A step function of the clock.

@@ -207,6 +207,21 @@ impl SpeedProfile {
         travel.sum()
     }
 
+    /// The integral of [`SpeedProfile::metres_after`] up to this time.
+    pub fn metre_seconds_after(&self, seconds: f64) -> f64 {
+        let mut start = 0.0;
+        let mut area = 0.0;
+        // Simpson's rule is exact within a phase.
+        for length in self.phases.into_iter().chain([f64::INFINITY]) {
+            let spent = (seconds - start).min(length).max(0.0);
+            let [early, middle, late] =
+                [0.0, 0.5, 1.0].map(|share| self.metres_after(start + share * spent));
+            area += spent * (early + 4.0 * middle + late) / 6.0;
+            start += spent;
+        }
+        area
+    }
+
     /// The speed at a time before it brakes.
     pub fn speed_after(&self, seconds: f64) -> f64 {
         let rising = self.phases[0];

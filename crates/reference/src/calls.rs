@@ -8,7 +8,7 @@ use diorama_ir::{
 use super::World;
 use super::station::UnitId;
 use super::usage::Usage;
-use super::vehicle::{Purpose, Task};
+use super::vehicle::Purpose;
 
 /// A load that waits for a vehicle or rides on one.
 #[derive(Clone, Copy)]
@@ -221,7 +221,8 @@ impl<'m> World<'m> {
 
     pub(super) fn send_vehicle(&mut self) -> bool {
         self.elements().any(|(id, kind)| {
-            matches!(kind, Kind::Vehicle(_)) && (self.answer_call(id) || self.send_home(id))
+            matches!(kind, Kind::Vehicle(_))
+                && (self.answer_call(id) || self.tend_chargers(id) || self.send_home(id))
         })
     }
 
@@ -251,9 +252,10 @@ impl<'m> World<'m> {
         self.note_if(rivals.count() > 1, Usage::FleetsCompete);
         self.note_if(place != self.open_calls(unit.0)[0], Usage::PickPassesOldest);
         self.note_if(
-            self.vehicle(unit).task != Task::Idle,
+            self.vehicle(unit).task.purpose().is_some(),
             Usage::CallOnTheWayHome,
         );
+        self.note_if(self.may_leave_charger(unit), Usage::CallEndsTopUp);
         let from = self.calls[place].from;
         self.take_on(unit, place);
         self.top_up(unit);

@@ -137,7 +137,7 @@ impl Env for World<'_> {
     fn live(&self, element: ElementId, state: State) -> Value {
         match state {
             State::Content => Value::Number(self.content(element) as f64),
-            State::Progress => Value::Missing,
+            State::Progress | State::Charge => Value::Missing,
             State::Stock | State::Coming => {
                 let counts = self.counts_by_key(element, state, Value::name_as_key);
                 Value::record(

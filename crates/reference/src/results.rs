@@ -34,6 +34,13 @@ pub const VEHICLE_SHARES: [&str; 9] = [
     "down",
     "off_shift",
 ];
+const OF_BATTERIES: [&str; 5] = [
+    "charge.mean",
+    "charge.min",
+    "charges",
+    "charger_wait.mean",
+    "charger_wait.max",
+];
 /// The results that split a server's time.
 pub const SERVER_SHARES: [&str; 7] = [
     "off_shift",
@@ -127,6 +134,8 @@ impl World<'_> {
                         for share in VEHICLE_SHARES {
                             note(share, usize::from(share == state));
                         }
+                        let charges = self.charges_in_tick(unit).into_iter();
+                        distances.extend(charges.map(|share| (Some(id), "charge", share)));
                         distances.extend(
                             ["distance.empty", "distance.loaded"]
                                 .into_iter()
@@ -264,11 +273,12 @@ impl World<'_> {
             Some(Kind::Station(_)) => [&passage[..], &queue, &SERVER_SHARES].concat(),
             Some(Kind::Belt(_)) => [&passage[..], &["stopped", "down"]].concat(),
             Some(Kind::Gate(_)) => [&passage[..], &["opened"]].concat(),
-            Some(Kind::Vehicle(_)) => [
+            Some(Kind::Vehicle(fleet)) => [
                 &passage[..],
                 &VEHICLE_SHARES,
                 &["trips", "distance.empty", "distance.loaded"],
                 &["wait.mean", "wait.max", "calls.mean", "calls.max"],
+                fleet.battery.as_ref().map_or(&[][..], |_| &OF_BATTERIES),
             ]
             .concat(),
             Some(Kind::Node { capacity }) => road(capacity),
@@ -318,9 +328,11 @@ impl World<'_> {
             // Unpacking what was packed in the warm-up takes nothing off.
             (_, "packed") => Some(count(path).max(0.0)),
             (_, "throughput") => Some(count("done") / (self.end() - self.warmup()).seconds()),
-            (_, "done" | "created" | "dropped" | "setups" | "preemptions" | "trips" | "count") => {
-                Some(count(path))
-            }
+            (
+                _,
+                "done" | "created" | "dropped" | "setups" | "preemptions" | "trips" | "charges"
+                | "count",
+            ) => Some(count(path)),
             _ => path
                 .split_once('.')
                 .map_or_else(|| of(path, "mean"), |(name, wanted)| of(name, wanted)),

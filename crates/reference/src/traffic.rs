@@ -58,11 +58,7 @@ impl<'m> World<'m> {
             let Kind::Vehicle(fleet) = kind else {
                 return false;
             };
-            let charging = fleet
-                .battery
-                .as_ref()
-                .and_then(|battery| battery.charging.as_ref());
-            fleet.homes.contains(&id) || charging.is_some_and(|charging| charging.charger == id)
+            fleet.homes.contains(&id) || fleet.chargers().contains(&id)
         };
         let mut trips = self.model.routes.iter().flat_map(|route| &route.carriage);
         !self.paths().any(is_on_way)

@@ -50,6 +50,10 @@ pub enum Usage {
     NoTurnInLane,
     ChargeIsDrawn,
     ChargeIsSpread,
+    VehicleWaitsForCharger,
+    IdleVehicleRunsDown,
+    TopUpGivesWay,
+    CallEndsTopUp,
 
     CallHasFormula,
     PickPassesOldest,

@@ -24,8 +24,10 @@ pub struct Vehicle {
     left: Time,
     /// Its turn among all that have waited for a place, or to deliver.
     pub ticket: usize,
-    /// The metres that it has driven since its battery was last full.
+    /// The metres that its battery lacks.
     pub metres_used: f64,
+    /// Whether it last went to a charger without having to.
+    pub is_topping_up: bool,
     /// Since when it has had that turn.
     pub since: Time,
     /// Where its trip leads, or its last one has.
@@ -54,6 +56,7 @@ pub enum Task {
     Attending(LoadId),
     /// The load that it has stayed with is gone, and it waits for step 1.
     Released,
+    AwaitingCharger,
     Charging,
 }
 
@@ -124,6 +127,7 @@ impl<'m> World<'m> {
                     left: Time::ZERO,
                     ticket: 0,
                     metres_used: self.metres_used_at_start((id, number)),
+                    is_topping_up: false,
                     since: Time::ZERO,
                     goal,
                     travel: Travel::rest(goal.at),
@@ -153,14 +157,18 @@ impl<'m> World<'m> {
                     ..
                 }
         );
-        is_unoccupied && self.is_on(self.fleet(unit.0).shift) && !self.is_down(unit.0, Some(unit.1))
+        (is_unoccupied && !self.is_run_down(unit) || self.may_leave_charger(unit))
+            && self.is_on(self.fleet(unit.0).shift)
+            && !self.is_down(unit.0, Some(unit.1))
     }
 
-    /// How many vehicles are idle or on their way home, and neither down nor off shift.
+    /// How many vehicles are idle, on their way home or free at a charger, and neither down nor off shift.
     pub(super) fn free_vehicles(&self, id: ElementId) -> usize {
         let is_counted = |number: &usize| {
             let task = self.vehicle((id, *number)).task;
-            (task == Task::Idle || task.purpose() == Some(Purpose::Home))
+            (task == Task::Idle
+                || task.purpose() == Some(Purpose::Home)
+                || self.may_leave_charger((id, *number)))
                 && self.is_on(self.fleet(id).shift)
                 && !self.is_down(id, Some(*number))
         };
@@ -300,7 +308,7 @@ impl<'m> World<'m> {
             Purpose::Carry => self.unload_next(unit),
             Purpose::Charge => {
                 self.set_task(unit, Task::Charging, self.time_to_charge(unit));
-                self.vehicle_mut(unit).metres_used = 0.0;
+                self.count(Some(unit.0), "charges");
             }
             Purpose::Home => self.set_task(unit, Task::Idle, Time::ZERO),
         }
@@ -338,13 +346,6 @@ impl<'m> World<'m> {
             self.time(unit.0, "unload_time", unload_time, Some(call.load))
         };
         self.set_task(unit, Task::Unloading, time);
-    }
-
-    fn end_job(&mut self, unit: UnitId) {
-        match self.charger_needed(unit) {
-            Some(charger) => self.set_out(unit, Purpose::Charge, self.berth_at(charger)),
-            None => self.set_task(unit, Task::Idle, Time::ZERO),
-        }
     }
 
     pub(super) fn speed_on(&self, unit: UnitId, segment: u32, purpose: Purpose) -> f64 {
@@ -463,11 +464,9 @@ impl<'m> World<'m> {
 
     pub(super) fn drive_for_tick(&mut self) {
         for unit in self.all_vehicles() {
+            self.vehicle_mut(unit).metres_used += self.charge_used_in_tick(unit);
             if self.is_counting_down(unit) {
-                let metres = self.metres_in_tick(unit);
-                let vehicle = self.vehicle_mut(unit);
-                vehicle.left = vehicle.left - TICK;
-                vehicle.metres_used += metres[0] + metres[1];
+                self.vehicle_mut(unit).left = self.vehicle(unit).left - TICK;
             }
         }
     }
@@ -506,7 +505,7 @@ impl<'m> World<'m> {
             }
             | Task::Travelling(_) => "empty",
             Task::Attending(_) | Task::Released => "attending",
-            Task::Going { .. } | Task::Delivering => "blocked",
+            Task::Going { .. } | Task::Delivering | Task::AwaitingCharger => "blocked",
             Task::Loading | Task::Unloading => "handling",
             Task::Charging => "charging",
         }

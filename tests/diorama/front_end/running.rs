@@ -37,7 +37,8 @@ const EVERY_KIND: &str = "
     breakdown breakdown { of: station, after: 5 s, repair: 1 s }
     tally tally { on: sink.enter, value: load.age, by: \"key\" }
     for i in 0..2 { node node[i] { at: (i * 1 m, 0) } }
-    path path { through: node, capacity: 1 }; vehicle vehicle { home: node[0], speed: 1 m/s }
+    path path { through: node, capacity: 1 }
+    vehicle vehicle { home: node[0], speed: 1 m/s, range: 1 km, charger: node, charge_time: 1 s, charge_below: 100 % }
     source -> buffer -> rack -> gate -> station -> combiner -> separator -> belt
     extra -> combiner
     source parcels { limit: 2 }; inlet inlet; outlet outlet { size: (1, 1, 1) m }; parcels -> inlet; outlet -> sink

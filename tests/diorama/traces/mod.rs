@@ -22,6 +22,7 @@ mod breakdowns;
 mod bridge;
 mod buffers;
 mod cells;
+mod charging;
 mod combiners;
 mod cranes;
 mod deadlocks;

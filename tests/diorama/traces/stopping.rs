@@ -33,6 +33,17 @@ models! {
         vehicle agv { home: a, speed: 2 m/s, range: 14 m, charger: a, charge_time: 1 min }",
         "at 7 s", "`agv` runs flat 4 m past `b`, on the way to `c`");
 
+    time_drains_a_battery_that_is_never_charged: stops(
+        "AISLE; source parts { arrivals: [1] min }; parts -> out { by: agv, from: a, to: c }
+        vehicle agv { home: a, speed: 2 m/s, range: 1 km, endurance: 30 s }",
+        "at 30 s", "`agv` runs flat at `a`");
+
+    // A second of driving takes 2 m by the metre, and 1 m by time.
+    time_drains_a_battery_on_the_way: stops(
+        "AISLE; source parts { limit: 1 }; parts -> out { by: agv, from: a, to: c }
+        vehicle agv { home: a, speed: 2 m/s, range: 21 m, endurance: 21 s }",
+        "at 7 s", "`agv` runs flat past `b`");
+
     too_many_loads_stop_the_run: stops(
         "source parts { every: 1 s }; station press { time: 1 h, queue: unlimited }; parts -> press -> out
         run { duration: 1 h, max_loads: 10 }",

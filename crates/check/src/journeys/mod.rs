@@ -203,10 +203,6 @@ impl<'l, 'm> Connectivity<'l, 'm> {
         let graph = self.graph;
         let name = |id: ElementId| &graph.element(id).name;
         let homes = self.homes(by, fleet);
-        let charger = fleet
-            .battery
-            .as_ref()
-            .and_then(|battery| Some(battery.charging.as_ref()?.charger));
         let cannot_get = |start: ElementId, end: ElementId, purpose: &str, span: Span| {
             let vehicle = name(by);
             let start = name(start);
@@ -225,9 +221,8 @@ impl<'l, 'm> Connectivity<'l, 'm> {
             let purpose = format!("to fetch loads from `{}`", name(route.from));
             return Some(cannot_get(*homes.first()?, from, &purpose, route.span));
         }
-        if let Some(charger) = charger
-            && !self.has_path(to, charger)
-        {
+        let mut chargers = fleet.chargers().iter().copied();
+        if let Some(charger) = chargers.find(|charger| !self.has_path(to, *charger)) {
             return Some(cannot_get(to, charger, "to reach its charger", fleet_span));
         }
         if fleet.returns && !homes.iter().any(|home| self.has_path(to, *home)) {

@@ -504,7 +504,7 @@ pub(super) const VEHICLE: &[ResultSpec] = &[
     value(
         "blocked",
         Share,
-        "The share of time waiting for a segment, a node or the target.",
+        "The share of time waiting for a segment, a node, a charger or the target.",
     ),
     value("charging", Share, "The share of time charging."),
     DOWN,
@@ -527,7 +527,7 @@ pub(super) const FLEET: &[ResultSpec] = &[
     shaped(
         "each",
         ResultShape::Each(VEHICLE),
-        "The same for each vehicle.",
+        "The same for each vehicle. With a `range`, each also has its present `charge`.",
     ),
     group(
         "wait",
@@ -535,6 +535,36 @@ pub(super) const FLEET: &[ResultSpec] = &[
         "The time from a load's call to the start of its loading.",
     ),
     group("calls", LEVEL, "How many loads waited for that."),
+    group(
+        "charge",
+        CHARGE,
+        "With a `range`: the vehicles' state of charge.",
+    ),
+    value(
+        "charges",
+        Count,
+        "With a `range`: how often a vehicle began to charge.",
+    ),
+    group(
+        "charger_wait",
+        CHARGER_WAIT,
+        "With a `range`: how long a vehicle that had to charge waited for a place.",
+    ),
+];
+
+const CHARGE: &[ResultSpec] = &[
+    value("mean", Share, "The mean, weighted by time."),
+    value(
+        "min",
+        Share,
+        "The least of any vehicle, in any replication.",
+    )
+    .pooled(Least),
+];
+
+const CHARGER_WAIT: &[ResultSpec] = &[
+    value("mean", Time, "The mean."),
+    value("max", Time, "The longest, in any replication.").pooled(Greatest),
 ];
 
 /// The results of a node or a path.

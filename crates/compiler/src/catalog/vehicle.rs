@@ -2,7 +2,7 @@
 
 use diorama_base::units::Dimension;
 
-use super::field::{NODE, SIZE, TIME_SPAN, UNLIMITED};
+use super::field::{SIZE, TIME_SPAN, UNLIMITED};
 use super::{Absent::*, Accepts, Bounds::*, FieldSpec, Kind, Kinds, Timing::*};
 
 const NODES: Accepts = Accepts::Elements(Kinds::only(Kind::Node));
@@ -65,14 +65,20 @@ fields! { FIELDS:
     RETURNS "returns": Accepts::Bool, Fixed, Bool(false), "true";
     /// How far one drives on a full charge.
     RANGE "range": SIZE, Fixed, Nothing, "8 km";
-    /// The node at which they charge.
-    CHARGER "charger": NODE, Fixed, Nothing, "depot";
+    /// How long a full charge lasts on shift with no driving. That use comes on top of the use by the metre.
+    ENDURANCE "endurance": Accepts::Quantity(Dimension::TIME, Positive), Fixed, Nothing, "10 h";
+    /// The node at which they charge. In a list, each node has one place or its `capacity`, which a vehicle reserves.
+    CHARGER "charger": NODES, Fixed, Nothing, "depot";
     /// The time from empty to full.
     CHARGE_TIME "charge_time": TIME_SPAN, Fixed, Nothing, "45 min";
-    /// One with less than this share of its charge after a delivery drives to the charger and fills up.
+    /// One with less than this share of its charge after a delivery drives to a charger.
     CHARGE_BELOW "charge_below": Accepts::Quantity(Dimension::NONE, NotNegative), Fixed, Number(0.2), "30 %";
+    /// The share of the full charge at which a charge ends.
+    CHARGE_TO "charge_to": Accepts::Quantity(Dimension::NONE, Positive), Fixed, Number(1.0), "80 %";
+    /// An idle one with less than this share goes to a free charger, and takes calls from there (opportunity charging).
+    TOP_UP_BELOW "top_up_below": Accepts::Quantity(Dimension::NONE, Positive), Fixed, Nothing, "60 %";
     /// The share of its charge with which one starts, drawn for each. Without it, a run with a warm-up spreads them
-    /// evenly from `charge_below` to full, and one without starts them full.
+    /// evenly from `charge_below` to `charge_to`, and one without starts them full.
     INITIAL_CHARGE "initial_charge": Accepts::Quantity(Dimension::NONE, NotNegative), EachTime, Nothing,
         "uniform(40 %, 100 %)";
 }

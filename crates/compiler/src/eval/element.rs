@@ -301,6 +301,36 @@ impl<'a> Evaluator<'a> {
         self.result(&results, name, span, frame)
     }
 
+    /// `fleet.each[number].charge`.
+    pub(super) fn charge_of_vehicle(
+        &mut self,
+        fleet: ElementId,
+        number: usize,
+        span: Span,
+    ) -> Result<Value, ErrorReported> {
+        let id = self.element_entity(fleet);
+        if self.written(id, catalog::vehicle::RANGE).is_none() {
+            let message = format!("`{}` has no battery", self.entity(id).name);
+            let diagnostic = Diagnostic::error(Code::Missing, message).label(span, "");
+            return Err(self.report(diagnostic.help("give it a `range`")));
+        }
+        let element = self.entity_value(id, span)?;
+        let reads = Reads::STATE | Reads::PROGRESS | reading::stepping();
+        let all = self.staged_node_of(Type::Any, [&element], reads, span, |[element]| {
+            let state = State::Charge;
+            ir::Expr::Live { element, state }
+        })?;
+        let index = ir::Function::List(ir::ListFunction::Index);
+        let charge = self.apply(
+            index,
+            &[&all, &Value::number(number as f64)],
+            Type::NUMBER,
+            span,
+        )?;
+        let unit = diorama_base::units::Unit::parse("%").map(Rc::new);
+        Ok(Value { unit, ..charge })
+    }
+
     /// The formula that picks something of an element that only the run can tell, from a table of
     /// what `read` gives for all those that it could be.
     pub(super) fn by_element(

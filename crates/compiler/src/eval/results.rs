@@ -27,6 +27,8 @@ pub struct Results {
     element: Option<ir::ElementId>,
     /// Whether the group is there only if something fell into it.
     may_be_absent: bool,
+    /// The number of the vehicle, if the group is all the results of one.
+    vehicle: Option<usize>,
 }
 
 /// Which results a group holds.
@@ -54,6 +56,7 @@ impl Results {
             owner: "total",
             element: None,
             may_be_absent: false,
+            vehicle: None,
         }
     }
 
@@ -119,6 +122,7 @@ impl Evaluator<'_> {
             owner: kind.name(),
             element,
             may_be_absent: false,
+            vehicle: None,
         })
     }
 
@@ -147,6 +151,10 @@ impl Evaluator<'_> {
             }
             _ => {}
         }
+        if let (Some(fleet), Some(number), "charge") = (of.element, of.vehicle, name.text.as_str())
+        {
+            return self.charge_of_vehicle(fleet, number, span);
+        }
         let specs = of.specs();
         let Some(spec) = specs.iter().find(|spec| spec.name == name.text) else {
             let names = specs.iter().map(|spec| spec.name);
@@ -163,6 +171,7 @@ impl Evaluator<'_> {
             record,
             level: Level::Inner(spec.shape),
             owner: spec.name,
+            vehicle: None,
             ..of.clone()
         };
         match spec.shape {
@@ -251,6 +260,7 @@ impl Evaluator<'_> {
             Ok(Results {
                 record,
                 level: Level::Inner(ResultShape::Group(specs)),
+                vehicle: Some(index),
                 ..all.clone()
             }
             .into())

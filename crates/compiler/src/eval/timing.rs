@@ -63,7 +63,7 @@ impl Evaluator<'_> {
         let scene = if reads.any_of(Reads::PROGRESS) {
             (
                 Reads::PROGRESS,
-                "that is for scenes; the flow can go by a station's `start` and `finish`",
+                "that is for scenes; the flow can go by a station's `start` and `finish`, and a fleet by its `charge_below`",
             )
         } else {
             (

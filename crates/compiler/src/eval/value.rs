@@ -151,7 +151,10 @@ impl Reads {
             (Reads::SERVER, "reads `server`"),
             (Reads::TRIP, "reads `trip`"),
             (Reads::SLOT, "reads `slot`"),
-            (Reads::PROGRESS, "reads a station's `progress`"),
+            (
+                Reads::PROGRESS,
+                "reads a station's `progress` or a vehicle's `charge`",
+            ),
             (Reads::OWN, "reads `self`"),
             (Reads::SCENE, "reads where a thing is that may move"),
             (Reads::STATE, "reads state that changes during the run"),

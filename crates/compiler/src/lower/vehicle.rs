@@ -98,31 +98,57 @@ fn check_crane(fields: &mut Fields, count: usize) -> Result<(), ErrorReported> {
 
 /// The battery of a fleet with a `range`.
 fn battery(fields: &mut Fields) -> Result<Option<ir::Battery>, ErrorReported> {
-    fields.require_with(
-        &[CHARGER, CHARGE_TIME, CHARGE_BELOW, INITIAL_CHARGE],
-        &[RANGE],
-    )?;
-    fields.require_with(&[CHARGE_TIME, CHARGE_BELOW], &[CHARGER])?;
+    let of_charging = [CHARGE_TIME, CHARGE_BELOW, CHARGE_TO, TOP_UP_BELOW];
+    fields.require_with(&[CHARGER, INITIAL_CHARGE, ENDURANCE], &[RANGE])?;
+    fields.require_with(&of_charging, &[RANGE])?;
+    fields.require_with(&of_charging, &[CHARGER])?;
     fields.require_with(&[CHARGER], &[CHARGE_TIME])?;
-    let below = fields.number(CHARGE_BELOW)?;
-    for field in [CHARGE_BELOW, INITIAL_CHARGE] {
+    for field in [CHARGE_BELOW, CHARGE_TO, TOP_UP_BELOW, INITIAL_CHARGE] {
         if fields.finite(field).is_some_and(|share| share > 1.0) {
             let message = format!("`{}` is a share of the full charge", field.name);
             return Err(fields.refuse(field, message, "write it as in `30 %`"));
         }
     }
     let initial = fields.optional(INITIAL_CHARGE)?;
-    let charging = fields.element(CHARGER).map(|charger| {
-        Ok(ir::Charging {
-            charger,
-            time: fields.time(CHARGE_TIME)?,
-            below,
-        })
-    });
-    let charging = charging.transpose()?;
+    let endurance = fields.has(ENDURANCE).then(|| fields.time(ENDURANCE));
+    let endurance = endurance.transpose()?.map(|time| time.max(ir::Time(1)));
+    let charging = fields.has(CHARGER).then(|| charging(fields)).transpose()?;
     Ok(fields.finite(RANGE).map(|range| ir::Battery {
         range,
+        endurance,
         initial,
         charging,
     }))
+}
+
+fn charging(fields: &mut Fields) -> Result<ir::Charging, ErrorReported> {
+    let chargers = fields.elements(CHARGER)?;
+    let distinct: foldhash::HashSet<_> = chargers.iter().collect();
+    if chargers.is_empty() || distinct.len() < chargers.len() {
+        let message = "`charger` needs one or more nodes, each named once";
+        let help = "list them, as in `[east, west]`; a node's `capacity` gives it more places";
+        return Err(fields.refuse(CHARGER, message, help));
+    }
+    let below = fields.number(CHARGE_BELOW)?;
+    let to = fields.number(CHARGE_TO)?;
+    let top_up_below = fields.finite(TOP_UP_BELOW);
+    if to <= below
+        && let Some(field) = [CHARGE_TO, ENDURANCE].into_iter().find(|it| fields.has(it))
+    {
+        let message = "a charge must end above `charge_below`";
+        return Err(fields.refuse(field, message, "raise `charge_to`, or lower `charge_below`"));
+    }
+    if top_up_below.is_some_and(|share| share <= below || share >= to) {
+        let message = "`top_up_below` must lie between `charge_below` and `charge_to`";
+        let help = "write them as in `charge_below: 20 %, top_up_below: 60 %, charge_to: 80 %`";
+        return Err(fields.refuse(TOP_UP_BELOW, message, help));
+    }
+    Ok(ir::Charging {
+        chargers,
+        has_places: fields.value(CHARGER)?.members().is_some(),
+        time: fields.time(CHARGE_TIME)?,
+        below,
+        to,
+        top_up_below,
+    })
 }

@@ -189,7 +189,7 @@ impl Env for SceneEnv<'_> {
     }
 
     fn live(&self, element: ElementId, state: State) -> Value {
-        if state == State::Progress {
+        if state.is_continuous() {
             self.flow.progress(element, self.now)
         } else {
             self.flow.live(element, state)

@@ -34,7 +34,7 @@ impl Env for Kernel<'_, '_> {
             State::Free => Value::Number(status.free.into()),
             State::Reserved => Value::Number(status.expected.into()),
             State::Stock | State::Coming => self.stocks.counts(element, state),
-            State::Progress => Value::Missing,
+            State::Progress | State::Charge => Value::Missing,
             State::Count => count(status.bodies),
             State::TotalMass => Value::Number(status.body_mass),
         }

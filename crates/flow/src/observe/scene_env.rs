@@ -1,5 +1,5 @@
 //! The flow as a scene sees it, which is all that its own formulas see, and how far the work of
-//! stations has come.
+//! stations and the charge of vehicles have come.
 
 use diorama_formula::Env;
 use diorama_ir::{ElementId, State, Time, Value, VarId};
@@ -22,7 +22,7 @@ impl Env for SceneEnv<'_, '_> {
     }
 
     fn live(&self, element: ElementId, state: State) -> Value {
-        if state == State::Progress {
+        if state.is_continuous() {
             self.progress(element, self.now())
         } else {
             self.env.live(element, state)
@@ -33,10 +33,11 @@ impl Env for SceneEnv<'_, '_> {
         self.env.live_of_key(rack, state, key)
     }
 
-    fn progress(&self, station: ElementId, now: Time) -> Value {
-        let Element::Station(station) = &self.elements[station.index()] else {
-            return Value::Missing;
-        };
-        Value::Number(station.progress(now))
+    fn progress(&self, element: ElementId, now: Time) -> Value {
+        match &self.elements[element.index()] {
+            Element::Station(station) => Value::Number(station.progress(now)),
+            Element::Fleet(fleet) => fleet.charges_at(now),
+            _ => Value::Missing,
+        }
     }
 }

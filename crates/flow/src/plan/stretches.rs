@@ -90,12 +90,7 @@ fn nodes_that_matter(model: &Model, network: &Network) -> Vec<bool> {
             }
         } else if let Kind::Vehicle(fleet) = &element.kind {
             stops.extend(&fleet.homes);
-            stops.extend(
-                fleet
-                    .battery
-                    .as_ref()
-                    .and_then(|battery| Some(battery.charging.as_ref()?.charger)),
-            );
+            stops.extend(fleet.chargers());
         }
     }
     let carriages = model.routes.iter().flat_map(|route| &route.carriage);

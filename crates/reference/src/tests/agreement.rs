@@ -216,6 +216,19 @@ fn on_fleets_that_choose() {
 }
 
 #[test]
+fn on_charging() {
+    let census = compare_wide(depots::charging, 40);
+    census.falls_short_in_at_most(15);
+    let rules = [
+        VehicleWaitsForCharger,
+        IdleVehicleRunsDown,
+        TopUpGivesWay,
+        CallEndsTopUp,
+    ];
+    census.uses(20, &rules);
+}
+
+#[test]
 fn on_racks() {
     let census = compare_wide(stores::store, 40);
     census.falls_short_in_at_most(10);

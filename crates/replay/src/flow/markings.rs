@@ -25,7 +25,8 @@ const MAX_ARROWS_PER_SITE: usize = 3;
 pub fn paint_floor(plant: &Plant, scene: &mut SceneBuilder) {
     let chargers: Vec<ElementId> = plant
         .elements()
-        .filter_map(|(_, element)| charger_of(&element.kind))
+        .flat_map(|(_, element)| chargers_of(&element.kind))
+        .copied()
         .collect();
     for (id, element) in plant.elements() {
         if let Kind::Node { .. } = element.kind {
@@ -42,12 +43,12 @@ pub fn paint_floor(plant: &Plant, scene: &mut SceneBuilder) {
     paint_routes(plant, scene);
 }
 
-/// The node at which a fleet charges.
-fn charger_of(kind: &Kind) -> Option<ElementId> {
+/// The nodes at which a fleet charges.
+fn chargers_of(kind: &Kind) -> &[ElementId] {
     let Kind::Vehicle(fleet) = kind else {
-        return None;
+        return &[];
     };
-    Some(fleet.battery.as_ref()?.charging.as_ref()?.charger)
+    fleet.chargers()
 }
 
 fn position_of(plant: &Plant, node: ElementId) -> DVec3 {

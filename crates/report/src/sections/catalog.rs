@@ -226,6 +226,8 @@ pub const SECTIONS: &[Section] = &[
             OFF_SHIFT,
             plain("idle", "idle"),
             optional("wait", "wait.mean"),
+            optional("min charge", "charge.min"),
+            optional("charger wait", "charger_wait.mean"),
         ],
     ),
     Section {

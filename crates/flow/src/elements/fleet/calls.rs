@@ -61,12 +61,15 @@ impl Fleet<'_> {
     }
 
     /// Sends a vehicle to a call, unless its team does that. With none to send, those that have
-    /// nothing to do head for home.
+    /// nothing to do head for a charger or for home.
     pub(super) fn dispatch(&mut self, world: &mut World) {
         if self.team.is_none()
             && let Some(bid) = self.choose(world)
         {
             return self.accept(bid, world);
+        }
+        if self.batteries.is_some() && self.tend_chargers(world) {
+            return self.ask_for_dispatch(world);
         }
         let mut from = 0;
         while let Some(number) = self.on_call.next_due_home(from) {
@@ -88,6 +91,9 @@ impl Fleet<'_> {
     /// Sends the vehicle that it has chosen to its call, and then looks for the next.
     pub fn accept(&mut self, bid: Bid, world: &mut World) {
         let number = bid.number;
+        if self.vehicles[number as usize].may_leave_charger {
+            self.leave_charger(number, world);
+        }
         self.take_on(number, &bid.rank, world);
         self.top_up(number, world);
         match bid.diversion {

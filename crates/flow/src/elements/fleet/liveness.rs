@@ -19,6 +19,8 @@ enum Standstill {
     Idle,
     Delivering(Offer),
     Attending(LoadId),
+    /// These vehicles have all places at the chargers.
+    AwaitingCharger(Vec<(u32, ElementId)>),
     Queuing {
         need: SpotRequest,
         since: Time,
@@ -94,7 +96,10 @@ impl Fleet<'_> {
         let vehicle = &self.vehicles[number as usize];
         let has_work = !world.board.of(self.id).open.is_empty() || self.dispatch_timer.is_set();
         match vehicle.task {
-            Task::Idle if !has_work => Some(Standstill::Idle),
+            Task::Idle if !has_work && !self.may_go_to_charge(number, world.kernel.now) => {
+                Some(Standstill::Idle)
+            }
+            Task::AwaitingCharger => self.holders_of_chargers().map(Standstill::AwaitingCharger),
             Task::Delivering if self.delivering.contains(&number) => {
                 self.offer_of(number).map(Standstill::Delivering)
             }
@@ -135,6 +140,15 @@ impl Analysis<'_, '_, '_> {
             }
             Some(Standstill::Delivering(offer)) => self.any_offer_leaves(id, &[offer], wait),
             Some(Standstill::Attending(load)) => self.end_of_stay(load, wait),
+            Some(Standstill::AwaitingCharger(holders)) => {
+                let mut prospects = Vec::new();
+                for (holder, charger) in holders {
+                    let holder = Party::Vehicle((id, holder));
+                    wait.add(holder, Reason::Blocked, Some(charger));
+                    prospects.push(self.prospect(holder));
+                }
+                self.logic.any(prospects)
+            }
             Some(Standstill::Queuing {
                 need,
                 since,

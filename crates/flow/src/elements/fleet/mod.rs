@@ -1,12 +1,15 @@
 //! A fleet of vehicles, which fetch the loads that call and carry them along the paths.
 
 pub mod attending;
+mod batteries;
 pub mod board;
 mod calls;
+mod chargers;
 mod choice;
 mod crane;
 mod crowding;
 mod driving;
+mod gauge;
 mod homing;
 mod journey;
 mod liveness;
@@ -17,8 +20,9 @@ pub mod traffic;
 pub mod vehicle;
 
 use diorama_base::source::Span;
-use diorama_ir::{self as ir, Battery, ElementId, LoadId, Time, Value};
+use diorama_ir::{self as ir, ElementId, LoadId, Time, Value};
 
+use self::batteries::{Batteries, first_charges};
 use self::choice::Picker;
 use self::crane::Hoist;
 use self::on_call::OnCall;
@@ -41,6 +45,8 @@ use crate::world::World;
 const ADMITTED: u32 = 1 << 31;
 /// The bit which says that the load that the vehicle has stayed with is gone.
 const RELEASED: u32 = 1 << 30;
+/// The bit which says that its charge may have come to a limit.
+const GAUGE: u32 = 1 << 29;
 /// The slot of the event of [`Phase::GRANT`] at which fleets that share calls choose together. It is
 /// that of the first of them, and comes before its own.
 const TEAM_SLOT: u32 = 0;
@@ -56,6 +62,7 @@ pub struct Fleet<'a> {
     vehicles: Vec<Vehicle>,
     /// Where it is, if it is a crane.
     hoist: Option<Box<Hoist>>,
+    batteries: Option<Box<Batteries<'a>>>,
     on_call: OnCall,
     picker: Option<Box<Picker<'a>>>,
     /// The vehicles that wait for a target to take a load, oldest first.
@@ -132,40 +139,6 @@ pub struct Pickup {
     is_attended: bool,
 }
 
-/// The charge of each vehicle at time 0, in metres.
-fn first_charges(id: ElementId, spec: &ir::Fleet, world: &mut World) -> Vec<f64> {
-    let count = spec.homes.len();
-    let Some(battery) = &spec.battery else {
-        return vec![f64::INFINITY; count];
-    };
-    let run = &world.plan.model.run;
-    let mut initial = BoundFormula::optional(id, "initial_charge", &battery.initial, &world.kernel);
-    let mut share_of = |number: usize| match (&mut initial, &battery.charging) {
-        (Some(field), _) => {
-            let share = field.number(None, &mut world.kernel);
-            if !(0.0..=1.0).contains(&ir::snapped(share)) {
-                field.refuse(
-                    &format!(
-                        "this gives {} %, but a charge is from 0 to 100 %",
-                        share * 100.0
-                    ),
-                    &mut world.kernel,
-                );
-            }
-            share
-        }
-        // Evenly spread charges are near the steady state, which full ones take many cycles to
-        // reach.
-        (None, Some(charging)) if run.warmup > Time::ZERO || run.finds_warmup => {
-            charging.below + (1.0 - charging.below) * (number as f64 + 0.5) / count as f64
-        }
-        (None, _) => 1.0,
-    };
-    (0..count)
-        .map(|number| share_of(number) * battery.range)
-        .collect()
-}
-
 impl<'a> Declared<'a> for Fleet<'a> {
     type Spec = ir::Fleet;
 
@@ -181,6 +154,7 @@ impl<'a> Declared<'a> for Fleet<'a> {
 
     fn new(id: ElementId, spec: &'a ir::Fleet, world: &mut World<'a, '_>) -> Self {
         let charges = first_charges(id, spec, world);
+        let batteries = Batteries::new(id, spec, &charges, world).map(Box::new);
         let vehicles = spec
             .homes
             .iter()
@@ -207,6 +181,7 @@ impl<'a> Declared<'a> for Fleet<'a> {
             spec,
             acceleration: spec.pace(false).and_then(|pace| pace.acceleration),
             hoist: Hoist::at_home(spec, world.plan).map(Box::new),
+            batteries,
             picker: picker.map(Box::new),
             on_call: OnCall::new(vehicles.iter().map(|vehicle| vehicle.node)),
             vehicles,
@@ -224,10 +199,16 @@ impl<'a> Declared<'a> for Fleet<'a> {
 }
 
 impl<'a> Behavior<'a> for Fleet<'a> {
-    fn start(&mut self, _: &mut World<'a, '_>) {}
+    fn start(&mut self, world: &mut World<'a, '_>) {
+        if self.batteries.as_ref().is_some_and(|it| it.is_managed) {
+            for number in 0..self.vehicles.len() as u32 {
+                self.update_task(number, world);
+            }
+        }
+    }
 
     fn on_event(&mut self, event: EventKey, world: &mut World<'a, '_>) -> Option<FollowUp> {
-        let number = event.slot() & !(ADMITTED | RELEASED);
+        let number = event.slot() & !(ADMITTED | RELEASED | GAUGE);
         if event.phase() == Phase::GRANT && event.slot() == TEAM_SLOT {
             let is_due = world.board.team_timer_fires(self.team?, &mut world.kernel);
             return is_due.then_some(FollowUp::AnswerSharedCall);
@@ -244,6 +225,8 @@ impl<'a> Behavior<'a> for Fleet<'a> {
             self.admit(number, world);
         } else if event.slot() & RELEASED != 0 {
             self.end_job(number, world);
+        } else if event.slot() & GAUGE != 0 {
+            self.reach_limit(number, world);
         } else if self.vehicles[number as usize].work.ends(&mut world.kernel) {
             let pickup = self.end_task(number, world)?;
             return Some(FollowUp::Stow {
@@ -338,15 +321,11 @@ impl Fleet<'_> {
                 self.delivering.push(number);
                 world.wake(self.id);
             }
-            Task::Charging => {
-                if let Some(battery) = &self.spec.battery {
-                    vehicle.charge = battery.range;
-                }
-                self.set_task(number, Task::Idle, None, world);
-            }
+            Task::Charging => self.complete_charge(number, world),
             // These take no set time.
             Task::Idle
             | Task::Looking
+            | Task::AwaitingCharger
             | Task::Pausing(_)
             | Task::Queuing { .. }
             | Task::Attending(_)
@@ -356,27 +335,11 @@ impl Fleet<'_> {
     }
 
     fn reach_goal(&mut self, number: u32, errand: Errand, world: &mut World) {
-        match (errand, &self.spec.battery) {
-            (Errand::Fetch, _) => self.load_next(number, world),
-            (Errand::Carry, _) => self.unload_next(number, world),
-            (
-                Errand::Charge,
-                Some(Battery {
-                    range,
-                    charging: Some(charging),
-                    ..
-                }),
-            ) => {
-                let seconds =
-                    charging.time.seconds() * (1.0 - self.vehicles[number as usize].charge / range);
-                self.set_task(
-                    number,
-                    Task::Charging,
-                    Some(Time::from_seconds(seconds)),
-                    world,
-                );
-            }
-            _ => self.set_task(number, Task::Idle, None, world),
+        match errand {
+            Errand::Fetch => self.load_next(number, world),
+            Errand::Carry => self.unload_next(number, world),
+            Errand::Charge => self.begin_charge(number, world),
+            Errand::Home => self.set_task(number, Task::Idle, None, world),
         }
     }
 
@@ -431,24 +394,6 @@ impl Fleet<'_> {
         }
         self.vehicles[number as usize].trips += 1;
         self.end_job(number, world);
-    }
-
-    /// Has a vehicle that is done with its loads go to charge, or else fall idle.
-    fn end_job(&mut self, number: u32, world: &mut World) {
-        let vehicle = &self.vehicles[number as usize];
-        match &self.spec.battery {
-            Some(Battery {
-                range,
-                charging: Some(charging),
-                ..
-            }) if ir::Operator::Less.compare(vehicle.charge / range, charging.below)
-                == Some(true) =>
-            {
-                let charger = Berth::of_node(charging.charger, world.plan);
-                self.start_trip(number, Errand::Charge, charger, world);
-            }
-            _ => self.set_task(number, Task::Idle, None, world),
-        }
     }
 
     fn offer_of(&self, number: u32) -> Option<Offer> {

@@ -19,6 +19,9 @@ impl Observable for Fleet<'_> {
     fn restart_results(&mut self, now: Time) {
         self.busy.restart(now);
         self.wait.restart();
+        if let Some(batteries) = &mut self.batteries {
+            batteries.restart(now);
+        }
         for vehicle in &mut self.vehicles {
             vehicle.restart(now);
         }
@@ -34,11 +37,13 @@ impl Observable for Fleet<'_> {
         fields.push(("each", Value::List(each.collect())));
         fields.push(("wait", self.wait.results()));
         fields.push(("calls", world.board.of(self.id).count.results(window)));
+        fields.extend(self.batteries.iter().flat_map(|it| it.results(window)));
         fields
     }
 
     fn live_state(&self, simulation: &Simulation) -> Value {
-        simulation.live_record(self.id, &[State::Content, State::IsDown, State::Free])
+        let states = [State::Content, State::IsDown, State::Free, State::Charge];
+        simulation.live_record(self.id, &states)
     }
 
     fn show(&self, viewer: &mut Viewer, simulation: &Simulation) {

@@ -66,8 +66,12 @@ pub struct Vehicle {
     pub(super) after_look: Option<Time>,
     /// What rounding to ticks has left over, in nanoseconds.
     pub(super) remainder: f64,
-    /// The metres that its battery has left.
+    /// The metres that its battery had left before its section, as of its last change of task.
     pub(super) charge: f64,
+    /// Whether it tops up, and has enough to take a call.
+    pub(super) may_leave_charger: bool,
+    /// Whether it is idle, and time has drained its battery so far that it has to charge.
+    pub(super) is_run_down: bool,
     is_active: bool,
     is_busy: bool,
     is_free: bool,
@@ -100,6 +104,8 @@ pub(super) enum Task {
     Delivering,
     /// It stands by until this load leaves the target.
     Attending(LoadId),
+    /// It has to charge, and has no place at a charger.
+    AwaitingCharger,
     Charging,
 }
 
@@ -130,6 +136,8 @@ impl Vehicle {
             after_look: None,
             remainder: 0.0,
             charge,
+            may_leave_charger: false,
+            is_run_down: false,
             is_active: false,
             is_busy: false,
             is_free: true,
@@ -145,7 +153,9 @@ impl Vehicle {
             _ if self.stops.off_shift.is_some() => OFF_SHIFT,
             _ if self.stops.is_down() => DOWN,
             Task::Idle => IDLE,
-            Task::Queuing { .. } | Task::Pausing(_) | Task::Delivering => BLOCKED,
+            Task::Queuing { .. } | Task::Pausing(_) | Task::Delivering | Task::AwaitingCharger => {
+                BLOCKED
+            }
             Task::Loading | Task::Unloading => HANDLING,
             Task::Attending(_) => ATTENDING,
             Task::Charging => CHARGING,
@@ -207,7 +217,7 @@ impl Vehicle {
             Task::Driving(errand) | Task::Pausing(errand) | Task::Queuing { errand, .. } => {
                 errand == Errand::Home
             }
-            _ => false,
+            _ => self.may_leave_charger,
         };
         let is_free = has_no_job && self.stops.is_available();
         if std::mem::replace(&mut self.is_free, is_free) == is_free {
@@ -331,15 +341,20 @@ impl Fleet<'_> {
                 EventKey::new(Phase::RESUME, self.id.0, number),
             );
         }
+        if self.batteries.is_some() {
+            self.follow_charge(number, world);
+        }
+        let vehicle = &mut self.vehicles[number as usize];
         vehicle.clock.switch(world.kernel.now, vehicle.share());
-        let is_spare = matches!(
-            vehicle.task,
-            Task::Idle
-                | Task::Delivering
-                | Task::Attending(_)
-                | Task::Looking
-                | Task::Driving(Errand::Home)
-        );
+        let is_spare = vehicle.may_leave_charger
+            || matches!(
+                vehicle.task,
+                Task::Idle
+                    | Task::Delivering
+                    | Task::Attending(_)
+                    | Task::Looking
+                    | Task::Driving(Errand::Home)
+            );
         let is_active = vehicle.stops.off_shift.is_none() && (vehicle.stops.is_down() || !is_spare);
         if std::mem::replace(&mut vehicle.is_active, is_active) != is_active {
             self.activity.count(self.id, is_active, world);
@@ -373,7 +388,8 @@ impl Fleet<'_> {
         let vehicle = &self.vehicles[number as usize];
         match vehicle.task {
             Task::Looking if vehicle.stops.may_go_on() => Readiness::Looking,
-            _ if !vehicle.stops.is_available() => Readiness::Unavailable,
+            _ if !vehicle.stops.is_available() || vehicle.is_run_down => Readiness::Unavailable,
+            Task::Charging if vehicle.may_leave_charger => Readiness::Parked(vehicle.node),
             Task::Idle if self.will_go_home(number, world) => Readiness::Leaving(vehicle.node),
             Task::Idle => Readiness::Parked(vehicle.node),
             Task::Queuing {

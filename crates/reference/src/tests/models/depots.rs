@@ -17,6 +17,33 @@ const PICKS: &[&str] = &[
 
 /// A ring of the nodes `n[0]` to `n[5]` with a slow or a fast short cut, and two fleets on it.
 pub fn fleets(dice: &mut Dice) -> String {
+    let battery = "range: 192 m, charger: n[3], charge_time: 48 s, charge_below: 93.75 %";
+    ring(dice, |dice| dice.maybe(5, Topic::Line, &[battery]))
+}
+
+/// The same with fleets that charge often. A metre takes whole ticks to charge or to drain.
+pub fn charging(dice: &mut Dice) -> String {
+    ring(dice, |dice| {
+        let battery = dice.pick(&[
+            "range: 256 m, charge_time: 64 s",
+            "range: 256 m, charge_time: 1024 s",
+            "range: 256 m, charge_time: 512 s, initial_charge: uniform_int(240, 248) / 256",
+            "range: 1536 m, charge_time: 384 s, endurance: 384 s",
+        ]);
+        let chargers = dice.pick(&["n[3]", "[n[3]]", "[n[0]]", "[n[4], n[2]]"]);
+        let top_up = dice.pick(&[
+            "",
+            ", top_up_below: 96.875 %",
+            ", top_up_below: 95.3125 %",
+            ", top_up_below: 96.09375 %",
+        ]);
+        format!(
+            "{battery}, charger: {chargers}, charge_below: 93.75 %, charge_to: 98.4375 %{top_up}"
+        )
+    })
+}
+
+fn ring(dice: &mut Dice, battery: impl Fn(&mut Dice) -> String) -> String {
     let mut text = String::new();
     for (number, at) in ["0, 0", "2, 0", "4, 0", "4, 2", "2, 2", "0, 2"]
         .iter()
@@ -41,7 +68,6 @@ pub fn fleets(dice: &mut Dice) -> String {
     ];
     text += &item("path cut".into(), &cut);
     for name in ["agv", "tug"] {
-        let battery = "range: 192 m, charger: n[3], charge_time: 48 s, charge_below: 93.75 %";
         let fields = [
             format!(
                 "count: {}, home: n[{}]",
@@ -52,7 +78,7 @@ pub fn fleets(dice: &mut Dice) -> String {
                 .into(),
             dice.maybe(3, Topic::Line, &["loaded_speed: 1 m/s"]),
             dice.maybe(2, Topic::Line, &["routing: \"fastest\""]),
-            dice.maybe(5, Topic::Line, &[battery]),
+            battery(dice),
         ];
         text += &vehicle(name, &fields, dice);
     }
