@@ -245,7 +245,7 @@ impl Kind {
                 siting: Siting::Nowhere,
                 key_figure: KeyFigure::Content,
             },
-            Kind::Node { .. } | Kind::Path(_) => Capabilities {
+            Kind::Node { .. } | Kind::Path(_) | Kind::Zone(_) => Capabilities {
                 takes_loads: false,
                 sends_loads: false,
                 holds_loads: false,

@@ -19,6 +19,15 @@ pub struct Path {
     pub capacity: Option<u32>,
 }
 
+/// Nodes and paths that together hold only so many vehicles.
+#[derive(Clone, Debug, Serialize)]
+pub struct Zone {
+    /// One or more nodes and paths. A path brings its inner nodes, but not its ends.
+    pub of: Vec<ElementId>,
+    /// It is above 0.
+    pub capacity: u32,
+}
+
 /// A fleet of like vehicles, such as AGVs or forklifts.
 #[derive(Clone, Debug, Serialize)]
 pub struct Fleet {

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::{
     Belt, Breakdown, Buffer, ElementId, Fleet, Formula, Gate, Inlet, Outlet, Path, Resource, Role,
-    Sensor, Servers, Shift, Source, Station, Tally, Value,
+    Sensor, Servers, Shift, Source, Station, Tally, Value, Zone,
 };
 
 /// The kind of an element, with the settings that only that kind has.
@@ -33,6 +33,7 @@ pub enum Kind {
         capacity: Option<u32>,
     },
     Path(Box<Path>),
+    Zone(Box<Zone>),
     Vehicle(Box<Fleet>),
     Inlet(Box<Inlet>),
     Outlet(Box<Outlet>),
@@ -60,6 +61,7 @@ impl Kind {
             Kind::Tally(_) => "tally",
             Kind::Node { .. } => "node",
             Kind::Path(_) => "path",
+            Kind::Zone(_) => "zone",
             Kind::Vehicle(_) => "vehicle",
             Kind::Inlet(_) => "inlet",
             Kind::Outlet(_) => "outlet",
@@ -83,6 +85,7 @@ impl Kind {
             | Kind::Tally(_)
             | Kind::Node { .. }
             | Kind::Path(_)
+            | Kind::Zone(_)
             | Kind::Inlet(_)
             | Kind::Outlet(_) => None,
         }
@@ -106,6 +109,7 @@ impl Kind {
             | Kind::Tally(_)
             | Kind::Node { .. }
             | Kind::Path(_)
+            | Kind::Zone(_)
             | Kind::Inlet(_)
             | Kind::Outlet(_) => 1,
         }
@@ -135,6 +139,7 @@ impl Kind {
             | Kind::Tally(_)
             | Kind::Node { .. }
             | Kind::Path(_)
+            | Kind::Zone(_)
             | Kind::Vehicle(_)
             | Kind::Inlet(_)
             | Kind::Outlet(_) => false,
@@ -190,6 +195,7 @@ impl Kind {
             | Kind::Tally(_)
             | Kind::Node { .. }
             | Kind::Path(_)
+            | Kind::Zone(_)
             | Kind::Outlet(_) => Vec::new(),
         };
         formulas.into_iter().flatten().collect()
@@ -218,6 +224,7 @@ impl Kind {
             | Kind::Shift(_)
             | Kind::Node { .. }
             | Kind::Path(_)
+            | Kind::Zone(_)
             | Kind::Vehicle(_)
             | Kind::Inlet(_)
             | Kind::Outlet(_) => Vec::new(),

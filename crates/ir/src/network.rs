@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -159,6 +160,13 @@ impl Network {
     #[inline]
     pub fn number(&self, node: ElementId) -> u32 {
         self.numbers[node.index()]
+    }
+
+    /// The numbers of a path's segments, which are in a row. Any other element has none.
+    pub fn segments_of(&self, path: ElementId) -> Range<usize> {
+        let start = self.segments.partition_point(|one| one.path < path);
+        let end = self.segments.partition_point(|one| one.path <= path);
+        start..end
     }
 
     /// The node nearest to a point. The first written wins a tie.

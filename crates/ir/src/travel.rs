@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::{Drive, Fault, Network, ShortestPaths, Value, WayCache, type_mismatch};
+use crate::{Drive, Fault, Heading, Network, ShortestPaths, Value, WayCache, type_mismatch};
 
 /// How a vehicle drives on the paths.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -13,6 +13,9 @@ pub struct Pace {
     pub speed: f64,
     /// The acceleration, which is finite and above 0. With none, a change of speed takes no time.
     pub acceleration: Option<f64>,
+    /// The radians a second at which it turns on the spot, which are finite and above 0. With none,
+    /// it takes bends at speed.
+    pub turn_rate: Option<f64>,
     pub routing: Routing,
 }
 
@@ -31,21 +34,58 @@ impl Pace {
         (self.routing == Routing::Fastest).then_some(self.speed)
     }
 
-    /// The seconds from rest at a node to rest at the goal of `ways`, if there is a way.
-    pub fn seconds_from(&self, node: u32, ways: &ShortestPaths, network: &Network) -> Option<f64> {
+    /// The seconds for which it turns on the spot between these headings, if it does.
+    #[inline]
+    pub fn turning(&self, from: Option<Heading>, to: Option<Heading>) -> Option<f64> {
+        let rate = self.turn_rate?;
+        Some(from?.bend_to(to?)?.abs() / rate)
+    }
+
+    /// The same for a vehicle that faces `heading`, and leaves a node by a segment. It then faces
+    /// along that. A vehicle with no `turn_rate` keeps no heading.
+    #[inline]
+    pub fn turn_onto(
+        &self,
+        heading: &mut Option<Heading>,
+        node: u32,
+        segment: u32,
+        network: &Network,
+    ) -> Option<f64> {
+        self.turn_rate?;
+        let next = network.heading(node, segment)?;
+        self.turning(heading.replace(next), Some(next))
+    }
+
+    /// The seconds from rest at a node to rest at the goal of `ways`, if there is a way. It starts
+    /// facing its first move.
+    pub fn seconds_from(
+        &self,
+        mut node: u32,
+        ways: &ShortestPaths,
+        network: &Network,
+    ) -> Option<f64> {
         ways.millimetres(node)?;
         // The metres, the speed limit, and the fastest that each segment may be left.
-        let mut legs: Vec<_> = network
-            .follow(ways, node)
-            .map(|(_, segment)| (segment.metres, segment.speed.min(self.speed), 0.0))
-            .collect();
+        let mut legs: Vec<(f64, f64, f64)> = Vec::new();
+        let mut heading = None;
+        let mut seconds = 0.0;
+        for (number, segment) in network.follow(ways, node) {
+            if let Some(turning) = self.turn_onto(&mut heading, node, number, network)
+                && let Some((.., exit_limit)) = legs.last_mut()
+            {
+                seconds += turning;
+                *exit_limit = 0.0;
+            }
+            let limit = segment.speed.min(self.speed);
+            legs.push((segment.metres, limit, limit));
+            node = segment.beyond(node);
+        }
         let mut entry_limit = 0.0_f64;
         for (metres, limit, exit_limit) in legs.iter_mut().rev() {
-            *exit_limit = entry_limit.min(*limit);
+            *exit_limit = entry_limit.min(*exit_limit);
             entry_limit = speed_reached(*exit_limit, self.acceleration, *metres).min(*limit);
         }
         let mut speed = 0.0;
-        let mut seconds = 0.0;
         for (metres, limit, exit_limit) in legs {
             let profile = SpeedProfile::new(metres, limit, speed, exit_limit, self.acceleration);
             speed = profile.exit;

@@ -63,6 +63,7 @@ mod stops;
 mod tests;
 mod traffic;
 mod trigger;
+mod turning;
 mod usage;
 mod vehicle;
 mod walking;

@@ -283,6 +283,7 @@ impl World<'_> {
             .concat(),
             Some(Kind::Node { capacity }) => road(capacity),
             Some(Kind::Path(path)) => road(&path.capacity),
+            Some(Kind::Zone(zone)) => road(&Some(zone.capacity)),
             Some(Kind::Sink) => lead.to_vec(),
             Some(Kind::Sensor(_)) => vec!["count", "covered", "blocked"],
             Some(Kind::Resource(_)) => vec!["utilization", "down", "wait.mean", "wait.max"],
@@ -319,7 +320,7 @@ impl World<'_> {
         };
         match (owner.map(|id| self.kind(id)), path) {
             (_, "passes") => Some(highest_part()),
-            (Some(Kind::Node { .. } | Kind::Path(_)), "utilization") => {
+            (Some(Kind::Node { .. } | Kind::Path(_) | Kind::Zone(_)), "utilization") => {
                 Some(highest_part() / (self.end() - self.warmup()).seconds())
             }
             (Some(Kind::Tally(_)), _) => of("", path),

@@ -1,4 +1,4 @@
-//! The places that vehicles hold at nodes and on stretches, and who gets one next.
+//! The places that vehicles hold at nodes, on stretches and in zones, and who gets one next.
 
 use std::collections::BTreeMap;
 
@@ -23,6 +23,7 @@ pub struct Stretch {
 pub enum Place {
     Node(u32),
     Stretch(Stretch),
+    Zone(ElementId),
 }
 
 impl<'m> World<'m> {
@@ -88,7 +89,32 @@ impl<'m> World<'m> {
         match place {
             Place::Node(node) => self.network.nodes[node as usize].capacity,
             Place::Stretch(stretch) => self.path_of(stretch.segments[0]).capacity,
+            Place::Zone(id) => match self.kind(id) {
+                Kind::Zone(zone) => Some(zone.capacity),
+                _ => panic!("no zone"),
+            },
         }
+    }
+
+    /// The zones that have a member for which this holds.
+    fn zones_with(&self, is_it: impl Fn(ElementId) -> bool) -> Vec<Place> {
+        let has_it = |kind: &Kind| matches!(kind, Kind::Zone(zone) if zone.of.iter().any(|member| is_it(*member)));
+        let zones = self.elements().filter(|(_, kind)| has_it(kind));
+        zones.map(|(id, _)| Place::Zone(id)).collect()
+    }
+
+    /// A path brings its inner nodes into a zone, but not its ends.
+    fn zones_at(&self, node: u32) -> Vec<Place> {
+        let id = self.network.nodes[node as usize].element;
+        self.zones_with(|member| match self.kind(member) {
+            Kind::Path(path) => path.through[1..path.through.len() - 1].contains(&id),
+            _ => member == id,
+        })
+    }
+
+    /// Those of a vehicle that stands at a node that matters.
+    pub(super) fn places_at(&self, node: u32) -> Vec<Place> {
+        [vec![Place::Node(node)], self.zones_at(node)].concat()
     }
 
     fn is_single_lane(&self, stretch: Stretch) -> bool {
@@ -138,13 +164,23 @@ impl<'m> World<'m> {
         }
         let next_node = self.network.segments[segment as usize].beyond(vehicle.node);
         match progress {
-            Progress::BeforeSegment => Some(on_stretch),
-            Progress::BeforeNode if self.node_matters(next_node) => {
-                Some(vec![Place::Node(next_node)])
+            Progress::BeforeSegment => {
+                let path = self.network.segments[segment as usize].path;
+                Some([on_stretch, self.zones_with(|member| member == path)].concat())
             }
-            Progress::BeforeNode => Some(on_stretch),
-            Progress::AwaitingCall | Progress::Driving => None,
+            Progress::BeforeNode if self.node_matters(next_node) => Some(self.places_at(next_node)),
+            Progress::BeforeNode => Some([on_stretch, self.zones_at(next_node)].concat()),
+            Progress::AwaitingCall | Progress::Turning | Progress::Driving => None,
         }
+    }
+
+    /// Those of them that have a capacity, and that it does not hold yet.
+    pub(super) fn places_lacked(&self, unit: UnitId) -> Option<Vec<Place>> {
+        let mut places = self.places_needed(unit)?;
+        places.retain(|place| {
+            self.capacity(*place).is_some() && !self.vehicle(unit).places.contains(place)
+        });
+        Some(places)
     }
 
     fn has_place(&self, unit: UnitId, place: Place) -> bool {
@@ -171,7 +207,10 @@ impl<'m> World<'m> {
             matches!(places[lacking], Place::Stretch(_)),
             Usage::VehicleWaitsForStretch,
         );
-        self.note_if(lacking > 0, Usage::LaneWaitsForFarNode);
+        match places[lacking] {
+            Place::Zone(_) => self.note(Usage::VehicleWaitsForZone),
+            _ => self.note_if(lacking > 0, Usage::LaneWaitsForFarNode),
+        }
         None
     }
 
@@ -191,6 +230,20 @@ impl<'m> World<'m> {
     }
 
     fn add_places(&mut self, unit: UnitId, places: &[Place]) {
+        let held = &self.vehicle(unit).places;
+        let zones = places
+            .iter()
+            .filter(|place| matches!(place, Place::Zone(_)));
+        let (kept, entered): (Vec<&Place>, Vec<&Place>) =
+            zones.partition(|zone| held.contains(zone));
+        self.note_if(entered.len() > 1, Usage::StepEntersSeveralZones);
+        self.note_if(
+            !kept.is_empty() && !self.vehicle(unit).has_places,
+            Usage::ZoneIsKeptAtNode,
+        );
+        for zone in entered {
+            self.count_pass(self.owner(*zone).0, 0);
+        }
         for &place in places {
             if !self.vehicle(unit).places.contains(&place) {
                 let waited = self.now - self.vehicle(unit).since;
@@ -201,10 +254,11 @@ impl<'m> World<'m> {
         self.vehicle_mut(unit).has_places = true;
     }
 
-    /// The node or the path that a place is of, and a number that tells its stretches apart.
+    /// The node, path or zone that a place is of, and a number that tells its stretches apart.
     fn owner(&self, place: Place) -> (ElementId, u32) {
         match place {
             Place::Node(node) => (self.network.nodes[node as usize].element, 0),
+            Place::Zone(id) => (id, 0),
             Place::Stretch(Stretch {
                 segments: [first, _],
                 ..
@@ -212,7 +266,7 @@ impl<'m> World<'m> {
         }
     }
 
-    /// For each node and stretch that has a capacity and is in use, the share of its places that are held.
+    /// For each node, stretch and zone that has a capacity and is in use, the share of its places that are held.
     pub(super) fn shares_held(&self) -> BTreeMap<(ElementId, u32), f64> {
         let mut shares = BTreeMap::new();
         for unit in self.all_vehicles() {

@@ -55,6 +55,12 @@ pub enum Usage {
     TopUpGivesWay,
     CallEndsTopUp,
 
+    VehicleWaitsForZone,
+    StepEntersSeveralZones,
+    ZoneIsKeptAtNode,
+    VehicleTurnsAtBend,
+    VehicleTurnsBeforeTrip,
+
     CallHasFormula,
     PickPassesOldest,
     FleetsCompete,

@@ -1,13 +1,16 @@
 //! Vehicles that keep to one speed, and how they carry out their jobs.
 
 use diorama_engine::{TraceEvent, TraceRow};
-use diorama_ir::{ElementId, Fleet, Kind, LoadId, ShiftEnd, ShortestPaths, Time};
+use diorama_ir::{ElementId, Fleet, Kind, LoadId, ShiftEnd, ShortestPaths, Time, Value};
 
 use super::battery::whole_millimetres;
 use super::calls::{Berth, Call};
 use super::crane::Travel;
+use super::formulas::whole_ticks;
 use super::station::UnitId;
 use super::traffic::Place;
+use super::turning::Direction;
+use super::usage::Usage;
 use super::{TICK, World};
 
 /// One vehicle of a fleet.
@@ -16,6 +19,8 @@ pub struct Vehicle {
     pub node: u32,
     /// The segment that led it there.
     pub came_by: Option<u32>,
+    /// Which way it faces, or turns to face. It starts facing its first move.
+    facing: Option<Direction>,
     pub places: Vec<Place>,
     /// Whether those include all that it needs to go on.
     pub has_places: bool,
@@ -75,6 +80,7 @@ impl Task {
 pub enum Progress {
     /// It has reached a node on its way home, and waits for step 5.
     AwaitingCall,
+    Turning,
     BeforeSegment,
     Driving,
     BeforeNode,
@@ -117,11 +123,15 @@ impl<'m> World<'m> {
             for (number, home) in fleet.homes.iter().enumerate() {
                 let node = self.network.number(*home);
                 let goal = self.berth_at(*home);
-                let place = fleet.crane().is_none().then_some(Place::Node(node));
+                let places = match fleet.crane() {
+                    Some(_) => Vec::new(),
+                    None => self.places_at(node),
+                };
                 let vehicle = Vehicle {
                     node,
                     came_by: None,
-                    places: place.into_iter().collect(),
+                    facing: None,
+                    places,
                     has_places: false,
                     task: Task::Idle,
                     left: Time::ZERO,
@@ -194,12 +204,20 @@ impl<'m> World<'m> {
         if !self.may_leave_by(unit, ways.segment(vehicle.node)) {
             return None;
         }
-        let seconds = self
-            .network
-            .follow(&ways, vehicle.node)
-            .map(|(number, segment)| segment.metres / self.speed_on(unit, number, Purpose::Fetch));
+        let mut seconds = 0.0;
+        let mut node = vehicle.node;
+        // The turn with which a trip begins does not count.
+        let mut facing = None;
+        for (number, segment) in self.network.follow(&ways, node) {
+            let direction = self.direction(node, segment);
+            seconds += self
+                .turning_time(unit, facing.replace(direction), direction)
+                .unwrap_or(0.0);
+            seconds += segment.metres / self.speed_on(unit, number, Purpose::Fetch);
+            node = segment.beyond(node);
+        }
         let metres = f64::from(ways.millimetres(vehicle.node)?) / 1000.0;
-        Some((metres, seconds.sum()))
+        Some((metres, Time::from_seconds(seconds).seconds()))
     }
 
     /// The length of the way on which a fleet would carry a load.
@@ -275,7 +293,22 @@ impl<'m> World<'m> {
         }
         match next {
             Some(segment) => {
-                let awaited = self.places_needed(unit);
+                let direction = self.direction(node, &self.network.segments[segment as usize]);
+                let facing = self.vehicle_mut(unit).facing.replace(direction);
+                if let Some(seconds) = self.turning_time(unit, facing, direction) {
+                    self.note(match self.vehicle(unit).task.purpose() {
+                        Some(_) => Usage::VehicleTurnsAtBend,
+                        None => Usage::VehicleTurnsBeforeTrip,
+                    });
+                    let task = Task::Going {
+                        purpose,
+                        goal,
+                        segment,
+                        progress: Progress::Turning,
+                    };
+                    return self.set_task(unit, task, whole_ticks(&Value::Number(seconds)));
+                }
+                let awaited = self.places_lacked(unit);
                 let Vehicle { ticket, since, .. } = *self.vehicle(unit);
                 let was_before_segment = matches!(
                     self.vehicle(unit).task,
@@ -292,7 +325,7 @@ impl<'m> World<'m> {
                 };
                 self.set_task(unit, task, Time::ZERO);
                 // A call that leads the same way costs a waiting vehicle no place in the line.
-                if was_before_segment && self.places_needed(unit) == awaited {
+                if was_before_segment && self.places_lacked(unit) == awaited {
                     self.vehicle_mut(unit).ticket = ticket;
                     self.vehicle_mut(unit).since = since;
                 }
@@ -361,7 +394,7 @@ impl<'m> World<'m> {
             && (self.is_on(shift) || self.ending(shift) == ShiftEnd::Finish)
     }
 
-    /// Whether it drives or handles a load, and is not stopped.
+    /// Whether it drives, turns or handles a load, and is not stopped.
     pub(super) fn is_working(&self, unit: UnitId) -> bool {
         let task = self.vehicle(unit).task;
         matches!(
@@ -370,7 +403,7 @@ impl<'m> World<'m> {
                 | Task::Unloading
                 | Task::Travelling(_)
                 | Task::Going {
-                    progress: Progress::Driving,
+                    progress: Progress::Driving | Progress::Turning,
                     ..
                 }
         ) && self.may_work(unit)
@@ -402,6 +435,12 @@ impl<'m> World<'m> {
             return true;
         };
         match self.vehicle(unit).task {
+            Task::Going {
+                purpose,
+                goal,
+                progress: Progress::Turning,
+                ..
+            } => self.go(unit, purpose, goal),
             Task::Going {
                 purpose,
                 goal,
@@ -477,7 +516,10 @@ impl<'m> World<'m> {
         let speed = match vehicle.task {
             _ if !self.is_working(unit) => 0.0,
             Task::Going {
-                purpose, segment, ..
+                purpose,
+                segment,
+                progress: Progress::Driving,
+                ..
             } => self.speed_on(unit, segment, purpose),
             Task::Travelling(_) => vehicle.travel.metres / vehicle.travel.seconds,
             _ => 0.0,
@@ -494,13 +536,13 @@ impl<'m> World<'m> {
             _ if self.is_down(unit.0, Some(unit.1)) => "down",
             Task::Idle => "idle",
             Task::Going {
-                progress: Progress::Driving,
+                progress: Progress::Driving | Progress::Turning,
                 purpose: Purpose::Carry,
                 ..
             }
             | Task::Travelling(Purpose::Carry) => "loaded",
             Task::Going {
-                progress: Progress::Driving,
+                progress: Progress::Driving | Progress::Turning,
                 ..
             }
             | Task::Travelling(_) => "empty",

@@ -135,7 +135,7 @@ fn describe_saturation(
             format!("has a load waiting at it {share} of the time"),
             "Letting more through",
         ),
-        None | Some("path" | "node") => (
+        None | Some("path" | "node" | "zone") => (
             format!("is taken up by vehicles {share} of the time"),
             "A higher `capacity`",
         ),

@@ -39,6 +39,7 @@ const EVERY_KIND: &str = "
     for i in 0..2 { node node[i] { at: (i * 1 m, 0) } }
     path path { through: node, capacity: 1 }
     vehicle vehicle { home: node[0], speed: 1 m/s, range: 1 km, charger: node, charge_time: 1 s, charge_below: 100 % }
+    zone zone { of: path }
     source -> buffer -> rack -> gate -> station -> combiner -> separator -> belt
     extra -> combiner
     source parcels { limit: 2 }; inlet inlet; outlet outlet { size: (1, 1, 1) m }; parcels -> inlet; outlet -> sink

@@ -49,8 +49,10 @@ mod stopping;
 mod ties;
 mod traffic;
 mod triggers;
+mod turning;
 mod until;
 mod vehicles;
+mod zones;
 
 const AISLE: &str = "node a { at: (0, 0) m }; node b { at: (10, 0) m }; node c { at: (20, 0) m }; path aisle { through: [a, b, c] }";
 

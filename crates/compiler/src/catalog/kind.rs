@@ -172,6 +172,10 @@ kinds! {
     Path "path"
         Element { takes: false, sends: false, drops: false, fails: false, serves: false, opening: false },
         [vehicle::PATH_FIELDS, PLACEMENT, LOOKS] [ROAD];
+    /// Nodes and paths that together hold only so many vehicles, such as a crossing or a narrow aisle.
+    Zone "zone"
+        Element { takes: false, sends: false, drops: false, fails: false, serves: false, opening: false },
+        [vehicle::ZONE_FIELDS, PLACEMENT, LOOKS] [ZONE];
     /// A fleet of like vehicles, or a crane. They carry loads along the routes that name it.
     Vehicle "vehicle"
         Element { takes: false, sends: false, drops: false, fails: true, serves: false, opening: false },

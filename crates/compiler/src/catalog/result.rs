@@ -586,6 +586,17 @@ pub(super) const ROAD: &[ResultSpec] = &[
     ),
 ];
 
+/// The results of a zone.
+pub(super) const ZONE: &[ResultSpec] = &[
+    value("passes", Count, "How often a vehicle entered it."),
+    value(
+        "utilization",
+        Share,
+        "The mean share of its places that were held.",
+    ),
+    group("wait", TIMES, "How long a vehicle waited for its place."),
+];
+
 /// The statistics of a tally's values.
 pub(super) const TALLIED: &[ResultSpec] = &{
     let [count, mean, sd, min, median, p95, max] = distribution(Tallied);

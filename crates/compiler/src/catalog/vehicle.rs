@@ -1,4 +1,4 @@
-//! The fields of nodes, paths and vehicles.
+//! The fields of nodes, paths, zones and vehicles.
 
 use diorama_base::units::Dimension;
 
@@ -38,6 +38,13 @@ fields! { PATH_FIELDS:
     PATH_CAPACITY "capacity": Accepts::Count(PositiveOrUnlimited), Fixed, UNLIMITED, "1";
 }
 
+fields! { ZONE_FIELDS:
+    /// The nodes and paths that it covers. A path brings its inner nodes, but not its ends.
+    ZONE_OF "of": Accepts::Elements(Kinds::only(Kind::Node).and(Kind::Path)), Fixed, Required, "[aisle, dock]";
+    /// How many vehicles it holds. The others wait outside.
+    ZONE_CAPACITY "capacity": Accepts::Count(Positive), Fixed, Number(1.0), "2";
+}
+
 fields! { FIELDS:
     /// How many vehicles the fleet has.
     COUNT "count": Accepts::Count(Positive), Fixed, Number(1.0), "3";
@@ -50,6 +57,8 @@ fields! { FIELDS:
     /// How quickly they speed up and brake, from rest to rest on each trip.
     ACCELERATION "acceleration": Accepts::PerAxis(Dimension::ACCELERATION, PositiveOrUnlimited), Fixed, UNLIMITED,
         "0.5 m/s^2";
+    /// How quickly they turn. With it, they stop and turn on the spot where their way bends.
+    TURN_RATE "turn_rate": Accepts::Quantity(Dimension::ANGULAR_SPEED, Positive), Fixed, Nothing, "90 deg/s";
     /// Which way they take: the shortest, or the quickest within the speed limits.
     ROUTING "routing": Accepts::Choice(&["shortest", "fastest"]), Fixed, Text("shortest"), "\"fastest\"";
     /// The dispatching rule: of the calls with the best `priority` and the free vehicles, the pair with the lowest value

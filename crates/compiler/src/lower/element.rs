@@ -108,6 +108,7 @@ fn lower_kind(fields: &mut Fields, kind: Kind) -> Result<ir::Kind, ErrorReported
         Kind::Breakdown => ir::Kind::Breakdown(resource::breakdown(fields)?.into()),
         Kind::Node => vehicle::node(fields)?,
         Kind::Path => ir::Kind::Path(vehicle::path(fields)?.into()),
+        Kind::Zone => ir::Kind::Zone(vehicle::zone(fields)?.into()),
         Kind::Vehicle => ir::Kind::Vehicle(vehicle::fleet(fields)?.into()),
         Kind::Inlet => ir::Kind::Inlet(bulk::inlet(fields)?.into()),
         Kind::Outlet => ir::Kind::Outlet(bulk::outlet(fields)?.into()),

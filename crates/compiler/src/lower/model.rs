@@ -165,7 +165,7 @@ fn is_network_flawed(ev: &Evaluator, model: &ir::Model, flawed: &[ir::ElementId]
     flawed
         .iter()
         .any(|&id| match ev.kind_of(ev.element_entity(id)) {
-            Some(kind) => matches!(kind, Kind::Node | Kind::Path | Kind::Vehicle),
+            Some(kind) => matches!(kind, Kind::Node | Kind::Path | Kind::Zone | Kind::Vehicle),
             None => has_map,
         })
 }

@@ -32,7 +32,7 @@ pub fn network(ev: &mut Evaluator, span: Span) -> Result<Network, ErrorReported>
 
 /// How a fleet moves. It evaluates no other field, so those may read `trip_time`.
 pub fn drive(ev: &mut Evaluator, id: EntityId) -> Result<Drive, ErrorReported> {
-    for field in [SPEED, LOADED_SPEED, ACCELERATION, ROUTING, TURN] {
+    for field in [SPEED, LOADED_SPEED, ACCELERATION, TURN_RATE, ROUTING, TURN] {
         ev.given(id, field).transpose()?;
     }
     let fields = &mut Fields { ev, id };
@@ -66,6 +66,7 @@ fn on_paths(fields: &mut Fields) -> Result<Drive, ErrorReported> {
     let empty = Pace {
         speed,
         acceleration: fields.finite(ACCELERATION),
+        turn_rate: fields.finite(TURN_RATE),
         routing: fields.choice(ROUTING, &routings)?,
     };
     let loaded = Pace {

@@ -63,6 +63,12 @@ fn unused_by(kind: &Kind, is_visited: bool) -> Option<Unused> {
                     "a path runs through its nodes",
                     "remove it, and move the nodes",
                 )
+            } else if let Kind::Zone(_) = kind {
+                unused(
+                    &[AT, TURN],
+                    "a zone lies on its nodes and paths",
+                    "remove it",
+                )
             } else if matches!(kind, Kind::Vehicle(fleet) if fleet.crane().is_some()) {
                 unused(&[AT], "a crane moves about", start_help).filter(|_| !is_visited)
             } else {

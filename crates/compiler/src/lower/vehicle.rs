@@ -1,4 +1,4 @@
-//! Lowers nodes, paths and vehicles.
+//! Lowers nodes, paths, zones and vehicles.
 
 use diorama_ir as ir;
 
@@ -38,6 +38,18 @@ pub fn path(fields: &mut Fields) -> Result<ir::Path, ErrorReported> {
         one_way,
         speed: fields.finite(SPEED_LIMIT),
         capacity,
+    })
+}
+
+pub fn zone(fields: &mut Fields) -> Result<ir::Zone, ErrorReported> {
+    let of = fields.elements(ZONE_OF)?;
+    if of.is_empty() {
+        let help = "list them, as in `[spur, dock]`";
+        return Err(fields.refuse(ZONE_OF, "a zone needs a node or a path", help));
+    }
+    Ok(ir::Zone {
+        of,
+        capacity: fields.count(ZONE_CAPACITY, MAX_COUNT)?,
     })
 }
 
@@ -86,7 +98,10 @@ fn check_crane(fields: &mut Fields, count: usize) -> Result<(), ErrorReported> {
         let help = "declare one for each aisle, as in `for i in 0..3 { vehicle crane[i] { … } }`";
         return Err(fields.refuse(COUNT, "a crane is a single vehicle", help));
     }
-    match [ROUTING, RANGE].into_iter().find(|field| fields.has(field)) {
+    match [ROUTING, TURN_RATE, RANGE]
+        .into_iter()
+        .find(|field| fields.has(field))
+    {
         Some(field) => {
             let message = format!("a crane has no `{}`", field.name);
             let help = "remove it, or give `speed` one value for a vehicle on paths";

@@ -113,7 +113,7 @@ element_kinds! { $
     Resource(Resource<'a>): Kind::Resource(spec) => spec,
     Breakdown(Breakdown<'a>): Kind::Breakdown(spec) => spec,
     Tally(Tally): Kind::Tally(spec) => spec,
-    Road(Road): Kind::Node { .. } | Kind::Path(_) => &(),
+    Road(Road): Kind::Node { .. } | Kind::Path(_) | Kind::Zone(_) => &(),
 }
 
 /// Makes an element. Its bound has the compiler name each part of the trait that a kind lacks.

@@ -1,4 +1,4 @@
-//! Nodes and paths. The traffic keeps their places; as elements, they only give results, and may
+//! Nodes, paths and zones. The traffic keeps their places; as elements, they only give results, and may
 //! be a bottleneck.
 
 use diorama_base::source::Span;
@@ -17,7 +17,7 @@ use crate::services::resources::claim::ClaimNews;
 use crate::simulation::Simulation;
 use crate::world::World;
 
-/// A node or a path of the network.
+/// A node, a path or a zone of the network.
 pub struct Road {
     id: ElementId,
 }
@@ -60,6 +60,7 @@ impl Observable for Road {
         let passes = &world.traffic.passes;
         let passes = match world.plan.element(self.id).kind {
             Kind::Node { .. } => passes.of_node(network.number(self.id)),
+            Kind::Zone(_) => world.traffic.entries(self.id),
             _ => passes.of_path(self.id, network),
         };
         let mut fields = vec![("passes", count(passes))];

@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use diorama_ir::{ElementId, Kind, Model, Network, Pace, Segment, ShortestPaths, WayCache};
+use diorama_ir::{
+    ElementId, Kind, Model, Network, Pace, Segment, ShortestPaths, WayCache, ZoneMap,
+};
 
 use super::stretches::Stretches;
 
@@ -11,6 +13,7 @@ use super::stretches::Stretches;
 pub struct Roads {
     pub network: Network,
     pub stretches: Stretches,
+    pub zones: ZoneMap,
     /// That of the shortest ways, and then one of the fastest for each speed that asks for those.
     tables: Vec<WayTable>,
     /// For each element, the node nearest to it.
@@ -44,6 +47,7 @@ impl Roads {
         };
         Roads {
             stretches: Stretches::new(model, &network),
+            zones: ZoneMap::new(&model.elements, &network),
             tables: speeds.into_iter().map(table).collect(),
             network,
             sites: model.elements.iter().map(|_| OnceLock::new()).collect(),

@@ -229,6 +229,20 @@ fn on_charging() {
 }
 
 #[test]
+fn on_zones_and_turns() {
+    let census = compare_wide(depots::zones, 40);
+    census.falls_short_in_at_most(25);
+    let rules = [
+        VehicleWaitsForZone,
+        StepEntersSeveralZones,
+        ZoneIsKeptAtNode,
+        VehicleTurnsAtBend,
+        VehicleTurnsBeforeTrip,
+    ];
+    census.uses(10, &rules);
+}
+
+#[test]
 fn on_racks() {
     let census = compare_wide(stores::store, 40);
     census.falls_short_in_at_most(10);

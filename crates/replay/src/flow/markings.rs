@@ -1,7 +1,7 @@
-//! Draws what is painted on the floor: paths, nodes, and an arrow for each route.
+//! Draws what is painted on the floor: paths, nodes, zones, and an arrow for each route.
 
 use diorama_geometry::Placement;
-use diorama_ir::{ElementId, Kind, Path};
+use diorama_ir::{ElementId, Kind, Path, Zone};
 use glam::{DQuat, DVec3};
 
 use super::Plant;
@@ -12,6 +12,8 @@ use crate::layout::{Ports, ROAD_WIDTH};
 
 /// The colour of a path.
 const TARMAC: Color = [141, 151, 167];
+/// The colour of a zone.
+const ZONE: Color = [232, 190, 84];
 /// The colour of the arrow of a route.
 const ROUTE: Color = [126, 146, 178];
 /// The colour of a node at which vehicles charge.
@@ -21,7 +23,7 @@ const MAX_ARROWS: usize = 2000;
 /// The same limit for each element on the floor, which a job shop exceeds.
 const MAX_ARROWS_PER_SITE: usize = 3;
 
-/// Adds the nodes, the paths and the arrows to the scene.
+/// Adds the nodes, the paths, the zones and the arrows to the scene.
 pub fn paint_floor(plant: &Plant, scene: &mut SceneBuilder) {
     let chargers: Vec<ElementId> = plant
         .elements()
@@ -38,6 +40,8 @@ pub fn paint_floor(plant: &Plant, scene: &mut SceneBuilder) {
             paint_node(plant, id, color, scene);
         } else if let Kind::Path(path) = &element.kind {
             paint_path(plant, id, path, scene);
+        } else if let Kind::Zone(zone) = &element.kind {
+            paint_zone(plant, id, zone, scene);
         }
     }
     paint_routes(plant, scene);
@@ -83,6 +87,25 @@ fn paint_path(plant: &Plant, id: ElementId, path: &Path, scene: &mut SceneBuilde
             lane_marks(mesh, segment[0], segment[1], path);
         }
     });
+}
+
+/// Adds a border along the paths of a zone, and round its nodes.
+fn paint_zone(plant: &Plant, id: ElementId, zone: &Zone, scene: &mut SceneBuilder) {
+    let element = plant.element(id);
+    let border = scene.solid(color_or(&element.color, ZONE), |mesh| {
+        let half = ROAD_WIDTH / 2.0 + 0.15;
+        for &member in &zone.of {
+            let Kind::Path(path) = &plant.element(member).kind else {
+                mesh.lathe(position_of(plant, member), &[(half, 0.0), (half, 0.008)]);
+                continue;
+            };
+            for ends in path.through.windows(2) {
+                let segment = [ends[0], ends[1]].map(|node| position_of(plant, node));
+                mesh.rail(&segment, [-half, half], [0.0, 0.008]);
+            }
+        }
+    });
+    scene.add(element.name.clone(), Some(id), Placement::IDENTITY, border);
 }
 
 /// Adds arrows along a segment of a one-way path, and dashes along any other.

@@ -48,6 +48,8 @@ struct Fleet {
     vehicles: Vec<Vehicle>,
     /// A crane has one.
     mast: Option<Mast>,
+    /// Whether they have a `turn_rate`.
+    turns: bool,
 }
 
 /// What has been recorded of one vehicle.
@@ -58,6 +60,8 @@ struct Vehicle {
     /// Its true heading at the last sample, which it keeps while it stands.
     forward: DVec3,
     parking: Option<Parking>,
+    /// Whether the engine turns it bit by bit, as it does with a `turn_rate` after the first move.
+    turns_by_itself: bool,
 }
 
 /// Where a vehicle stands at a node.
@@ -80,6 +84,9 @@ impl<'p> VehicleRecorder<'p> {
                     size: (cargo.size() + 0.2).max(DVec2::new(1.1, 0.75)),
                     vehicles: Vec::new(),
                     mast: Mast::of(id, fleet, plant),
+                    turns: fleet
+                        .pace(false)
+                        .is_some_and(|pace| pace.turn_rate.is_some()),
                 };
                 fleets.insert(id, fleet);
             }
@@ -147,6 +154,7 @@ impl<'p> VehicleRecorder<'p> {
         }
         if let Some(vehicle) = fleet.vehicles.get_mut(unit.number as usize) {
             vehicle.update(stance, parking, state, sample);
+            vehicle.turns_by_itself |= fleet.turns && parking.is_none();
             return;
         }
         let mut states = StepSeries::default();
@@ -157,6 +165,7 @@ impl<'p> VehicleRecorder<'p> {
             states,
             forward: stance.forward,
             parking,
+            turns_by_itself: fleet.turns && parking.is_none(),
         });
     }
 
@@ -216,7 +225,7 @@ impl Vehicle {
             && (parking != self.parking || is_new_state);
         if may_have_jumped {
             self.smoother.glide_to(stance, MANOEUVRE, sample);
-        } else if self.forward.dot(stance.forward) < 0.9999 {
+        } else if !self.turns_by_itself && self.forward.dot(stance.forward) < 0.9999 {
             self.smoother.turn_to(stance, MANOEUVRE, sample);
         }
         self.forward = stance.forward;

@@ -277,3 +277,22 @@ fn a_rack_shows_each_load_on_the_shelf_of_its_slot() {
         assert_near(recording.load(load, 0.5).unwrap(), place);
     }
 }
+
+#[test]
+fn a_vehicle_turns_on_the_spot_at_its_turn_rate_inside_a_painted_zone() {
+    let recording = recorded(
+        "node a { at: (0, 0) m }; node b { at: (4, 0) m }; node c { at: (4, -4) m }
+        path lane { through: [a, b, c] }
+        zone corner { of: b }
+        vehicle bot { home: a, speed: 1 m/s, turn_rate: 30 deg/s }
+        source parts { limit: 1 }
+        sink out
+        parts -> out { by: bot, from: a, to: c }",
+    );
+    // It is at the corner from 4 to 7 s, and has turned 60 deg to the right at 6 s.
+    let placement = recording.thing("bot").placement.at(recording.frame(6.0));
+    assert_near(placement.position(), [4.0, 0.0, 0.0]);
+    let expected = glam::DVec3::new(0.5, -0.75_f64.sqrt(), 0.0);
+    assert!(placement.forward().abs_diff_eq(expected, 0.01));
+    assert!(recording.thing("corner").element.is_some());
+}

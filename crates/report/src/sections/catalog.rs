@@ -235,7 +235,7 @@ pub const SECTIONS: &[Section] = &[
         required: Some("utilization"),
         ..section(
             "Traffic",
-            &["node", "path"],
+            &["node", "path", "zone"],
             &[
                 plain("passes", "passes"),
                 UTILIZATION,

@@ -94,6 +94,7 @@ fn companions(kind: Kind, field: &str) -> &'static str {
         (Kind::Crowd, _) => "at: [(0, 0) m]; speed: 1 m/s",
         (Kind::Node, _) => "at: (7, 7) m",
         (Kind::Path, _) => "through: [dock, store]",
+        (Kind::Zone, _) => "of: all",
         (Kind::Vehicle, _) => {
             "home: dock; speed: 1 m/s; range: 1 km; charger: dock; charge_time: 1 s"
         }

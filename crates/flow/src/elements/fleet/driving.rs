@@ -4,8 +4,9 @@ use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_ir::{Drive, Time};
 
 use super::journey::Section;
-use super::traffic::{Spot, SpotRequest, VehicleId};
+use super::traffic::{Need, Spot, SpotRequest, VehicleId};
 use super::vehicle::{Errand, Task};
+use super::zones::ZoneSet;
 use super::{ADMITTED, Berth, Fleet};
 use crate::kernel::event_queue::{EventKey, Phase};
 use crate::kernel::observers::TraceEvent;
@@ -50,6 +51,7 @@ impl Fleet<'_> {
         }
         let journey = &mut vehicle.journey;
         journey.clear();
+        journey.heading = vehicle.heading;
         journey.extend(vehicle.node, &ways, vehicle.charge, errand, pace, world);
         journey.arrange(pace.acceleration);
         vehicle.motion.exit = 0.0;
@@ -102,17 +104,18 @@ impl Fleet<'_> {
     /// Goes on from a node at which the vehicle has a place.
     pub(super) fn go_on(&mut self, number: u32, errand: Errand, world: &mut World) {
         let vehicle = &self.vehicles[number as usize];
-        let Some(next) = vehicle.journey.sections.last() else {
+        let Some(need) = vehicle.journey.first_need(vehicle.node, world) else {
             let goal = Berth::Node(vehicle.node);
             self.note_end_of_trip(number, TraceEvent::Arrive, goal, world);
             return self.reach_goal(number, errand, world);
         };
-        let need = next
-            .need
-            .filter(|_| world.plan.roads.stretches.around(vehicle.node).is_none());
-        if !vehicle.stops.may_go_on() {
+        let may_go_on = vehicle.stops.may_go_on();
+        if self.turns && self.starts_turn(number, errand, world) {
+            return;
+        }
+        if !may_go_on {
             world.traffic.set_stopped((self.id, number), true);
-            if need.is_none() {
+            if need.is_nothing() {
                 return self.set_task(number, Task::Pausing(errand), None, world);
             }
         }
@@ -122,19 +125,11 @@ impl Fleet<'_> {
     }
 
     /// Takes the places that the vehicle needs, or has it queue for them.
-    fn gets_places(
-        &mut self,
-        number: u32,
-        errand: Errand,
-        need: Option<SpotRequest>,
-        world: &mut World,
-    ) -> bool {
-        let Some(need) = need else {
-            return true;
-        };
-        if world
-            .traffic
-            .enter(need, (self.id, number), world.kernel.now)
+    fn gets_places(&mut self, number: u32, errand: Errand, need: Need, world: &mut World) -> bool {
+        if need.is_nothing()
+            || world
+                .traffic
+                .enter(need, (self.id, number), world.kernel.now)
         {
             return true;
         }
@@ -151,13 +146,18 @@ impl Fleet<'_> {
         false
     }
 
-    fn give_up_place(&self, number: u32, spot: Option<Spot>, world: &mut World) {
-        if let Some(spot) = spot
-            && let Some(next) = world
+    #[inline]
+    fn give_up_places(&self, number: u32, spot: Option<Spot>, zones: ZoneSet, world: &mut World) {
+        let places = Need {
+            request: spot.map(SpotRequest::only),
+            zones,
+            is_arrival: false,
+        };
+        if !places.is_nothing() {
+            world
                 .traffic
-                .leave(spot, (self.id, number), world.kernel.now)
-        {
-            announce_admission(next, world);
+                .leave(places, (self.id, number), world.kernel.now);
+            admit_to(places, world);
         }
     }
 
@@ -166,13 +166,7 @@ impl Fleet<'_> {
     pub(super) fn resume(&mut self, number: u32, world: &mut World) {
         match self.vehicles[number as usize].task {
             Task::Pausing(errand) => self.go_on(number, errand, world),
-            Task::Queuing { need, .. } => {
-                for spot in need.far_node.into_iter().chain([need.spot]) {
-                    while let Some(next) = world.traffic.admit_next(spot, world.kernel.now) {
-                        announce_admission(next, world);
-                    }
-                }
-            }
+            Task::Queuing { need, .. } => admit_to(need, world),
             _ => {}
         }
     }
@@ -193,11 +187,16 @@ impl Fleet<'_> {
     }
 
     fn leave_node(&mut self, number: u32, errand: Errand, world: &mut World) {
-        self.give_up_place(
-            number,
-            world.traffic.node(self.vehicles[number as usize].node),
-            world,
-        );
+        let vehicle = &self.vehicles[number as usize];
+        let traffic = &world.traffic;
+        let zones = match vehicle.journey.sections.last() {
+            Some(next) if !traffic.zones.is_empty() => {
+                let segment = vehicle.journey.first_segment(next);
+                traffic.zones.border(segment, vehicle.node).of_node
+            }
+            _ => ZoneSet::NONE,
+        };
+        self.give_up_places(number, traffic.node(vehicle.node), zones, world);
         self.drive(number, errand, world);
     }
 
@@ -244,7 +243,11 @@ impl Fleet<'_> {
         };
         let inner = section.inner();
         let Section {
-            end, metres, need, ..
+            end,
+            segment,
+            metres,
+            need,
+            ..
         } = *section;
         if vehicle.charge < metres - FLAT_MARGIN {
             return self.run_flat(number, end, world);
@@ -257,25 +260,34 @@ impl Fleet<'_> {
         vehicle.metres[usize::from(errand == Errand::Carry)] += metres;
         let has_place = need.is_some_and(|need| need.far_node.is_some());
         let node = world.traffic.node(end).filter(|_| !has_place);
-        if self.gets_places(number, errand, node.map(SpotRequest::only), world) {
+        let need = Need {
+            request: node.map(SpotRequest::only),
+            zones: world.traffic.zones.border(segment, end).of_node,
+            is_arrival: true,
+        };
+        if self.gets_places(number, errand, need, world) {
             self.pull_in(number, errand, world);
         }
     }
 
-    /// Ends a section at its node, and gives up the place on its stretch.
+    /// Ends a section at its node, and gives up the places that the node is outside of.
     fn pull_in(&mut self, number: u32, errand: Errand, world: &mut World) {
         let vehicle = &mut self.vehicles[number as usize];
         let Some(section) = vehicle.journey.sections.pop() else {
             return;
         };
         world.traffic.passes.count(section.last_step());
+        if self.turns {
+            vehicle.face_end_of(&section, &world.plan.roads.network);
+        }
         vehicle.node = section.end;
         vehicle.came_by = section.segment;
         vehicle.metres_before_section = 0.0;
         let is_passing_homeward = errand == Errand::Home && !vehicle.journey.sections.is_empty();
-        if world.plan.roads.stretches.around(section.end).is_none() {
-            self.give_up_place(number, section.need.map(|need| need.spot), world);
-        }
+        let is_outside = || world.plan.roads.stretches.around(section.end).is_none();
+        let stretch = section.need.filter(|_| is_outside()).map(|need| need.spot);
+        let border = world.traffic.zones.border(section.segment, section.end);
+        self.give_up_places(number, stretch, border.of_segment, world);
         if is_passing_homeward {
             self.set_task(number, Task::Looking, None, world);
         } else {
@@ -299,6 +311,13 @@ impl Fleet<'_> {
         world.kernel.halt(stop.help(
             "raise `charge_below` so that the rest covers a delivery and the way to the charger, or raise `range`",
         ));
+    }
+}
+
+/// Gives those of these places that are free to the vehicles that queue for them.
+fn admit_to(places: Need, world: &mut World) {
+    while let Some(next) = world.traffic.admit_next(places, world.kernel.now) {
+        announce_admission(next, world);
     }
 }
 

@@ -55,12 +55,21 @@ impl Fleet<'_> {
                 };
                 if let Some(last) = journey.sections.last_mut() {
                     last.ends_at_rest = turns;
+                    last.turning = 0.0;
+                }
+                let network = &world.plan.roads.network;
+                journey.heading = vehicle.heading;
+                // On the way home, each section is one segment.
+                for section in &kept {
+                    let start = network.segments[section.segment as usize].beyond(section.end);
+                    pace.turn_onto(&mut journey.heading, start, section.segment, network);
                 }
                 let charge =
                     vehicle.charge - vehicle.metres_into_section(world.kernel.now) - metres;
                 journey.extend(node, ways, charge, Errand::Fetch, pace, world);
                 let top_speed = journey.arrange(pace.acceleration);
-                let top_speed = if turns && kept.is_empty() {
+                let bends = || vehicle.bend_into(&journey, network).is_some();
+                let top_speed = if kept.is_empty() && (turns || bends()) {
                     0.0
                 } else {
                     top_speed
@@ -85,12 +94,12 @@ impl Fleet<'_> {
         let speed = vehicle.speed(world.kernel.now);
         let is_between_nodes = vehicle.is_between_nodes();
         if let Task::Queuing { need, since, .. } = vehicle.task {
-            // A call that leads over the same stretch does not cost it its turn there.
-            if diversion
-                .journey
-                .sections
-                .last()
-                .is_some_and(|first| first.need == Some(need))
+            // A call that leads on to the same places does not cost it its turn there.
+            let journey = &diversion.journey;
+            if journey.first_need(vehicle.node, world) == Some(need)
+                && vehicle
+                    .bend_into(journey, &world.plan.roads.network)
+                    .is_none()
             {
                 vehicle.journey = diversion.journey;
                 return self.set_task(

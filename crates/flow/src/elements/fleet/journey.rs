@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use diorama_ir::{Pace, ShortestPaths, SpeedProfile, speed_reached};
+use diorama_ir::{Heading, Pace, ShortestPaths, SpeedProfile, speed_reached};
 
 use super::passes::Step;
-use super::traffic::SpotRequest;
+use super::traffic::{Need, SpotRequest};
 use super::vehicle::Errand;
 use crate::world::World;
 
@@ -18,10 +18,12 @@ pub struct Journey {
     pub inner_steps: Vec<Step>,
     /// How many of those have been counted as passed.
     pub counted: usize,
+    /// Which way a vehicle with a `turn_rate` faces at the end of it.
+    pub heading: Option<Heading>,
 }
 
 /// A part of a trip that is driven as one event: segments with one speed limit and of one stretch,
-/// with no capacity at a node before the last.
+/// with no capacity, border of a zone or turn at a node before the last.
 #[derive(Clone, Copy)]
 pub struct Section {
     /// The node at its end.
@@ -34,8 +36,10 @@ pub struct Section {
     pub need: Option<SpotRequest>,
     pub metres: f64,
     pub limit: f64,
-    /// Whether the vehicle turns back at its end.
+    /// Whether the vehicle turns back at its end, or turns on the spot.
     pub ends_at_rest: bool,
+    /// The seconds of such a turn.
+    pub turning: f64,
     /// The fastest that it may be left, and still brake in time for all that follows.
     pub exit_limit: f64,
 }
@@ -76,6 +80,25 @@ impl Journey {
         self.counted = 0;
     }
 
+    /// The segment by which a section begins.
+    pub fn first_segment(&self, section: &Section) -> u32 {
+        let inner = self.inner_steps[section.inner()].first();
+        inner.map_or(section.segment, |step| step.segment)
+    }
+
+    /// The places that it takes to leave the node at which it begins.
+    #[inline]
+    pub fn first_need(&self, node: u32, world: &World) -> Option<Need> {
+        let first = self.sections.last()?;
+        let is_outside = || world.plan.roads.stretches.around(node).is_none();
+        let border = world.traffic.zones.border(self.first_segment(first), node);
+        Some(Need {
+            request: first.need.filter(|_| is_outside()),
+            zones: border.of_segment,
+            is_arrival: false,
+        })
+    }
+
     /// Adds the way from a node, in the order in which it is driven. Each segment on the way home is
     /// a section of its own, and so is that on which `charge` runs out.
     pub(super) fn extend(
@@ -88,8 +111,17 @@ impl Journey {
         world: &World,
     ) {
         let roads = &world.plan.roads;
+        let zones = &world.traffic.zones;
         let mut may_extend = false;
         for (number, segment) in roads.follow(ways, node) {
+            if let Some(turning) = pace.turn_onto(&mut self.heading, node, number, &roads.network)
+                && let Some(last) = self.sections.last_mut()
+            {
+                last.ends_at_rest = true;
+                last.turning = turning;
+                may_extend = false;
+            }
+            may_extend &= zones.border(number, node).is_open();
             node = segment.beyond(node);
             charge -= segment.metres;
             let need = world.traffic.need(number, node, roads);
@@ -113,10 +145,13 @@ impl Journey {
                     metres: segment.metres,
                     limit,
                     ends_at_rest: false,
+                    turning: 0.0,
                     exit_limit: 0.0,
                 }),
             }
-            may_extend = is_ordinary && world.traffic.node(node).is_none();
+            may_extend = is_ordinary
+                && world.traffic.node(node).is_none()
+                && zones.border(number, node).is_open();
         }
     }
 
@@ -137,13 +172,13 @@ impl Journey {
         entry_limit
     }
 
-    /// The time that it takes from this speed, with no traffic.
+    /// The time that it takes from this speed, with no traffic and no turn at its start.
     pub fn seconds(&self, mut speed: f64, acceleration: Option<f64>) -> f64 {
         let mut seconds = 0.0;
         for section in self.sections.iter().rev() {
             let profile = section.profile(speed, acceleration);
             speed = profile.exit;
-            seconds += profile.seconds();
+            seconds += profile.seconds() + section.turning;
         }
         seconds
     }

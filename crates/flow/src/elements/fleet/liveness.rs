@@ -4,7 +4,7 @@ use diorama_ir::{ElementId, LoadId, Time};
 use foldhash::HashMap;
 
 use super::Fleet;
-use super::traffic::{SpotRequest, VehicleId};
+use super::traffic::{Need, VehicleId};
 use super::vehicle::{Errand, Task};
 use crate::elements::Element;
 use crate::elements::protocol::Liveness;
@@ -22,7 +22,7 @@ enum Standstill {
     /// These vehicles have all places at the chargers.
     AwaitingCharger(Vec<(u32, ElementId)>),
     Queuing {
-        need: SpotRequest,
+        need: Need,
         since: Time,
         /// Whether it is on its way home, and a call may send it another way.
         is_on_call: bool,
@@ -110,7 +110,7 @@ impl Fleet<'_> {
                 errand,
                 need,
                 since,
-            } if !traffic.holders(need.spot).contains(&(self.id, number)) => {
+            } if !traffic.has_met(need, (self.id, number)) => {
                 let is_on_call = errand == Errand::Home && vehicle.queues_at_node();
                 (!(is_on_call && has_work)).then_some(Standstill::Queuing {
                     need,
@@ -156,7 +156,8 @@ impl Analysis<'_, '_, '_> {
             }) => {
                 wait.since = since;
                 let mut places = Vec::new();
-                for spot in need.spots() {
+                let spots: Vec<_> = need.spots(&self.simulation.world.traffic.zones).collect();
+                for spot in spots {
                     let traffic = &self.simulation.world.traffic;
                     if !traffic.is_full(spot) {
                         continue;

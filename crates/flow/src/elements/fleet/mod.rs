@@ -17,7 +17,9 @@ mod observe;
 mod on_call;
 mod passes;
 pub mod traffic;
+mod turning;
 pub mod vehicle;
+mod zones;
 
 use diorama_base::source::Span;
 use diorama_ir::{self as ir, ElementId, LoadId, Time, Value};
@@ -59,6 +61,8 @@ pub struct Fleet<'a> {
     spec: &'a ir::Fleet,
     /// That of its vehicles on the paths.
     acceleration: Option<f64>,
+    /// Whether they have a `turn_rate`.
+    turns: bool,
     vehicles: Vec<Vehicle>,
     /// Where it is, if it is a crane.
     hoist: Option<Box<Hoist>>,
@@ -162,10 +166,8 @@ impl<'a> Declared<'a> for Fleet<'a> {
             .zip(0..)
             .map(|((home, charge), number)| {
                 let node = world.plan.roads.network.number(*home);
-                if let Some(spot) = world.traffic.node(node)
-                    && spec.crane().is_none()
-                {
-                    world.traffic.put(spot, (id, number));
+                if spec.crane().is_none() {
+                    world.traffic.put(node, (id, number));
                 }
                 Vehicle::new(id, number, node, charge)
             });
@@ -180,6 +182,9 @@ impl<'a> Declared<'a> for Fleet<'a> {
             id,
             spec,
             acceleration: spec.pace(false).and_then(|pace| pace.acceleration),
+            turns: spec
+                .pace(false)
+                .is_some_and(|pace| pace.turn_rate.is_some()),
             hoist: Hoist::at_home(spec, world.plan).map(Box::new),
             batteries,
             picker: picker.map(Box::new),
@@ -312,6 +317,7 @@ impl Fleet<'_> {
         let vehicle = &mut self.vehicles[number as usize];
         match vehicle.task {
             Task::Driving(errand) => self.end_drive(number, errand, world),
+            Task::Turning { errand, .. } => self.go_on(number, errand, world),
             Task::Loading => return vehicle.jobs.get(vehicle.aboard).copied(),
             Task::Unloading => {
                 if let Some(job) = vehicle.jobs.front() {

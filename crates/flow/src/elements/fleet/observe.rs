@@ -49,11 +49,13 @@ impl Observable for Fleet<'_> {
     fn show(&self, viewer: &mut Viewer, simulation: &Simulation) {
         let world = &simulation.world;
         for (vehicle, number) in self.vehicles.iter().zip(0..) {
-            let position = self.position_of_crane(world);
+            let position = self
+                .position_of_crane(world)
+                .or_else(|| self.position_in_turn(vehicle, world));
             let position = position.unwrap_or_else(|| vehicle.unit_position(world));
             viewer.unit(number, SHARES[vehicle.clock.state()], position);
-            viewer
-                .note_motion(matches!(vehicle.task, Task::Driving(_)) && vehicle.work.is_running());
+            let moves = matches!(vehicle.task, Task::Driving(_) | Task::Turning { .. });
+            viewer.note_motion(moves && vehicle.work.is_running());
             for (job, place) in vehicle
                 .jobs
                 .iter()

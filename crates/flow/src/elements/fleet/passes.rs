@@ -38,10 +38,12 @@ impl Passes {
         self.nodes[node as usize]
     }
 
-    /// Those of its busiest segment. The segments are in the order of their paths.
+    /// Those of its busiest segment.
     pub fn of_path(&self, path: ElementId, network: &Network) -> u64 {
-        let start = network.segments.partition_point(|one| one.path < path);
-        let end = network.segments.partition_point(|one| one.path <= path);
-        self.segments[start..end].iter().copied().max().unwrap_or(0)
+        self.segments[network.segments_of(path)]
+            .iter()
+            .copied()
+            .max()
+            .unwrap_or(0)
     }
 }

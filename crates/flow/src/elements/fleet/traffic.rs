@@ -1,12 +1,13 @@
-//! Who is on the nodes and stretches that hold only so many vehicles, and who waits for them.
+//! Who is on the nodes, stretches and zones that hold only so many vehicles, and who waits for them.
 
 use std::collections::{BTreeSet, VecDeque};
 
-use diorama_ir::{ElementId, Model, Time};
+use diorama_ir::{ElementId, Kind, Model, Time};
 use indexmap::IndexMap;
 
 use super::crowding::Crowding;
 use super::passes::Passes;
+use super::zones::{ZoneSet, Zones};
 use crate::kernel::quantile_sketch::QuantileSketch;
 use crate::kernel::stats::{Durations, TimeWeighted, Window};
 use crate::observe::results::Fields;
@@ -15,11 +16,11 @@ use crate::plan::roads::Roads;
 /// A fleet, and a vehicle of it.
 pub type VehicleId = (ElementId, u32);
 
-/// A node or stretch with a capacity.
+/// A node or stretch with a capacity, or a zone.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Spot(u32);
 
-/// The places that a vehicle needs in order to go on. It takes them at once.
+/// The place that a vehicle needs on a stretch or at a node.
 #[derive(Clone, Copy, PartialEq)]
 pub struct SpotRequest {
     pub spot: Spot,
@@ -35,8 +36,30 @@ impl SpotRequest {
         }
     }
 
-    pub fn spots(self) -> impl Iterator<Item = Spot> {
+    fn spots(self) -> impl Iterator<Item = Spot> {
         std::iter::once(self.spot).chain(self.far_node)
+    }
+}
+
+/// The places that a vehicle needs for one step. It takes them at once.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Need {
+    pub request: Option<SpotRequest>,
+    /// Those that it enters.
+    pub zones: ZoneSet,
+    /// Whether the step is from a segment to a node, and not the other way.
+    pub is_arrival: bool,
+}
+
+impl Need {
+    #[inline]
+    pub fn is_nothing(self) -> bool {
+        self.request.is_none() && self.zones == ZoneSet::NONE
+    }
+
+    pub fn spots(self, zones: &Zones) -> impl Iterator<Item = Spot> {
+        let own = self.request.into_iter().flat_map(SpotRequest::spots);
+        own.chain(zones.spots(self.zones).iter().copied())
     }
 }
 
@@ -46,17 +69,18 @@ pub struct Traffic {
     nodes: Vec<Option<Spot>>,
     /// For each of the network's stretches.
     stretches: Vec<Spot>,
+    pub zones: Zones,
     spots: Vec<SpotState>,
     /// The vehicles that are down or off shift in a queue. They keep their turn, but take no place.
     stopped: BTreeSet<VehicleId>,
     /// The nodes that have no capacity.
     pub crowding: Crowding,
     pub passes: Passes,
-    /// The nodes and paths that have a capacity.
+    /// The nodes and paths that have a capacity, and the zones.
     limited: IndexMap<ElementId, Limited, foldhash::fast::RandomState>,
 }
 
-/// A node or a path with a capacity.
+/// A node or a path with a capacity, or a zone.
 struct Limited {
     spots: Vec<Spot>,
     /// How long vehicles have waited for its places.
@@ -65,12 +89,12 @@ struct Limited {
 
 /// The vehicles on a spot, and those that queue for it.
 struct SpotState {
-    /// The node or path.
+    /// The node, path or zone.
     element: ElementId,
     capacity: usize,
     holders: Vec<VehicleId>,
     /// Each with what it needs, and since when.
-    queue: VecDeque<(VehicleId, SpotRequest, Time)>,
+    queue: VecDeque<(VehicleId, Need, Time)>,
     /// The place of its element among those that are limited.
     owner: usize,
     /// The places that are held.
@@ -89,7 +113,7 @@ impl SpotState {
 impl Traffic {
     pub fn new(roads: &Roads, model: &Model) -> Traffic {
         let mut spots = Vec::new();
-        let mut limited = IndexMap::default();
+        let mut limited = IndexMap::<ElementId, Limited, _>::default();
         let mut add = |element: ElementId, capacity: u32| {
             let capacity = capacity as usize;
             let spot = Spot(spots.len() as u32);
@@ -123,7 +147,13 @@ impl Traffic {
             .iter()
             .map(|stretch| add(stretch.path, stretch.capacity))
             .collect();
+        for (element, id) in model.elements.iter().zip((0..).map(ElementId)) {
+            if let Kind::Zone(zone) = &element.kind {
+                add(id, zone.capacity);
+            }
+        }
         Traffic {
+            zones: Zones::new(roads, |zone| limited[&zone].spots[0]),
             nodes,
             stretches,
             spots,
@@ -165,11 +195,24 @@ impl Traffic {
         state.holders.len() >= state.capacity
     }
 
-    /// At the start, a home holds all its vehicles whatever its capacity.
-    pub fn put(&mut self, spot: Spot, vehicle: VehicleId) {
-        let state = &mut self.spots[spot.0 as usize];
-        state.holders.push(vehicle);
-        state.count_holders(Time::ZERO);
+    /// At the start, a home and its zones hold all its vehicles whatever their capacity.
+    pub fn put(&mut self, home: u32, vehicle: VehicleId) {
+        let zones = self.zones.spots(self.zones.at_node(home));
+        for spot in self.nodes[home as usize].iter().chain(zones) {
+            let state = &mut self.spots[spot.0 as usize];
+            state.holders.push(vehicle);
+            state.count_holders(Time::ZERO);
+        }
+    }
+
+    /// Notes that a vehicle makes use of these zones, and no longer of those.
+    pub fn change_zones_in_use(&mut self, old: ZoneSet, new: ZoneSet, now: Time) {
+        for spot in self.zones.spots(old) {
+            self.spots[spot.0 as usize].users.lower(now);
+        }
+        for spot in self.zones.spots(new) {
+            self.spots[spot.0 as usize].users.raise(now);
+        }
     }
 
     pub fn count_user(&mut self, spot: Spot, begins: bool, now: Time) {
@@ -181,7 +224,7 @@ impl Traffic {
         }
     }
 
-    /// For each node or stretch, its element and the nanoseconds for which each of its places has
+    /// For each spot, its element and the nanoseconds for which each of its places has
     /// been in use.
     pub fn use_of_places(&self, now: Time) -> impl Iterator<Item = (ElementId, f64)> {
         self.spots
@@ -200,7 +243,12 @@ impl Traffic {
         self.passes.restart();
     }
 
-    /// The `utilization` and the `wait` of a node or a path, if it has a capacity.
+    /// How often a vehicle has taken a place in a zone.
+    pub fn entries(&self, zone: ElementId) -> u64 {
+        self.limited.get(&zone).map_or(0, |zone| zone.wait.count())
+    }
+
+    /// The `utilization` and the `wait` of a node, a path or a zone, if it has a capacity.
     pub fn results_of_places(&self, element: ElementId, window: Window) -> Fields {
         let Some(limited) = self.limited.get(&element) else {
             return Vec::new();
@@ -216,13 +264,13 @@ impl Traffic {
         ]
     }
 
-    /// Takes out the distribution of the waits for a node or a path, if one is kept.
+    /// Takes out the distribution of the waits for a node, a path or a zone, if one is kept.
     pub fn take_waits(&mut self, element: ElementId) -> Option<QuantileSketch> {
         self.limited.get_mut(&element)?.wait.take_distribution()
     }
 
-    fn can_meet(&self, need: SpotRequest) -> bool {
-        !need.spots().any(|spot| self.is_full(spot))
+    fn can_meet(&self, need: Need) -> bool {
+        !need.spots(&self.zones).any(|spot| self.is_full(spot))
     }
 
     /// Notes whether a vehicle is stopped, and says whether that is a change.
@@ -234,17 +282,23 @@ impl Traffic {
         }
     }
 
-    fn can_go(&self, vehicle: VehicleId, need: SpotRequest) -> bool {
+    fn can_go(&self, vehicle: VehicleId, need: Need) -> bool {
         self.can_meet(need) && !self.stopped.contains(&vehicle)
     }
 
+    /// Whether a vehicle that has queued has been given its places.
+    pub fn has_met(&self, need: Need, vehicle: VehicleId) -> bool {
+        let mut spots = need.spots(&self.zones);
+        spots.all(|spot| self.holders(spot).contains(&vehicle))
+    }
+
     /// Takes the places, or else joins the queue for each.
-    pub fn enter(&mut self, need: SpotRequest, vehicle: VehicleId, now: Time) -> bool {
+    pub fn enter(&mut self, need: Need, vehicle: VehicleId, now: Time) -> bool {
         if self.can_go(vehicle, need) {
             self.take_places(need, vehicle, now, now);
             return true;
         }
-        for spot in need.spots() {
+        for spot in need.spots(&self.zones) {
             let queue = &mut self.spots[spot.0 as usize].queue;
             queue.push_back((vehicle, need, now));
         }
@@ -252,8 +306,8 @@ impl Traffic {
     }
 
     /// Gives a vehicle the places that it has asked for at `since`.
-    fn take_places(&mut self, need: SpotRequest, vehicle: VehicleId, since: Time, now: Time) {
-        for spot in need.spots() {
+    fn take_places(&mut self, need: Need, vehicle: VehicleId, since: Time, now: Time) {
+        for spot in need.spots(&self.zones) {
             let state = &mut self.spots[spot.0 as usize];
             state.holders.push(vehicle);
             state.count_holders(now);
@@ -261,8 +315,8 @@ impl Traffic {
         }
     }
 
-    pub fn leave_queue(&mut self, need: SpotRequest, vehicle: VehicleId) {
-        for spot in need.spots() {
+    pub fn leave_queue(&mut self, need: Need, vehicle: VehicleId) {
+        for spot in need.spots(&self.zones) {
             let queue = &mut self.spots[spot.0 as usize].queue;
             if let Some(state) = queue.iter().position(|(other, ..)| *other == vehicle) {
                 queue.remove(state);
@@ -270,22 +324,38 @@ impl Traffic {
         }
     }
 
-    /// Gives up a place, and gives the vehicle that takes it over.
-    pub fn leave(&mut self, spot: Spot, vehicle: VehicleId, now: Time) -> Option<VehicleId> {
-        let state = &mut self.spots[spot.0 as usize];
-        state.holders.retain(|holder| *holder != vehicle);
-        state.count_holders(now);
-        self.admit_next(spot, now)
+    /// Gives up these places. Others get them by [`Traffic::admit_next`].
+    pub fn leave(&mut self, places: Need, vehicle: VehicleId, now: Time) {
+        for spot in places.spots(&self.zones) {
+            let state = &mut self.spots[spot.0 as usize];
+            state.holders.retain(|holder| *holder != vehicle);
+            state.count_holders(now);
+        }
     }
 
-    /// Gives its places to the first in the queue who can go on.
-    pub fn admit_next(&mut self, spot: Spot, now: Time) -> Option<VehicleId> {
-        let queue = &self.spots[spot.0 as usize].queue;
-        let &(next, need, since) = queue
-            .iter()
-            .find(|(vehicle, need, _)| self.can_go(*vehicle, *need))?;
-        self.leave_queue(need, next);
-        self.take_places(need, next, since, now);
-        Some(next)
+    /// The first in the queue for a spot who can go on.
+    fn first_to_go(&self, spot: Spot) -> Option<(VehicleId, Need, Time)> {
+        if self.is_full(spot) {
+            return None;
+        }
+        let mut queue = self.spots[spot.0 as usize].queue.iter().copied();
+        queue.find(|(vehicle, need, _)| self.can_go(*vehicle, *need))
+    }
+
+    /// Gives its places to a vehicle that queues for one of these, and can go on. One that has
+    /// waited longer for any place that it needs goes before it.
+    pub fn admit_next(&mut self, places: Need, now: Time) -> Option<VehicleId> {
+        let waiting = |need: Need| {
+            let spots = need.spots(&self.zones);
+            spots.filter_map(|spot| self.first_to_go(spot))
+        };
+        let mut first = waiting(places).next()?;
+        while let Some(older) = waiting(first.1).find(|other| other.0 != first.0) {
+            first = older;
+        }
+        let (vehicle, need, since) = first;
+        self.leave_queue(need, vehicle);
+        self.take_places(need, vehicle, since, now);
+        Some(vehicle)
     }
 }

@@ -3,11 +3,12 @@
 use std::collections::VecDeque;
 
 use diorama_formula::Signal;
-use diorama_ir::{ElementId, LoadId, SpeedProfile, Time};
+use diorama_ir::{ElementId, Heading, LoadId, SpeedProfile, Time};
 
 use super::journey::{Journey, Section};
 use super::on_call::Readiness;
-use super::traffic::{Spot, SpotRequest};
+use super::traffic::{Need, Spot};
+use super::zones::ZoneSet;
 use super::{Fleet, Pickup};
 use crate::elements::stops::Stops;
 use crate::kernel::event_queue::{EventKey, Phase, Timer};
@@ -45,6 +46,8 @@ pub struct Vehicle {
     pub(super) node: u32,
     /// The segment by which it came there.
     pub(super) came_by: u32,
+    /// Which way it faces, or turns to face, if that matters and it has moved.
+    pub(super) heading: Option<Heading>,
     /// The metres from there to where its section began, if a call has diverted it on the way.
     pub(super) metres_before_section: f64,
     pub(super) task: Task,
@@ -77,6 +80,7 @@ pub struct Vehicle {
     is_free: bool,
     /// The places that it makes use of.
     uses: [Option<Spot>; 3],
+    zones_in_use: ZoneSet,
     pub clock: StateClock<9>,
     /// The metres that it has driven empty and loaded, over the sections that are done.
     pub(super) metres: [f64; 2],
@@ -88,14 +92,19 @@ pub struct Vehicle {
 pub(super) enum Task {
     Idle,
     Driving(Errand),
+    /// It turns on the spot at its node.
+    Turning {
+        errand: Errand,
+        is_leftward: bool,
+    },
     /// On its way home, it waits until calls are answered in this instant.
     Looking,
     /// It was down or off shift when it was to leave its node, and needs no place for that.
     Pausing(Errand),
-    /// It waits for a place on the next stretch, or at the node that it has come to.
+    /// It waits for its places on the next segment, or at the node that it has come to.
     Queuing {
         errand: Errand,
-        need: SpotRequest,
+        need: Need,
         since: Time,
     },
     Loading,
@@ -123,6 +132,7 @@ impl Vehicle {
         Vehicle {
             node,
             came_by: u32::MAX,
+            heading: None,
             metres_before_section: 0.0,
             task: Task::Idle,
             work: Work::new(Timer::new(Phase::WORK, fleet.0, number), None),
@@ -142,6 +152,7 @@ impl Vehicle {
             is_busy: false,
             is_free: true,
             uses: [None; 3],
+            zones_in_use: ZoneSet::NONE,
             clock: StateClock::default(),
             metres: [0.0; 2],
             trips: 0,
@@ -159,8 +170,12 @@ impl Vehicle {
             Task::Loading | Task::Unloading => HANDLING,
             Task::Attending(_) => ATTENDING,
             Task::Charging => CHARGING,
-            Task::Driving(Errand::Carry) => LOADED,
-            Task::Looking | Task::Driving(_) => EMPTY,
+            Task::Driving(Errand::Carry)
+            | Task::Turning {
+                errand: Errand::Carry,
+                ..
+            } => LOADED,
+            Task::Looking | Task::Driving(_) | Task::Turning { .. } => EMPTY,
         }
     }
 
@@ -176,15 +191,9 @@ impl Vehicle {
         matches!(self.task, Task::Driving(_)) || self.after_look.is_some()
     }
 
-    /// Whether it stands at a node until it has a place on the next stretch.
+    /// Whether it stands at a node until it has its places on the next segment.
     pub(super) fn queues_at_node(&self) -> bool {
-        let Task::Queuing { need, .. } = self.task else {
-            return false;
-        };
-        self.journey
-            .sections
-            .last()
-            .is_some_and(|next| next.need == Some(need))
+        matches!(self.task, Task::Queuing { need, .. } if !need.is_arrival)
     }
 
     pub(super) fn seconds_into_section(&self, now: Time) -> f64 {
@@ -214,9 +223,10 @@ impl Vehicle {
     fn note_whether_free(&mut self, fleet: ElementId, world: &mut World) {
         let has_no_job = match self.task {
             Task::Idle | Task::Looking => true,
-            Task::Driving(errand) | Task::Pausing(errand) | Task::Queuing { errand, .. } => {
-                errand == Errand::Home
-            }
+            Task::Driving(errand)
+            | Task::Turning { errand, .. }
+            | Task::Pausing(errand)
+            | Task::Queuing { errand, .. } => errand == Errand::Home,
             _ => self.may_leave_charger,
         };
         let is_free = has_no_job && self.stops.is_available();
@@ -236,13 +246,39 @@ impl Vehicle {
         }
     }
 
+    fn works_at_node(&self) -> bool {
+        matches!(
+            self.task,
+            Task::Loading
+                | Task::Unloading
+                | Task::Attending(_)
+                | Task::Charging
+                | Task::Turning { .. }
+        )
+    }
+
+    fn note_zones_in_use(&mut self, world: &mut World) {
+        let zones = &world.traffic.zones;
+        let new = match (self.task, self.journey.sections.last()) {
+            _ if self.stops.off_shift.is_some() => ZoneSet::NONE,
+            _ if self.works_at_node() => zones.at_node(self.node),
+            (Task::Driving(_), Some(section)) => zones.on_segment(section.segment),
+            _ => ZoneSet::NONE,
+        };
+        let old = std::mem::replace(&mut self.zones_in_use, new);
+        world
+            .traffic
+            .change_zones_in_use(old, new, world.kernel.now);
+    }
+
     fn note_places_in_use(&mut self, world: &mut World) {
+        if !world.traffic.zones.is_empty() {
+            self.note_zones_in_use(world);
+        }
         let traffic = &world.traffic;
         let uses = match (self.task, self.journey.sections.last()) {
             _ if self.stops.off_shift.is_some() => [None; 3],
-            (Task::Loading | Task::Unloading | Task::Attending(_) | Task::Charging, _) => {
-                [traffic.node(self.node), None, None]
-            }
+            _ if self.works_at_node() => [traffic.node(self.node), None, None],
             (
                 Task::Driving(_),
                 Some(&Section {
@@ -354,6 +390,10 @@ impl Fleet<'_> {
                     | Task::Attending(_)
                     | Task::Looking
                     | Task::Driving(Errand::Home)
+                    | Task::Turning {
+                        errand: Errand::Home,
+                        ..
+                    }
             );
         let is_active = vehicle.stops.off_shift.is_none() && (vehicle.stops.is_down() || !is_spare);
         if std::mem::replace(&mut vehicle.is_active, is_active) != is_active {

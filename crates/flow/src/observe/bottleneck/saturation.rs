@@ -100,11 +100,11 @@ impl Candidate {
         self.serves.iter().copied().chain(own)
     }
 
-    /// Whether it is a path or a node, which has no one place along the flow.
+    /// Whether it is a path, a node or a zone, which has no one place along the flow.
     pub fn is_road(&self, plan: &Plan) -> bool {
         matches!(
             plan.element(self.element).kind,
-            Kind::Path(_) | Kind::Node { .. }
+            Kind::Path(_) | Kind::Node { .. } | Kind::Zone(_)
         )
     }
 

@@ -65,7 +65,7 @@ pub struct Wait {
 struct Cause {
     party: Party,
     reason: Reason,
-    /// The node or path that a vehicle queues for, or the gate at which a load stands.
+    /// The node, path or zone that a vehicle queues for, or the gate at which a load stands.
     at: Option<ElementId>,
 }
 

@@ -43,7 +43,27 @@ pub fn charging(dice: &mut Dice) -> String {
     })
 }
 
-fn ring(dice: &mut Dice, battery: impl Fn(&mut Dice) -> String) -> String {
+/// The same with zones, and with vehicles that may turn on the spot.
+pub fn zones(dice: &mut Dice) -> String {
+    let rates = ["turn_rate: 90 deg/s", "turn_rate: 180 deg/s", ""];
+    let mut text = ring(dice, |dice| dice.pick(&rates).into());
+    let members = [
+        "cut",
+        "[cut, n[4]], capacity: 2",
+        "[cut, n[1], n[4]], capacity: 3",
+        "[n[1], n[4]], capacity: 2",
+        "[n[2], n[3]], capacity: 3",
+        "ring, capacity: 5",
+        "[ring, n[0]], capacity: 6",
+    ];
+    for name in ["east", "west", "south"] {
+        text += &format!("zone {name} {{ of: {} }}\n", dice.pick(&members));
+    }
+    text
+}
+
+/// `more` writes further fields for each fleet.
+fn ring(dice: &mut Dice, more: impl Fn(&mut Dice) -> String) -> String {
     let mut text = String::new();
     for (number, at) in ["0, 0", "2, 0", "4, 0", "4, 2", "2, 2", "0, 2"]
         .iter()
@@ -78,7 +98,7 @@ fn ring(dice: &mut Dice, battery: impl Fn(&mut Dice) -> String) -> String {
                 .into(),
             dice.maybe(3, Topic::Line, &["loaded_speed: 1 m/s"]),
             dice.maybe(2, Topic::Line, &["routing: \"fastest\""]),
-            battery(dice),
+            more(dice),
         ];
         text += &vehicle(name, &fields, dice);
     }
