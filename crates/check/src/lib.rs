@@ -26,7 +26,7 @@
 //! | `belts` | loads too long for a belt, and photo-eyes that miss a queue |
 //! | `racks` | loads that fit no slot |
 //! | `bodies` | loads that cannot become bodies, or cannot come back |
-//! | [`journeys`] | trips that the paths do not allow |
+//! | [`journeys`] | trips that the paths do not allow, and homes that are in the way |
 //! | `traffic` | offered loads, and elements that cannot keep up |
 //! | [`steps`] | runs with too many physics steps, or too long ones |
 //!

@@ -9,6 +9,7 @@ use crate::elements::buffer::rack::Racks;
 use crate::elements::bulk::Bulk;
 use crate::elements::fleet::attending::Attendants;
 use crate::elements::fleet::board::Board;
+use crate::elements::fleet::timetable::Timetable;
 use crate::elements::fleet::traffic::Traffic;
 use crate::kernel::Kernel;
 use crate::kernel::link::{LinkId, Way};
@@ -50,6 +51,7 @@ pub struct World<'a, 'w> {
 
     // What all fleets, all racks, all belts, and all inlets and outlets have in common.
     pub traffic: Traffic,
+    pub timetable: Box<Timetable<'a>>,
     pub board: Board<'a>,
     pub attendants: Attendants,
     pub racks: Box<Racks<'a>>,
@@ -96,6 +98,7 @@ impl<'a, 'w> World<'a, 'w> {
         let mut watchers = Watchers::new(model);
         let mut resources = Resources::new(plan, &mut watchers, &mut kernel);
         let failures = Failures::new(plan, &mut resources, &kernel);
+        let traffic = Traffic::new(&plan.roads, model);
         World {
             target_trees: TargetTrees::new(plan, &mut kernel),
             board: Board::new(plan, &kernel),
@@ -111,7 +114,8 @@ impl<'a, 'w> World<'a, 'w> {
             wakeups: Wakeups::new(plan),
             choosers: Choosers::new(model.elements.len()),
             active_periods: ActivePeriods::new(model.elements.len()),
-            traffic: Traffic::new(&plan.roads, model),
+            timetable: Box::new(Timetable::new(&plan.roads, &traffic)),
+            traffic,
             crossing: None,
             bulk: Box::new(Bulk::new(model)),
         }

@@ -34,6 +34,9 @@ pub struct Fleet {
     /// The node at which each vehicle starts.
     pub homes: Vec<ElementId>,
     pub drive: Drive,
+    /// The length of a vehicle on paths that takes room, which is above 0. Such a fleet `returns`,
+    /// and takes the fastest ways.
+    pub length: Option<f64>,
     /// Its rule for choosing the next job. With none, the oldest call goes first.
     pub pick: Option<Pick>,
     /// The time to pick up one load.

@@ -272,6 +272,17 @@ impl SpeedProfile {
         }
     }
 
+    /// The speed at any time.
+    pub fn speed_at(&self, seconds: f64) -> f64 {
+        let [rising, level, falling] = self.phases;
+        let braked = seconds - rising - level;
+        if braked > 0.0 && falling > 0.0 {
+            self.top - (self.top - self.exit) * (braked / falling).min(1.0)
+        } else {
+            self.speed_after(seconds)
+        }
+    }
+
     /// The last moment at which it could brake to a stop within these metres. It is negative if
     /// there is none.
     pub fn seconds_to_last_stop(&self, metres: f64, acceleration: f64) -> f64 {

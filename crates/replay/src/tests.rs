@@ -102,9 +102,11 @@ impl Recording {
 #[test]
 fn pausing_and_looking_change_no_result() {
     for (path, mut model) in examples() {
-        // The bottling lines make many loads in an hour, and bodies take many steps.
+        // The bottling lines make many loads in an hour, and robots and bodies take many steps.
         let hours = if path.to_string_lossy().contains("examples/bottling") {
             0.5
+        } else if path.ends_with("shelves_to_pickers.flow") {
+            0.05
         } else {
             8.0
         };

@@ -1,7 +1,7 @@
 //! Small models of each feature of material flow, with results that were worked out on paper.
 //!
 //! Every model may use the sink `out` and the load type `Crate`, which is 1 m long. `AISLE` stands for a
-//! path through the nodes `a`, `b` and `c`, which are 10 m apart. `SPACE` and `SHAFT` are set out below.
+//! path through the nodes `a`, `b` and `c`, which are 10 m apart. `SPACE`, `SHAFT` and `LANE` are set out below.
 
 use crate::sandbox::Sandbox;
 
@@ -29,6 +29,7 @@ mod deadlocks;
 mod dispatching;
 mod distributions;
 mod holding;
+mod lengths;
 mod planned_stops;
 mod pouring;
 mod preemption;
@@ -66,9 +67,14 @@ const SPACE: &str =
 const SHAFT: &str = "load Cube { shape: box(50 cm), mass: 2 kg }; body floor { shape: plane() }
     inlet edge { at: (0, 0, 1.3) m }; outlet tray { size: (1, 1, 1) m }";
 
+/// A lane from `west` to `east`, 10 m long. `park[0]` and `park[1]` are 2 m north of those.
+const LANE: &str = "node west { at: (0, 0) m }; node east { at: (10, 0) m }; path lane { through: [west, east] }
+    for k in 0..2 { node park[k] { at: (k * 10 m, 2 m) }; path stub[k] { through: [park[k], [west, east][k]] } }";
+
 fn sandbox(model: &str) -> Sandbox {
     let model = model
         .replace("AISLE", AISLE)
+        .replace("LANE", LANE)
         .replace("SPACE", SPACE)
         .replace("SHAFT", SHAFT);
     Sandbox::with_model(format!("{model}\nsink out\nload Crate {{ length: 1 m }}\n"))

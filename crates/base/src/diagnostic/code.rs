@@ -74,6 +74,8 @@ codes! {
     Gap "gap",
     /// Routes lead from a gate back to it through gates alone.
     GateCircle "gate_circle",
+    /// A vehicle with a length has a home in which it would be in the way of another.
+    Home "home",
     /// A family or a list has no member with the given index.
     Index "index",
     /// A sweep was interrupted, and keeps the variants that had finished.

@@ -1,6 +1,7 @@
 //! Finds the journeys that vehicles and people could not make on the paths.
 
 mod distances;
+mod homes;
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
@@ -52,6 +53,12 @@ pub fn impossible_journeys(graph: &FlowGraph) -> Vec<Diagnostic> {
                     .filter_map(|site| connectivity.check_walk(resource, *site)),
             );
         }
+    }
+    if !found.iter().any(Diagnostic::is_error) {
+        found.extend(homes::check_vehicles_with_length(
+            graph,
+            &connectivity.network,
+        ));
     }
     found
 }

@@ -2,7 +2,7 @@
 
 use diorama_base::units::Dimension;
 
-use super::field::{SIZE, TIME_SPAN, UNLIMITED};
+use super::field::{DISTANCE, SIZE, TIME_SPAN, UNLIMITED};
 use super::{Absent::*, Accepts, Bounds::*, FieldSpec, Kind, Kinds, Timing::*};
 
 const NODES: Accepts = Accepts::Elements(Kinds::only(Kind::Node));
@@ -57,6 +57,9 @@ fields! { FIELDS:
     /// How quickly they speed up and brake, from rest to rest on each trip.
     ACCELERATION "acceleration": Accepts::PerAxis(Dimension::ACCELERATION, PositiveOrUnlimited), Fixed, UNLIMITED,
         "0.5 m/s^2";
+    /// The room that one takes. Above 0, they keep that far apart, and plan their ways so that they never lock each other in.
+    /// Each then needs a `home` of its own, and returns there.
+    LENGTH "length": DISTANCE, Fixed, Number(0.0), "1.2 m";
     /// How quickly they turn. With it, they stop and turn on the spot where their way bends.
     TURN_RATE "turn_rate": Accepts::Quantity(Dimension::ANGULAR_SPEED, Positive), Fixed, Nothing, "90 deg/s";
     /// Which way they take: the shortest, or the quickest within the speed limits.

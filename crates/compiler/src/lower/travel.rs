@@ -32,7 +32,15 @@ pub fn network(ev: &mut Evaluator, span: Span) -> Result<Network, ErrorReported>
 
 /// How a fleet moves. It evaluates no other field, so those may read `trip_time`.
 pub fn drive(ev: &mut Evaluator, id: EntityId) -> Result<Drive, ErrorReported> {
-    for field in [SPEED, LOADED_SPEED, ACCELERATION, TURN_RATE, ROUTING, TURN] {
+    for field in [
+        SPEED,
+        LOADED_SPEED,
+        ACCELERATION,
+        LENGTH,
+        TURN_RATE,
+        ROUTING,
+        TURN,
+    ] {
         ev.given(id, field).transpose()?;
     }
     let fields = &mut Fields { ev, id };
@@ -50,6 +58,13 @@ fn vector(fields: &mut Fields, field: &FieldSpec) -> Option<[f64; 3]> {
     }
 }
 
+/// The length of a fleet's vehicles, unless they are points.
+pub fn length(fields: &mut Fields) -> Result<Option<f64>, ErrorReported> {
+    let metres = fields.number(LENGTH)?;
+    let metres = fields.at_most(LENGTH, metres, ir::Length::LIMIT)?;
+    Ok((metres > 0.0).then_some(metres))
+}
+
 fn on_paths(fields: &mut Fields) -> Result<Drive, ErrorReported> {
     let speed = fields.number(SPEED)?;
     for field in [LOADED_SPEED, ACCELERATION] {
@@ -63,11 +78,19 @@ fn on_paths(fields: &mut Fields) -> Result<Drive, ErrorReported> {
         ("shortest", Routing::Shortest),
         ("fastest", Routing::Fastest),
     ];
+    let mut routing = fields.choice(ROUTING, &routings)?;
+    if length(fields)?.is_some() {
+        if fields.has(ROUTING) && routing == Routing::Shortest {
+            let message = "a vehicle with a `length` takes the way that is fastest in the traffic";
+            return Err(fields.refuse(ROUTING, message, "remove `routing`"));
+        }
+        routing = Routing::Fastest;
+    }
     let empty = Pace {
         speed,
         acceleration: fields.finite(ACCELERATION),
         turn_rate: fields.finite(TURN_RATE),
-        routing: fields.choice(ROUTING, &routings)?,
+        routing,
     };
     let loaded = Pace {
         speed: fields.finite(LOADED_SPEED).unwrap_or(speed),

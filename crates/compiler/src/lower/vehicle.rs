@@ -70,6 +70,12 @@ pub fn fleet(fields: &mut Fields) -> Result<ir::Fleet, ErrorReported> {
             "give one node for all, or one for each vehicle",
         ));
     }
+    let length = travel::length(fields)?;
+    let returns = fields.flag(RETURNS)?;
+    if length.is_some() && fields.has(RETURNS) && !returns {
+        let message = "a vehicle with a `length` always returns home, where it is in nobody's way";
+        return Err(fields.refuse(RETURNS, message, "remove `returns`"));
+    }
     let load_time = fields.formula(LOAD_TIME)?;
     let unload_time = fields.formula(UNLOAD_TIME)?;
     let slot = [&load_time, &unload_time]
@@ -78,6 +84,7 @@ pub fn fleet(fields: &mut Fields) -> Result<ir::Fleet, ErrorReported> {
     Ok(ir::Fleet {
         homes,
         drive,
+        length,
         pick: rank::optional(fields, PICK)?.map(|rank| ir::Pick {
             rank,
             trip: fields.ev.trip_locals(),
@@ -86,7 +93,7 @@ pub fn fleet(fields: &mut Fields) -> Result<ir::Fleet, ErrorReported> {
         unload_time,
         slot,
         capacity: fields.count(CAPACITY, MAX_COUNT)?,
-        returns: fields.flag(RETURNS)?,
+        returns: returns || length.is_some(),
         shift: fields.element(SHIFT),
         battery: battery(fields)?,
     })
@@ -98,7 +105,7 @@ fn check_crane(fields: &mut Fields, count: usize) -> Result<(), ErrorReported> {
         let help = "declare one for each aisle, as in `for i in 0..3 { vehicle crane[i] { … } }`";
         return Err(fields.refuse(COUNT, "a crane is a single vehicle", help));
     }
-    match [ROUTING, TURN_RATE, RANGE]
+    match [ROUTING, LENGTH, TURN_RATE, RANGE]
         .into_iter()
         .find(|field| fields.has(field))
     {

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use diorama_ir::{
-    ElementId, Kind, Model, Network, Pace, Segment, ShortestPaths, WayCache, ZoneMap,
+    ElementId, Guideway, Kind, Model, Network, Pace, Segment, ShortestPaths, WayCache, ZoneMap,
+    vehicle_spacing,
 };
 
 use super::stretches::Stretches;
@@ -14,6 +15,8 @@ pub struct Roads {
     pub network: Network,
     pub stretches: Stretches,
     pub zones: ZoneMap,
+    /// It is empty unless vehicles have a length.
+    pub guideway: Guideway,
     /// That of the shortest ways, and then one of the fastest for each speed that asks for those.
     tables: Vec<WayTable>,
     /// For each element, the node nearest to it.
@@ -45,9 +48,14 @@ impl Roads {
             ways: WayCache::new(&network, speed),
             outward: network.nodes.iter().map(|_| OnceLock::new()).collect(),
         };
+        let zones = ZoneMap::new(&model.elements, &network);
+        // The checks refuse a model that is past the guideway's limits.
+        let guideway = vehicle_spacing(&model.elements)
+            .and_then(|spacing| Guideway::new(&model.elements, &network, &zones, spacing).ok());
         Roads {
             stretches: Stretches::new(model, &network),
-            zones: ZoneMap::new(&model.elements, &network),
+            zones,
+            guideway: guideway.unwrap_or_default(),
             tables: speeds.into_iter().map(table).collect(),
             network,
             sites: model.elements.iter().map(|_| OnceLock::new()).collect(),

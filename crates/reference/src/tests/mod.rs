@@ -7,6 +7,7 @@ mod figures;
 mod models;
 mod properties;
 mod services;
+mod spacing;
 mod traces;
 
 use std::collections::BTreeMap;

@@ -1,5 +1,5 @@
-//! Records the vehicles of a flow. The engine takes them as points, so those that share a node are
-//! parked in rows here.
+//! Records the vehicles of a flow. The engine takes those with no length as points, so those that
+//! share a node are parked in rows here.
 
 use std::f64::consts::FRAC_PI_2;
 
@@ -28,6 +28,8 @@ const MANOEUVRE: GlideTiming = GlideTiming {
 };
 /// The height at which a vehicle carries its loads.
 const BED_HEIGHT: f64 = 0.42;
+/// The size of a vehicle that has a length, as shares of that. It then turns within the room that it takes.
+const SHARE_OF_LENGTH: DVec2 = DVec2::new(0.8, 0.6);
 /// The most vehicles that park side by side.
 const MAX_ABREAST: usize = 7;
 
@@ -79,9 +81,15 @@ impl<'p> VehicleRecorder<'p> {
             if let Kind::Vehicle(fleet) = &element.kind {
                 let load = plant.layout.largest_load(id);
                 let cargo = Stacking::new(fleet.capacity, load, 0.05, DVec3::new(1.8, 1.0, 1.2));
+                let fitting = (cargo.size() + 0.2).max(DVec2::new(1.1, 0.75));
                 let fleet = Fleet {
                     cargo,
-                    size: (cargo.size() + 0.2).max(DVec2::new(1.1, 0.75)),
+                    size: match fleet.length {
+                        Some(length) => (SHARE_OF_LENGTH * length)
+                            .min(DVec2::new(length, fitting.y))
+                            .max(DVec2::splat(0.2)),
+                        None => fitting,
+                    },
                     vehicles: Vec::new(),
                     mast: Mast::of(id, fleet, plant),
                     turns: fleet

@@ -296,3 +296,27 @@ fn a_vehicle_turns_on_the_spot_at_its_turn_rate_inside_a_painted_zone() {
     assert!(placement.forward().abs_diff_eq(expected, 0.01));
     assert!(recording.thing("corner").element.is_some());
 }
+
+#[test]
+fn a_vehicle_with_a_length_is_shown_where_it_waits() {
+    let recording = recorded(
+        "node dock { at: (10, 0) m }; node gate { at: (0, 0) m }
+        for k in 0..2 { node park[k] { at: (0, 2 m - k * 4 m) }; path stub[k] { through: [park[k], gate] } }
+        path lane { through: [gate, dock, park[0]], one_way: true }
+        path back { through: [dock, park[1]], one_way: true }
+        vehicle bot { count: 2, home: park, speed: 1 m/s, length: 2 m, load_time: 15 s }
+        source parts { arrivals: [0, 0] s }
+        sink out
+        parts -> out { by: bot, from: dock, to: dock }",
+    );
+    let position = |name| {
+        recording
+            .thing(name)
+            .placement
+            .at(recording.frame(25.0))
+            .position()
+    };
+    assert_near(position("bot.each[0]"), [10.0, 0.0, 0.0]);
+    let gap = position("bot.each[1]").distance(position("bot.each[0]"));
+    assert!(gap >= 2.0 - 1e-6, "{gap}");
+}

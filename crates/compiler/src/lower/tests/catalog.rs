@@ -24,7 +24,7 @@ const SURROUNDINGS: &str = "
     [stock, press, stack, infeed, sorter] -> shipped
     resource operator; resource setter; resource fitter; shift day_shift { hours: [6 h..14 h] }
     node dock { at: (0, 9) m }; node aisle { at: (0, 0) m }; node store { at: (9, 0) m }
-    node depot { at: (1, 1) m }; node office { at: (2, 2) m }
+    node depot { at: (1, 1) m }; node office { at: (2, 2) m }; node apart { at: (30, 30) m }
     path all { through: [dock, aisle, store, depot, office] }; vehicle agv { home: depot, speed: 1 m/s }";
 
 /// An exported stage, to which a moving cube with a light has been added.
@@ -95,6 +95,7 @@ fn companions(kind: Kind, field: &str) -> &'static str {
         (Kind::Node, _) => "at: (7, 7) m",
         (Kind::Path, _) => "through: [dock, store]",
         (Kind::Zone, _) => "of: all",
+        (Kind::Vehicle, "length") => "home: apart; speed: 1 m/s",
         (Kind::Vehicle, _) => {
             "home: dock; speed: 1 m/s; range: 1 km; charger: dock; charge_time: 1 s"
         }

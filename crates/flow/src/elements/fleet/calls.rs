@@ -78,7 +78,11 @@ impl Fleet<'_> {
                 self.drive_on_home(number, world);
             } else {
                 let home = self.home_of(number, world);
-                self.start_trip(number, Errand::Home, home, world);
+                let errand = match self.vehicles[number as usize].task {
+                    Task::AwaitingCharger => Errand::Withdraw,
+                    _ => Errand::Home,
+                };
+                self.start_trip(number, errand, home, world);
             }
             // A place that it has left may let another vehicle go on, which is an earlier step.
             let kernel = &mut world.kernel;

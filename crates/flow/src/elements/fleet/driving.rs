@@ -5,7 +5,7 @@ use diorama_ir::{Drive, Time};
 
 use super::journey::Section;
 use super::traffic::{Need, Spot, SpotRequest, VehicleId};
-use super::vehicle::{Errand, Task};
+use super::vehicle::{Errand, Task, Vehicle};
 use super::zones::ZoneSet;
 use super::{ADMITTED, Berth, Fleet};
 use crate::kernel::event_queue::{EventKey, Phase};
@@ -18,6 +18,31 @@ const FLAT_MARGIN: f64 = 1e-6;
 /// The metres within which a vehicle counts as having passed a node. Its time is rounded to ticks.
 const PASSING_MARGIN: f64 = 1e-6;
 
+impl Vehicle {
+    pub(super) fn runs_flat_within(&self, metres: f64) -> bool {
+        self.charge < metres - FLAT_MARGIN
+    }
+
+    /// The time that its motion over these metres takes, or until its battery is flat.
+    #[inline]
+    pub(super) fn time_to_drive(&mut self, metres: f64) -> Time {
+        let seconds = if self.runs_flat_within(metres) {
+            self.motion.seconds_to(self.charge)
+        } else {
+            self.motion.seconds()
+        };
+        let time = Time::from_seconds(seconds + self.remainder / 1e9);
+        self.remainder = (self.remainder + (seconds * 1e9 - time.0 as f64)).clamp(-0.5, 0.5);
+        time
+    }
+
+    #[inline]
+    pub(super) fn count_driven(&mut self, metres: f64, errand: Errand) {
+        self.charge -= metres;
+        self.metres[usize::from(errand == Errand::Carry)] += metres;
+    }
+}
+
 impl Fleet<'_> {
     /// Plans the way to a berth, and sets off from rest.
     pub(super) fn start_trip(
@@ -27,6 +52,9 @@ impl Fleet<'_> {
         goal: Berth,
         world: &mut World,
     ) {
+        if self.first_driver.is_some() {
+            return self.start_course(number, errand, goal.node(), world);
+        }
         let spec = self.spec;
         let is_loaded = errand == Errand::Carry;
         let pace = match &spec.drive {
@@ -41,13 +69,7 @@ impl Fleet<'_> {
         let ways = roads.ways_to(goal.node(), pace);
         let here = Berth::Node(vehicle.node);
         if ways.millimetres(vehicle.node).is_none() {
-            let [here, goal] = [here, goal].map(|berth| world.name(berth.element(world.plan)));
-            let name = self.name_of(number, world);
-            let message = format!("`{name}` has no way from `{here}` to `{goal}`");
-            return world.kernel.halt(
-                Diagnostic::error(Code::Unreachable, message)
-                    .label(world.plan.element(self.id).span, ""),
-            );
+            return self.halt_for_lack_of_way(number, goal, world);
         }
         let journey = &mut vehicle.journey;
         journey.clear();
@@ -59,6 +81,21 @@ impl Fleet<'_> {
             self.note_end_of_trip(number, TraceEvent::Depart, here, world);
         }
         self.go_on(number, errand, world);
+    }
+
+    #[cold]
+    pub(super) fn halt_for_lack_of_way(&self, number: u32, goal: Berth, world: &mut World) {
+        let here = Berth::Node(self.vehicles[number as usize].node);
+        let [here, goal] = [here, goal].map(|berth| world.name(berth.element(world.plan)));
+        let name = self.name_of(number, world);
+        let mut message = format!("`{name}` has no way from `{here}` to `{goal}`");
+        if self.first_driver.is_some() {
+            message += " and on to its home that keeps clear of the homes of others";
+        }
+        let span = world.plan.element(self.id).span;
+        world
+            .kernel
+            .halt(Diagnostic::error(Code::Unreachable, message).label(span, ""));
     }
 
     /// Notes that a vehicle departs from a berth, or arrives there.
@@ -103,6 +140,9 @@ impl Fleet<'_> {
 
     /// Goes on from a node at which the vehicle has a place.
     pub(super) fn go_on(&mut self, number: u32, errand: Errand, world: &mut World) {
+        if let Some(driver) = self.driver(number) {
+            return self.steer(number, driver, errand, world);
+        }
         let vehicle = &self.vehicles[number as usize];
         let Some(need) = vehicle.journey.first_need(vehicle.node, world) else {
             let goal = Berth::Node(vehicle.node);
@@ -174,6 +214,9 @@ impl Fleet<'_> {
     /// Goes on with a vehicle that has got the places that it queued for. If it had to stand, it
     /// starts from rest.
     pub(super) fn admit(&mut self, number: u32, world: &mut World) {
+        if let Some(driver) = self.driver(number) {
+            return self.take_turn(number, driver, world);
+        }
         let vehicle = &mut self.vehicles[number as usize];
         let Task::Queuing { errand, .. } = vehicle.task else {
             return;
@@ -207,23 +250,15 @@ impl Fleet<'_> {
             return;
         };
         vehicle.motion = section.profile(vehicle.motion.exit, self.acceleration);
-        let runs_flat = vehicle.charge < section.metres - FLAT_MARGIN;
-        let seconds = if runs_flat {
-            vehicle.motion.seconds_to(vehicle.charge)
-        } else {
-            vehicle.motion.seconds()
-        };
-        let mut time = Time::from_seconds(seconds + vehicle.remainder / 1e9);
-        vehicle.remainder = (vehicle.remainder + (seconds * 1e9 - time.0 as f64)).clamp(-0.5, 0.5);
+        let metres = section.metres;
+        let runs_flat = vehicle.runs_flat_within(metres);
+        let mut time = vehicle.time_to_drive(metres);
         if let Some(acceleration) = self
             .acceleration
             .filter(|_| errand == Errand::Home && !runs_flat)
         {
-            let look = Time::from_seconds(
-                vehicle
-                    .motion
-                    .seconds_to_last_stop(section.metres, acceleration),
-            );
+            let look =
+                Time::from_seconds(vehicle.motion.seconds_to_last_stop(metres, acceleration));
             if Time::ZERO < look && look < time {
                 vehicle.after_look = Some(time - look);
                 time = look;
@@ -234,6 +269,9 @@ impl Fleet<'_> {
 
     /// Goes on when the time of a section is over.
     pub(super) fn end_drive(&mut self, number: u32, errand: Errand, world: &mut World) {
+        if let Some(driver) = self.driver(number) {
+            return self.end_hop(number, driver, errand, world);
+        }
         let vehicle = &mut self.vehicles[number as usize];
         if vehicle.after_look.is_some() {
             return self.set_task(number, Task::Looking, None, world);
@@ -249,15 +287,14 @@ impl Fleet<'_> {
             need,
             ..
         } = *section;
-        if vehicle.charge < metres - FLAT_MARGIN {
+        if vehicle.runs_flat_within(metres) {
             return self.run_flat(number, end, world);
         }
         let journey = &mut vehicle.journey;
         for index in journey.counted.max(inner.start)..inner.end {
             world.traffic.passes.count(journey.inner_steps[index]);
         }
-        vehicle.charge -= metres;
-        vehicle.metres[usize::from(errand == Errand::Carry)] += metres;
+        vehicle.count_driven(metres, errand);
         let has_place = need.is_some_and(|need| need.far_node.is_some());
         let node = world.traffic.node(end).filter(|_| !has_place);
         let need = Need {
@@ -296,7 +333,7 @@ impl Fleet<'_> {
     }
 
     #[cold]
-    fn run_flat(&self, number: u32, next: u32, world: &mut World) {
+    pub(super) fn run_flat(&self, number: u32, next: u32, world: &mut World) {
         let vehicle = &self.vehicles[number as usize];
         let [from, to] = [vehicle.node, next]
             .map(|node| world.name(world.plan.roads.network.nodes[node as usize].element));
@@ -321,7 +358,7 @@ fn admit_to(places: Need, world: &mut World) {
     }
 }
 
-fn announce_admission((fleet, number): VehicleId, world: &mut World) {
+pub(super) fn announce_admission((fleet, number): VehicleId, world: &mut World) {
     world.kernel.events.schedule(
         world.kernel.now,
         EventKey::new(Phase::WORK, fleet.0, ADMITTED | number),

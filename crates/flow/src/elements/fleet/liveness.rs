@@ -27,6 +27,13 @@ enum Standstill {
         /// Whether it is on its way home, and a call may send it another way.
         is_on_call: bool,
     },
+    /// It has a length, and these vehicles are booked before it at a node, on a path or in a zone.
+    HeldUp {
+        place: ElementId,
+        ahead: Vec<VehicleId>,
+        since: Time,
+        is_on_call: bool,
+    },
 }
 
 impl<'a> Liveness<'a> for Fleet<'a> {
@@ -99,6 +106,11 @@ impl Fleet<'_> {
             Task::Idle if !has_work && !self.may_go_to_charge(number, world.kernel.now) => {
                 Some(Standstill::Idle)
             }
+            Task::AwaitingCharger
+                if self.first_driver.is_some() && self.will_go_home(number, world) =>
+            {
+                None
+            }
             Task::AwaitingCharger => self.holders_of_chargers().map(Standstill::AwaitingCharger),
             Task::Delivering if self.delivering.contains(&number) => {
                 self.offer_of(number).map(Standstill::Delivering)
@@ -114,6 +126,19 @@ impl Fleet<'_> {
                 let is_on_call = errand == Errand::Home && vehicle.queues_at_node();
                 (!(is_on_call && has_work)).then_some(Standstill::Queuing {
                     need,
+                    since,
+                    is_on_call,
+                })
+            }
+            // Until its last look for a quicker course, it may find one.
+            Task::HeldUp { errand, since, .. }
+                if vehicle.work.remaining(world.kernel.now).is_none() =>
+            {
+                let (place, ahead) = world.timetable.hold_up(self.driver(number)?, traffic)?;
+                let is_on_call = errand == Errand::Home;
+                (!(is_on_call && has_work)).then_some(Standstill::HeldUp {
+                    place,
+                    ahead,
                     since,
                     is_on_call,
                 })
@@ -148,6 +173,23 @@ impl Analysis<'_, '_, '_> {
                     prospects.push(self.prospect(holder));
                 }
                 self.logic.any(prospects)
+            }
+            Some(Standstill::HeldUp {
+                place,
+                ahead,
+                since,
+                is_on_call,
+            }) => {
+                wait.since = since;
+                let mut ways_on = Vec::new();
+                for other in ahead {
+                    wait.add(Party::Vehicle(other), Reason::Blocked, Some(place));
+                    ways_on.push(self.prospect(Party::Vehicle(other)));
+                }
+                if is_on_call {
+                    ways_on.push(self.call(id));
+                }
+                self.logic.any(ways_on)
             }
             Some(Standstill::Queuing {
                 need,

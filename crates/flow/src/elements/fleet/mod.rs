@@ -16,6 +16,8 @@ mod liveness;
 mod observe;
 mod on_call;
 mod passes;
+mod piloting;
+pub mod timetable;
 pub mod traffic;
 mod turning;
 pub mod vehicle;
@@ -28,6 +30,7 @@ use self::batteries::{Batteries, first_charges};
 use self::choice::Picker;
 use self::crane::Hoist;
 use self::on_call::OnCall;
+use self::timetable::Driver;
 use self::vehicle::{Errand, Task, Vehicle};
 use crate::elements::protocol::{Behavior, Declared, FollowUp, Profile, Selectivity, Sender};
 use crate::elements::stops::Interruption;
@@ -63,6 +66,8 @@ pub struct Fleet<'a> {
     acceleration: Option<f64>,
     /// Whether they have a `turn_rate`.
     turns: bool,
+    /// Its first vehicle in the timetable, if they have a length.
+    first_driver: Option<Driver>,
     vehicles: Vec<Vehicle>,
     /// Where it is, if it is a crane.
     hoist: Option<Box<Hoist>>,
@@ -159,6 +164,7 @@ impl<'a> Declared<'a> for Fleet<'a> {
     fn new(id: ElementId, spec: &'a ir::Fleet, world: &mut World<'a, '_>) -> Self {
         let charges = first_charges(id, spec, world);
         let batteries = Batteries::new(id, spec, &charges, world).map(Box::new);
+        let first_driver = spec.length.map(|_| world.timetable.next_driver());
         let vehicles = spec
             .homes
             .iter()
@@ -168,6 +174,9 @@ impl<'a> Declared<'a> for Fleet<'a> {
                 let node = world.plan.roads.network.number(*home);
                 if spec.crane().is_none() {
                     world.traffic.put(node, (id, number));
+                }
+                if first_driver.is_some() {
+                    world.timetable.join((id, number), node, &mut world.traffic);
                 }
                 Vehicle::new(id, number, node, charge)
             });
@@ -185,6 +194,7 @@ impl<'a> Declared<'a> for Fleet<'a> {
             turns: spec
                 .pace(false)
                 .is_some_and(|pace| pace.turn_rate.is_some()),
+            first_driver,
             hoist: Hoist::at_home(spec, world.plan).map(Box::new),
             batteries,
             picker: picker.map(Box::new),
@@ -318,6 +328,7 @@ impl Fleet<'_> {
         match vehicle.task {
             Task::Driving(errand) => self.end_drive(number, errand, world),
             Task::Turning { errand, .. } => self.go_on(number, errand, world),
+            Task::HeldUp { .. } => self.look_for_way_round(number, world),
             Task::Loading => return vehicle.jobs.get(vehicle.aboard).copied(),
             Task::Unloading => {
                 if let Some(job) = vehicle.jobs.front() {
@@ -346,6 +357,7 @@ impl Fleet<'_> {
             Errand::Carry => self.unload_next(number, world),
             Errand::Charge => self.begin_charge(number, world),
             Errand::Home => self.set_task(number, Task::Idle, None, world),
+            Errand::Withdraw => self.set_task(number, Task::AwaitingCharger, None, world),
         }
     }
 

@@ -51,7 +51,8 @@ impl Observable for Fleet<'_> {
         for (vehicle, number) in self.vehicles.iter().zip(0..) {
             let position = self
                 .position_of_crane(world)
-                .or_else(|| self.position_in_turn(vehicle, world));
+                .or_else(|| self.position_in_turn(vehicle, world))
+                .or_else(|| self.position_on_course(number, world));
             let position = position.unwrap_or_else(|| vehicle.unit_position(world));
             viewer.unit(number, SHARES[vehicle.clock.state()], position);
             let moves = matches!(vehicle.task, Task::Driving(_) | Task::Turning { .. });

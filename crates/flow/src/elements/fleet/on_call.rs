@@ -14,7 +14,7 @@ const FEW_NODES: usize = 8;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Readiness {
     Unavailable,
-    /// It is idle at this node, and stays there.
+    /// It is idle at this node, and stays there. Or it has a length, and will pass here on its way home.
     Parked(u32),
     /// It is idle at this node, and goes home unless it is called in this instant.
     Leaving(u32),
@@ -22,6 +22,8 @@ pub(super) enum Readiness {
     Looking,
     /// It is on its way home, and queues at a node.
     HeldUp,
+    /// It has a length and takes no call, so it goes home to clear the way.
+    InTheWay,
 }
 
 impl Readiness {
@@ -37,7 +39,10 @@ impl Readiness {
     }
 
     fn is_due_home(self) -> bool {
-        matches!(self, Readiness::Leaving(_) | Readiness::Looking)
+        matches!(
+            self,
+            Readiness::Leaving(_) | Readiness::Looking | Readiness::InTheWay
+        )
     }
 }
 

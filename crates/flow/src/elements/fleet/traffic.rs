@@ -17,7 +17,7 @@ use crate::plan::roads::Roads;
 pub type VehicleId = (ElementId, u32);
 
 /// A node or stretch with a capacity, or a zone.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Spot(u32);
 
 /// The place that a vehicle needs on a stretch or at a node.
@@ -52,6 +52,15 @@ pub struct Need {
 }
 
 impl Need {
+    /// A place on this spot, and no other.
+    pub fn of(spot: Spot) -> Need {
+        Need {
+            request: Some(SpotRequest::only(spot)),
+            zones: ZoneSet::NONE,
+            is_arrival: false,
+        }
+    }
+
     #[inline]
     pub fn is_nothing(self) -> bool {
         self.request.is_none() && self.zones == ZoneSet::NONE
@@ -180,6 +189,20 @@ impl Traffic {
             spot: self.stretches[number],
             far_node,
         })
+    }
+
+    /// The spot of the stretch with this number.
+    pub fn stretch(&self, number: usize) -> Spot {
+        self.stretches[number]
+    }
+
+    pub fn capacity(&self, spot: Spot) -> usize {
+        self.spots[spot.0 as usize].capacity
+    }
+
+    /// Counts a place that the timetable has given to a vehicle.
+    pub fn note_claim(&mut self, spot: Spot, vehicle: VehicleId, since: Time, now: Time) {
+        self.take_places(Need::of(spot), vehicle, since, now);
     }
 
     pub fn holders(&self, spot: Spot) -> &[VehicleId] {

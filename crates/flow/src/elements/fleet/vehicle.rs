@@ -107,6 +107,13 @@ pub(super) enum Task {
         need: Need,
         since: Time,
     },
+    /// It has a length, and waits for its turn at the next point. Its work is the time until it looks
+    /// for a quicker course, which it has done so many times.
+    HeldUp {
+        errand: Errand,
+        since: Time,
+        looks: u8,
+    },
     Loading,
     Unloading,
     /// It waits for the target to take a load.
@@ -118,6 +125,22 @@ pub(super) enum Task {
     Charging,
 }
 
+impl Task {
+    /// That of its trip, if it is on one.
+    #[inline]
+    pub(super) fn errand(self) -> Option<Errand> {
+        match self {
+            Task::Driving(errand)
+            | Task::Turning { errand, .. }
+            | Task::Pausing(errand)
+            | Task::Queuing { errand, .. }
+            | Task::HeldUp { errand, .. } => Some(errand),
+            Task::Looking => Some(Errand::Home),
+            _ => None,
+        }
+    }
+}
+
 /// Why a vehicle drives.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Errand {
@@ -125,6 +148,8 @@ pub(super) enum Errand {
     Carry,
     Charge,
     Home,
+    /// It has a length and waits for a charger, which it does at home so as to be in nobody's way.
+    Withdraw,
 }
 
 impl Vehicle {
@@ -164,9 +189,11 @@ impl Vehicle {
             _ if self.stops.off_shift.is_some() => OFF_SHIFT,
             _ if self.stops.is_down() => DOWN,
             Task::Idle => IDLE,
-            Task::Queuing { .. } | Task::Pausing(_) | Task::Delivering | Task::AwaitingCharger => {
-                BLOCKED
-            }
+            Task::Queuing { .. }
+            | Task::HeldUp { .. }
+            | Task::Pausing(_)
+            | Task::Delivering
+            | Task::AwaitingCharger => BLOCKED,
             Task::Loading | Task::Unloading => HANDLING,
             Task::Attending(_) => ATTENDING,
             Task::Charging => CHARGING,
@@ -221,14 +248,9 @@ impl Vehicle {
 
     /// Keeps its fleet's `free` up to date.
     fn note_whether_free(&mut self, fleet: ElementId, world: &mut World) {
-        let has_no_job = match self.task {
-            Task::Idle | Task::Looking => true,
-            Task::Driving(errand)
-            | Task::Turning { errand, .. }
-            | Task::Pausing(errand)
-            | Task::Queuing { errand, .. } => errand == Errand::Home,
-            _ => self.may_leave_charger,
-        };
+        let has_no_job = self.may_leave_charger
+            || self.task == Task::Idle
+            || self.task.errand() == Some(Errand::Home);
         let is_free = has_no_job && self.stops.is_available();
         if std::mem::replace(&mut self.is_free, is_free) == is_free {
             return;
@@ -390,6 +412,10 @@ impl Fleet<'_> {
                     | Task::Attending(_)
                     | Task::Looking
                     | Task::Driving(Errand::Home)
+                    | Task::HeldUp {
+                        errand: Errand::Home,
+                        ..
+                    }
                     | Task::Turning {
                         errand: Errand::Home,
                         ..
@@ -407,17 +433,27 @@ impl Fleet<'_> {
                 self.busy.lower(world.kernel.now)
             }
         }
-        if self.hoist.is_none() {
+        if self.hoist.is_none() && self.first_driver.is_none() {
             vehicle.note_places_in_use(world);
         }
         vehicle.note_whether_free(self.id, world);
         world.failures.set_busy(
             self.id,
             number,
-            vehicle.work.is_running() && vehicle.task != Task::Charging,
+            vehicle.work.is_running()
+                && !matches!(vehicle.task, Task::Charging | Task::HeldUp { .. }),
             &mut world.kernel,
         );
-        let readiness = self.readiness(number, world);
+        let readiness = match self.driver(number) {
+            Some(driver) => {
+                self.note_delays(number, driver, world);
+                if self.vehicles[number as usize].task.errand() == Some(Errand::Withdraw) {
+                    self.ask_for_dispatch(world);
+                }
+                self.readiness_on_course(number, driver, world)
+            }
+            None => self.readiness(number, world),
+        };
         self.on_call.set(number, readiness);
         if readiness != Readiness::Unavailable {
             self.ask_for_dispatch(world);

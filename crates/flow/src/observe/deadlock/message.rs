@@ -1,7 +1,7 @@
 //! Says who waits for whom in a deadlock.
 
 use diorama_base::diagnostic::{Code, Diagnostic};
-use diorama_ir::{ElementId, LoadId, Time};
+use diorama_ir::{ElementId, Kind, LoadId, Time};
 
 use super::{Cause, Party, WaitStep};
 use crate::elements::Element;
@@ -155,6 +155,12 @@ impl Simulation<'_, '_> {
             let element = &self.elements[id.index()];
             matches!(element, Element::Station(station) if station.gathers_by_key())
         };
+        let is_held_up_by_length = |step: &WaitStep| {
+            let has_length = |id| matches!(&plan.element(id).kind, Kind::Vehicle(fleet) if fleet.length.is_some());
+            let place = step.cause.and_then(|cause| cause.at);
+            matches!(step.party, Party::Vehicle((id, _)) if has_length(id))
+                && place.is_some_and(|place| !plan.is_gate(place))
+        };
         let held = steps
             .iter()
             .filter(|step| matches!(step.party, Party::Release(_)));
@@ -170,6 +176,8 @@ impl Simulation<'_, '_> {
             format!(
                 "`give` `{only}` back sooner, take it on an earlier route, or add room where its holders wait"
             )
+        } else if steps.iter().any(is_held_up_by_length) {
+            "a vehicle that waits for the flow is in the way; let it stop on a path of its own, or add room where it delivers".into()
         } else if places().any(|place| !plan.is_gate(place)) {
             "raise a `capacity`, make the paths a one-way loop, or send idle vehicles home with `returns: true`".into()
         } else if let Some(gate) = places().next() {

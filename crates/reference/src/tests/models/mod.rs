@@ -7,6 +7,7 @@ mod dice;
 mod elements;
 pub mod fans;
 mod fleet;
+pub mod halls;
 mod routes;
 mod services;
 pub mod shops;
