@@ -10,6 +10,7 @@ pub const LIBRARY: &[(&str, &str)] = &[
     ("lif", include_str!("lif.flow")),
     ("loads", include_str!("loads.flow")),
     ("people", include_str!("people.flow")),
+    ("picking", include_str!("picking.flow")),
     ("shifts", include_str!("shifts.flow")),
     ("trees", include_str!("trees.flow")),
     ("wheels", include_str!("wheels.flow")),

@@ -120,6 +120,7 @@ impl Checker<'_, '_, '_> {
         for load in self.reach.at(Location::Leaving(id)) {
             let open = self.reach.open_exits(id, load);
             self.check_routes(&exits, &open, load);
+            self.check_tours(graph, &open, load);
         }
         let drops: Vec<_> = graph.drops(id).collect();
         for load in arriving {
@@ -135,6 +136,17 @@ impl Checker<'_, '_, '_> {
         for route in open {
             self.check(&[load], route.weight.iter().chain(route.holding_formulas()));
             self.check(&[load], route.call_formulas());
+        }
+    }
+
+    /// Checks the `via` of some routes, and what their fleets evaluate at its stops.
+    fn check_tours(&mut self, graph: &FlowGraph, routes: &[&Route], load: LoadId) {
+        for route in routes {
+            let Some(via) = route.via() else { continue };
+            self.check(&[load], [&via.list]);
+            for &fleet in route.fleets() {
+                self.check(&[load], graph.kind(fleet).other_formulas());
+            }
         }
     }
 

@@ -1,6 +1,8 @@
 //! The elements and routes of a model as a graph.
 
-use diorama_ir::{Breakdown, Element, ElementId, Kind, Model, Outlet, Role, Route};
+use std::cell::OnceCell;
+
+use diorama_ir::{Breakdown, Element, ElementId, Kind, Model, Network, Outlet, Role, Route};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
@@ -8,6 +10,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 pub struct FlowGraph<'m> {
     pub model: &'m Model,
     links: Vec<Links<'m>>,
+    network: OnceCell<Network>,
 }
 
 /// What one element is linked to.
@@ -37,7 +40,17 @@ impl<'m> FlowGraph<'m> {
         for id in flawed {
             links[id.index()].is_flawed = true;
         }
-        FlowGraph { model, links }
+        FlowGraph {
+            model,
+            links,
+            network: OnceCell::new(),
+        }
+    }
+
+    /// The nodes and paths.
+    pub fn network(&self) -> &Network {
+        self.network
+            .get_or_init(|| Network::new(&self.model.elements))
     }
 
     /// All elements but the flawed ones.

@@ -85,7 +85,7 @@ pub fn check(model: &Model, flawed: &[ElementId]) -> Vec<Diagnostic> {
     found.extend(endless::endless_sources(&graph, &mut reach));
     found.extend(attributes::missing_attributes(&graph, &mut reach));
     found.extend(belts::loads_too_long(&graph, &reach));
-    found.extend(journeys::impossible_journeys(&graph));
+    found.extend(journeys::impossible_journeys(&graph, &mut reach));
     found.extend(bodies::unfit_loads(&graph, &reach));
     if flawed.is_empty() {
         found.extend(bodies::loose_ends(&graph, &reach));
@@ -96,6 +96,7 @@ pub fn check(model: &Model, flawed: &[ElementId]) -> Vec<Diagnostic> {
         found.extend(requests::doubtful_requests(&graph, &mut reach));
         found.extend(belts::blind_eyes(&graph, &reach));
         found.extend(racks::loads_without_slot(&graph, &mut reach));
+        found.extend(journeys::tours::needless_stop_fields(&graph));
         drop(reach);
         if !found.iter().any(Diagnostic::is_error) {
             found.extend(traffic::overloads(&graph));

@@ -121,11 +121,27 @@ impl<'l, 'm> Reachability<'l, 'm> {
         if let Kind::Sensor(sensor) = self.graph.kind(id) {
             return self.at(Location::Arriving(sensor.belt));
         }
+        if event_kind == EventKind::Stop {
+            return self.loads_on_tours(id);
+        }
         self.at(match event_kind {
             EventKind::Leave => Location::Leaving(id),
             EventKind::Start | EventKind::Finish | EventKind::Preempt => self.worked_on(id),
             _ => Location::Arriving(id),
         })
+    }
+
+    /// The loads that a fleet carries, of those that may come by a route with `via`.
+    fn loads_on_tours(&self, fleet: ElementId) -> Vec<LoadId> {
+        let mut at_senders = IndexSet::new();
+        for route in &self.graph.model.routes {
+            if route.via().is_some() && route.fleets().contains(&fleet) {
+                at_senders.extend(self.at(Location::Leaving(route.from)));
+            }
+        }
+        let mut loads = self.at(Location::Arriving(fleet));
+        loads.retain(|load| at_senders.contains(load));
+        loads
     }
 
     /// The routes out of an element that can be open to these loads, once it is through with them.

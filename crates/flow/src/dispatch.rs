@@ -265,11 +265,11 @@ impl Simulation<'_, '_> {
     fn apply_watched(&mut self, change: WatchedChange) {
         match change {
             WatchedChange::Retry(sender, Attempt::Move) => self.world.wake(sender),
-            WatchedChange::Retry(id, Attempt::Choice) => {
-                if let Element::Station(station) = &mut self.elements[id.index()] {
-                    station.choose_again(&mut self.world);
-                }
-            }
+            WatchedChange::Retry(id, Attempt::Choice) => match &mut self.elements[id.index()] {
+                Element::Station(station) => station.choose_again(&mut self.world),
+                Element::Fleet(fleet) => fleet.retry_stops(&mut self.world),
+                _ => {}
+            },
             WatchedChange::Value(Watched::Setting(id, setting), formula, value) => {
                 self.elements[id.index()].on_setting(
                     setting,

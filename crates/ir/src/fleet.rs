@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::{Crane, ElementId, Formula, LocalId, Pace, Rank, Time};
+use crate::{Crane, ElementId, Formula, LocalId, Pace, Rank, Time, Via};
 
 /// A way through nodes, for vehicles and people.
 #[derive(Clone, Debug, Serialize)]
@@ -45,6 +45,10 @@ pub struct Fleet {
     pub unload_time: Formula,
     /// The name under which those two read `slot`, if either does.
     pub slot: Option<LocalId>,
+    /// The time that a stop of a tour takes.
+    pub stop_time: Option<Formula>,
+    /// The watched condition for which a vehicle waits at such a stop.
+    pub stop_when: Option<Formula>,
     /// The most loads on one vehicle, which is above 0.
     pub capacity: u32,
     /// Whether a vehicle that falls idle goes home.
@@ -81,6 +85,11 @@ impl Fleet {
             Drive::Paths { empty, .. } => Some(empty),
             Drive::Crane(_) => None,
         }
+    }
+
+    /// The formulas that are evaluated at the stops of its tours.
+    pub fn stop_formulas(&self) -> impl Iterator<Item = &Formula> {
+        self.stop_when.iter().chain(&self.stop_time)
     }
 
     #[inline]
@@ -153,6 +162,8 @@ pub struct Carriage {
     pub stays: bool,
     /// Whether the sender or the target is a rack.
     pub has_rack: bool,
+    /// Its fleets are then no cranes.
+    pub via: Option<Via>,
 }
 
 impl Carriage {

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::{
     AttributeId, Carriage, ElementId, Event, Formula, Kind, Length, LoadTypeId, LocalId, Notation,
-    Order, Rack, Rank, Steps, Time, Value, Walk,
+    Order, Rack, Rank, Steps, Time, Value, Via, Walk,
 };
 
 /// A declared part of the flow model, with the settings that all kinds share.
@@ -359,6 +359,11 @@ impl Route {
     /// The fleets that carry its loads.
     pub fn fleets(&self) -> &[ElementId] {
         self.carriage.as_ref().map_or(&[], |carriage| &carriage.by)
+    }
+
+    /// The stops and passes on the way of its loads.
+    pub fn via(&self) -> Option<&Via> {
+        self.carriage.as_ref()?.via.as_ref()
     }
 
     /// The formulas that are evaluated as a load calls a vehicle.

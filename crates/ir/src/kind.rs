@@ -217,6 +217,7 @@ impl Kind {
             Kind::Gate(Gate::When(condition)) => vec![Some(condition)],
             Kind::Resource(resource) => vec![Some(&resource.count)],
             Kind::Breakdown(spec) => return spec.formulas().collect(),
+            Kind::Vehicle(fleet) => return fleet.stop_formulas().collect(),
             Kind::Tally(tally) => vec![Some(&tally.value), tally.when.as_ref(), tally.by.as_ref()],
             Kind::Gate(_)
             | Kind::Sink
@@ -225,7 +226,6 @@ impl Kind {
             | Kind::Node { .. }
             | Kind::Path(_)
             | Kind::Zone(_)
-            | Kind::Vehicle(_)
             | Kind::Inlet(_)
             | Kind::Outlet(_) => Vec::new(),
         };

@@ -84,6 +84,7 @@ mod track;
 mod travel;
 mod usd_stage;
 mod value;
+mod via;
 mod visit;
 mod zones;
 
@@ -123,4 +124,5 @@ pub use self::track::*;
 pub use self::travel::*;
 pub use self::usd_stage::*;
 pub use self::value::*;
+pub use self::via::*;
 pub use self::zones::*;

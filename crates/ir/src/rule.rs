@@ -62,6 +62,7 @@ pub enum EventKind {
     Start,
     Finish,
     Preempt,
+    Stop,
     Cover,
     Uncover,
     Block,

@@ -56,7 +56,7 @@ impl<'m> World<'m> {
     }
 
     /// Evaluates a formula of a route. Routes between the same two elements have streams of their own.
-    fn formula_of_route(
+    pub(super) fn formula_of_route(
         &self,
         number: usize,
         field: &[&str],

@@ -61,6 +61,7 @@ mod station;
 mod stops;
 #[cfg(test)]
 mod tests;
+mod tour;
 mod traffic;
 mod trigger;
 mod turning;
@@ -291,6 +292,7 @@ impl<'m> World<'m> {
             Self::scale_gaps,
             Self::notice_clock,
             Self::notice_conditions,
+            Self::begin_awaited_stop,
             Self::withdraw_ask,
             // Step 3
             Self::give_places,

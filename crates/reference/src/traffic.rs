@@ -160,7 +160,13 @@ impl<'m> World<'m> {
         let far_node = Place::Node(self.far_node(vehicle.node, segment));
         let mut on_stretch = vec![Place::Stretch(stretch)];
         if self.is_single_lane(stretch) && self.capacity(far_node).is_some() {
-            on_stretch.push(far_node);
+            // One that has turned back inside the lane goes without.
+            let enters = progress == Progress::BeforeSegment && self.node_matters(vehicle.node);
+            if enters || vehicle.places.contains(&far_node) {
+                on_stretch.push(far_node);
+            } else {
+                self.note_if(!vehicle.tour.is_empty(), Usage::TourTurnsInLane);
+            }
         }
         let next_node = self.network.segments[segment as usize].beyond(vehicle.node);
         match progress {

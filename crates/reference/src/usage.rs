@@ -68,6 +68,12 @@ pub enum Usage {
     AttendantIsReleased,
     CraneMoves,
 
+    TourLeavesTheList,
+    TourPassesNode,
+    LoadsShareTour,
+    StopWasAwaited,
+    TourTurnsInLane,
+
     NoFreeSlotFits,
     PutPassesFirstSlot,
     VehicleGoesToSlot,

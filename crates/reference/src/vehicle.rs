@@ -8,6 +8,7 @@ use super::calls::{Berth, Call};
 use super::crane::Travel;
 use super::formulas::whole_ticks;
 use super::station::UnitId;
+use super::tour::Visit;
 use super::traffic::Place;
 use super::turning::Direction;
 use super::usage::Usage;
@@ -41,6 +42,8 @@ pub struct Vehicle {
     pub travel: Travel,
     /// The sender of the last job that it has taken on.
     pub previous: Option<ElementId>,
+    /// What is left of its tour.
+    pub tour: Vec<Visit>,
 }
 
 /// What a vehicle is doing.
@@ -57,6 +60,9 @@ pub enum Task {
     Travelling(Purpose),
     Loading,
     Unloading,
+    /// It waits for `stop_when`.
+    AwaitingStop,
+    Stopping,
     Delivering,
     Attending(LoadId),
     /// The load that it has stayed with is gone, and it waits for step 1.
@@ -142,6 +148,7 @@ impl<'m> World<'m> {
                     goal,
                     travel: Travel::rest(goal.at),
                     previous: None,
+                    tour: Vec::new(),
                 };
                 self.state_mut(id).vehicles.push(vehicle);
             }
@@ -285,7 +292,8 @@ impl<'m> World<'m> {
     /// Sends a vehicle to `goal`, from the node at which it stands.
     pub(super) fn go(&mut self, unit: UnitId, purpose: Purpose, goal: u32) {
         let node = self.vehicle(unit).node;
-        let ways = self.ways_to(goal, unit.0, purpose == Purpose::Carry);
+        let heading = self.next_on_tour(unit).unwrap_or(goal);
+        let ways = self.ways_to(heading, unit.0, purpose == Purpose::Carry);
         let next = ways.segment(node);
         if self.vehicle(unit).task.purpose().is_some() != next.is_some() {
             let event = next.map_or(TraceEvent::Arrive, |_| TraceEvent::Depart);
@@ -338,6 +346,7 @@ impl<'m> World<'m> {
     pub(super) fn reach_goal(&mut self, unit: UnitId, purpose: Purpose) {
         match purpose {
             Purpose::Fetch => self.load_next(unit),
+            Purpose::Carry if !self.vehicle(unit).tour.is_empty() => self.reach_stop(unit),
             Purpose::Carry => self.unload_next(unit),
             Purpose::Charge => {
                 self.set_task(unit, Task::Charging, self.time_to_charge(unit));
@@ -350,6 +359,7 @@ impl<'m> World<'m> {
     pub(super) fn load_next(&mut self, unit: UnitId) {
         self.top_up(unit);
         let Some(call) = self.job(unit, false) else {
+            self.plan_tour(unit);
             return self.set_out(unit, Purpose::Carry, self.job(unit, true).unwrap().to);
         };
         self.observe(Some(unit.0), "wait", (self.now - call.made).seconds());
@@ -401,6 +411,7 @@ impl<'m> World<'m> {
             task,
             Task::Loading
                 | Task::Unloading
+                | Task::Stopping
                 | Task::Travelling(_)
                 | Task::Going {
                     progress: Progress::Driving | Progress::Turning,
@@ -460,6 +471,7 @@ impl<'m> World<'m> {
                 self.go_on_or_wait(unit);
             }
             Task::Travelling(purpose) => self.end_travel(unit, purpose),
+            Task::Stopping => self.end_tour_stop(unit),
             Task::Loading => {
                 let call = self.job(unit, false).unwrap();
                 let route = self.trip(&call).0;
@@ -547,8 +559,10 @@ impl<'m> World<'m> {
             }
             | Task::Travelling(_) => "empty",
             Task::Attending(_) | Task::Released => "attending",
-            Task::Going { .. } | Task::Delivering | Task::AwaitingCharger => "blocked",
-            Task::Loading | Task::Unloading => "handling",
+            Task::Going { .. } | Task::Delivering | Task::AwaitingStop | Task::AwaitingCharger => {
+                "blocked"
+            }
+            Task::Loading | Task::Unloading | Task::Stopping => "handling",
             Task::Charging => "charging",
         }
     }

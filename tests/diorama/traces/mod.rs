@@ -48,6 +48,7 @@ mod sources;
 mod stations;
 mod stopping;
 mod ties;
+mod tours;
 mod traffic;
 mod triggers;
 mod turning;

@@ -9,7 +9,7 @@ use foldhash::{HashMap, HashSet};
 
 /// The most metres from an element to its node. Vehicles and people go only as far as a node, so
 /// the rest of the way takes no time.
-const MAX_DISTANCE: f64 = 10.0;
+pub(super) const MAX_DISTANCE: f64 = 10.0;
 /// The metres within which two nodes count as being in one place.
 const TWIN_DISTANCE: f64 = 1e-3;
 

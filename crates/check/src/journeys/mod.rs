@@ -2,6 +2,7 @@
 
 mod distances;
 mod homes;
+pub(crate) mod tours;
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
@@ -14,6 +15,7 @@ use petgraph::graph::DiGraph;
 pub use self::distances::{far_end, far_from_node};
 use super::graph::FlowGraph;
 use super::needs::Named;
+use super::reach::Reachability;
 
 /// The help for a node that cannot be reached.
 const JOIN_HELP: &str =
@@ -23,17 +25,18 @@ const JOIN_HELP: &str =
 const MAX_PAIRS: usize = 1000;
 
 /// Messages for the deliveries and walks that the paths do not allow.
-pub fn impossible_journeys(graph: &FlowGraph) -> Vec<Diagnostic> {
-    let network = Network::new(&graph.model.elements);
+pub(crate) fn impossible_journeys(graph: &FlowGraph, reach: &mut Reachability) -> Vec<Diagnostic> {
+    let network = graph.network();
     if network.nodes.is_empty() {
         return Vec::new();
     }
-    let mut found = distances::unjoined_twins(&graph.model.elements, &network);
+    let mut found = distances::unjoined_twins(&graph.model.elements, network);
     let mut connectivity = Connectivity::new(graph, network);
     for route in &graph.model.routes {
         for &fleet in route.fleets() {
             found.extend(connectivity.check_delivery(route, fleet));
         }
+        found.extend(connectivity.check_tour(route, reach));
         for resource in Named::by(route.take.iter().map(|take| &take.needs)).resources {
             found.extend(connectivity.check_walk(resource, route.from));
         }
@@ -86,7 +89,7 @@ fn check_reach(
 /// connected components, which is most often a single one.
 struct Connectivity<'l, 'm> {
     graph: &'l FlowGraph<'m>,
-    network: Network,
+    network: &'l Network,
     /// For each node, its component: the nodes that can all be reached from each other.
     components: Vec<u32>,
     /// The graph with one vertex for each component.
@@ -98,7 +101,7 @@ struct Connectivity<'l, 'm> {
 }
 
 impl<'l, 'm> Connectivity<'l, 'm> {
-    fn new(graph: &'l FlowGraph<'m>, network: Network) -> Connectivity<'l, 'm> {
+    fn new(graph: &'l FlowGraph<'m>, network: &'l Network) -> Connectivity<'l, 'm> {
         // A loop at each node keeps those that no path touches in the graph.
         let mut edges: Vec<_> = (0..network.nodes.len() as u32)
             .map(|node| (node, node))

@@ -12,6 +12,7 @@ mod resources;
 mod shares;
 mod solver;
 mod stops;
+mod tours;
 mod work;
 
 use diorama_base::diagnostic::{Code, Diagnostic};

@@ -55,7 +55,12 @@ impl<'m> Traffic<'_, 'm> {
             _ => graph.element(terminal.node()?).at,
         };
         let start = place(&carriage.from, route.from).filter(|_| !may_have_stayed);
-        let driving = match (start.zip(place(&carriage.to, route.to)), &fleet.drive) {
+        let goal = place(&carriage.to, route.to);
+        let tour = self.least_tour(route, fleet, class, [start, goal]);
+        let driving = match (start.zip(goal), &fleet.drive) {
+            (_, Drive::Paths { loaded, .. }) if let Some(tour) = &tour => {
+                tour.metres / loaded.speed
+            }
             (None, _) => 0.0,
             (Some((start, goal)), Drive::Paths { loaded, .. }) => {
                 distance(&start, &goal) / loaded.speed
@@ -65,7 +70,7 @@ impl<'m> Traffic<'_, 'm> {
             }
         };
         let loads = if carriage.stays { 1 } else { fleet.capacity };
-        let mut time = driving / f64::from(loads);
+        let mut time = driving / f64::from(loads) + tour.map_or(0.0, |tour| tour.seconds_at_stops);
         for (handling, is_spared) in [
             (&fleet.load_time, may_have_stayed),
             (&fleet.unload_time, carriage.stays),

@@ -147,6 +147,10 @@ pub enum Timing {
     EachCall,
     /// For each load, and it may read `slot`.
     EachHandling,
+    /// At each stop of a tour, with its load. It may read `stop`.
+    EachVisit,
+    /// The same, and again whenever something that it reads changes.
+    WatchedVisit,
     /// For each load and free slot. It may read `slot`, and cannot draw.
     EachSlot,
     /// The same, and it reads nothing but `load` and `slot`.

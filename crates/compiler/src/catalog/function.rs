@@ -101,8 +101,8 @@ builtins! {
     Sum "sum" ["list"] [];
     /// The mean of a list or of a distribution. Blanks are left out.
     Mean "mean" ["list"] [];
-    /// A list in rising order, without its blanks.
-    Sort "sort" ["list"] [];
+    /// A list in rising order, without its blanks. With `by`, a list of one key for each member, it is in the order of those.
+    Sort "sort" ["list"] ["by"];
     /// A list without its repeats and blanks, in the order of first appearance.
     Unique "unique" ["list"] [];
     /// Its arguments, lists or texts, joined end to end.
@@ -322,6 +322,8 @@ constants! {
     /// In a rack's `put` and `fits`, the record of the slot at hand. In a fleet's `load_time` and `unload_time`, that of the
     /// load's slot, or a blank at an end that is no rack.
     Slot "slot";
+    /// In a fleet's `stop_time` and `stop_when`, and at its event `stop`, the record of the stop at hand, from a route's `via`.
+    Stop "stop";
     /// The number of the server at hand, from 0: in a station's formulas for one server, in a breakdown, and at their events.
     Server "server";
     /// In the fields of a source with `on`, the load of the event.
@@ -358,6 +360,7 @@ impl Constant {
                 | Constant::Previous
                 | Constant::Trip
                 | Constant::Slot
+                | Constant::Stop
                 | Constant::Server
                 | Constant::Cause
         )

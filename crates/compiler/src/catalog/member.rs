@@ -77,6 +77,8 @@ members! {
     Finish "finish" Kinds::STATIONS;
     /// A load's setup or work is interrupted for more urgent work.
     Preempt "preempt" Kinds::STATIONS;
+    /// A vehicle begins a stop of a tour, whose record is `stop`.
+    Stop "stop" Kinds::only(Kind::Vehicle);
     /// A load's head reaches it.
     Cover "cover" Kinds::only(Kind::Sensor);
     /// A load's tail passes it.

@@ -494,7 +494,7 @@ pub(super) const VEHICLE: &[ResultSpec] = &[
     value(
         "handling",
         Share,
-        "The share of time loading and unloading.",
+        "The share of time loading, unloading, and at the stops of tours.",
     ),
     value(
         "attending",
@@ -504,7 +504,7 @@ pub(super) const VEHICLE: &[ResultSpec] = &[
     value(
         "blocked",
         Share,
-        "The share of time waiting for a segment, a node, a charger or the target.",
+        "The share of time waiting for a segment, a node, a charger, the target or `stop_when`.",
     ),
     value("charging", Share, "The share of time charging."),
     DOWN,

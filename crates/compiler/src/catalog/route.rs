@@ -35,6 +35,11 @@ fields! { FIELDS:
     FROM "from": NODE, EachLoad, Nothing, "dock";
     /// The node at which a vehicle sets the load down. Without it, the one nearest to the receiver's `at`.
     TO "to": NODE, EachLoad, Nothing, "store";
+    /// Where the vehicle goes with the load, as on a pick tour. A record is a stop at the node nearest to its `at`, unless it
+    /// has `pass: true`. A bare node is passed without stopping.
+    VIA "via": Accepts::Described("a list of nodes, or of records with `at`"), EachLoad, Nothing, "[{ at: store }]";
+    /// The order of those: as listed, always the nearest next, or that of the shortest way.
+    TOUR "tour": Accepts::Choice(&["listed", "nearest", "shortest"]), Fixed, Text("listed"), "\"shortest\"";
     /// Whether the vehicle stands by until the load leaves the receiver, as for goods to person.
     STAYS "stays": Accepts::Bool, Fixed, Bool(false), "true";
 }

@@ -71,6 +71,10 @@ fields! { FIELDS:
     LOAD_TIME "load_time": TIME_SPAN, EachHandling, Number(0.0), "10 s";
     /// The time to set a load down.
     UNLOAD_TIME "unload_time": TIME_SPAN, EachHandling, Number(0.0), "10 s";
+    /// The time that each stop of a route's `via` takes.
+    STOP_TIME "stop_time": TIME_SPAN, EachVisit, Number(0.0), "6 s";
+    /// The condition for which a vehicle waits at such a stop, before that begins.
+    STOP_WHEN "stop_when": Accepts::Bool, WatchedVisit, Nothing, "stock.content > 0";
     /// How many loads one carries. It also takes those that wait at the same place for the same target.
     CAPACITY "capacity": Accepts::Count(Positive), Fixed, Number(1.0), "2";
     /// Whether one that falls idle goes home. It takes calls on the way.

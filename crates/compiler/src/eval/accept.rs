@@ -11,7 +11,7 @@ use super::mismatch::mismatch;
 use super::types::Type;
 use super::value::{Form, Value};
 use super::{Evaluator, color};
-use crate::catalog::{Accepts, Bounds, FieldSpec, Kind, Kinds, Timing, rack, run, station};
+use crate::catalog::{Accepts, Bounds, FieldSpec, Kind, Kinds, Timing, rack, route, run, station};
 use crate::scene::placement::as_vector;
 use crate::scene::thing::DIRECTION;
 
@@ -28,7 +28,7 @@ impl Evaluator<'_> {
             Accepts::Arrivals => self.arrivals_without_blanks(value, span)?,
             // An attribute or a param may hold a blank, for a formula to ask `has`.
             Accepts::Attributes | Accepts::Variations | Accepts::Cases => value,
-            Accepts::Described(_) if field == rack::SLOTS => value,
+            Accepts::Described(_) if field == rack::SLOTS || field == route::VIA => value,
             Accepts::Key if field == station::SETUP_KEY => value,
             _ => {
                 self.guard_own_field(field, &value, span)?;

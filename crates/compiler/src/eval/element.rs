@@ -429,6 +429,7 @@ fn event_of(number: u32, event: catalog::Event) -> ir::Event {
         Event::Start => EventKind::Start,
         Event::Finish => EventKind::Finish,
         Event::Preempt => EventKind::Preempt,
+        Event::Stop => EventKind::Stop,
         Event::Cover => EventKind::Cover,
         Event::Uncover => EventKind::Uncover,
         Event::Block => EventKind::Block,

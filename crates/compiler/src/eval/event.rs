@@ -74,7 +74,7 @@ impl Evaluator<'_> {
             .report(diagnostic.help("let the rule count in a `var`, and use `when(…)` on that")))
     }
 
-    /// Refuses a formula that reads the load or the server, if one of its events has none.
+    /// Refuses a formula that reads the load, the server or the stop, if one of its events has none.
     pub fn require_at_events(
         &mut self,
         value: &Value,
@@ -92,6 +92,13 @@ impl Evaluator<'_> {
         {
             let help = "use `start`, `finish` or `preempt`, or keep the number in an attribute of the load";
             ("server", Reads::SERVER, event, help)
+        } else if reads.any_of(Reads::STOP)
+            && let Some(event) = events
+                .iter()
+                .find(|event| !matches!(event.event, ir::Event::Of(_, ir::EventKind::Stop)))
+        {
+            let help = "use the `stop` of a fleet, as in `picker.stop`";
+            ("stop", Reads::STOP, event, help)
         } else {
             return Ok(());
         };

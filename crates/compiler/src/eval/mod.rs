@@ -61,7 +61,7 @@ use foldhash::{HashMap, HashSet};
 
 use self::attribute::Attributes;
 use self::blank::Blanks;
-use self::builtin::{DataCache, SlotName, Trips};
+use self::builtin::{DataCache, SlotName, StopName, Trips};
 use self::collection::RecordShape;
 use self::diagnostics::{DiagnosticSink, ErrorReported};
 use self::entity::{Entity, EntityId};
@@ -137,6 +137,7 @@ pub(crate) struct Evaluator<'a> {
     data: DataCache,
     trips: Trips,
     slot_name: SlotName,
+    stop_name: StopName,
     blanks: Blanks,
     filters: FilterIndices,
     constants: ConstantPool,
@@ -234,6 +235,7 @@ impl<'a> Evaluator<'a> {
             data: DataCache::default(),
             trips: Trips::default(),
             slot_name: SlotName::default(),
+            stop_name: StopName::default(),
             blanks: Blanks::default(),
             filters: FilterIndices::default(),
             constants: ConstantPool::default(),

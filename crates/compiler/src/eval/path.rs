@@ -129,6 +129,7 @@ impl<'a> Evaluator<'a> {
             Constant::Previous => self.previous(span)?,
             Constant::Trip => self.trip(),
             Constant::Slot => self.slot_at_hand(span)?,
+            Constant::Stop => self.stop_at_hand(span)?,
             Constant::Server => Value::leaf(Type::NUMBER, ir::Expr::Server, Reads::SERVER),
             Constant::Cause => self.cause(span)?,
             Constant::Now => {

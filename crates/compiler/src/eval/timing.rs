@@ -15,6 +15,9 @@ const RUNNING_CLOCK: &str = "the clock never stands still: use `steps`, a shift,
 /// Where a formula may read `slot`.
 pub(super) const MEANING_OF_SLOT: &str = "`slot` has a meaning only in a rack's `put` and `fits`, and in the `load_time` and `unload_time` of a fleet that serves one";
 
+/// Where a formula may read `stop`.
+pub(super) const MEANING_OF_STOP: &str = "`stop` has a meaning only in a fleet's `stop_time` and `stop_when` and at its event `stop`, for a route whose `via` lists records";
+
 /// Whether a server may be at hand for a formula of an element of this kind. For a rule or a tally,
 /// that also depends on the event.
 fn has_server(timing: Timing, owner: Option<Kind>) -> bool {
@@ -102,6 +105,7 @@ impl Evaluator<'_> {
             Timing::Probed => &[after_run, previous, no_load, probed],
             Timing::EachLoad
             | Timing::EachHandling
+            | Timing::EachVisit
             | Timing::EachJob
             | Timing::EachBody
             | Timing::EachEvent => &[after_run, previous, scene],
@@ -110,7 +114,9 @@ impl Evaluator<'_> {
             Timing::EachSlot => &[after_run, previous, scene, redrawn],
             Timing::LoadAndSlot => &[after_run, previous, scene, redrawn, changing],
             Timing::Watched => &[after_run, previous, no_load, chance, scene, clock],
-            Timing::WatchedLoad => &[after_run, previous, chance, scene, clock],
+            Timing::WatchedLoad | Timing::WatchedVisit => {
+                &[after_run, previous, chance, scene, clock]
+            }
             Timing::WatchedJob => &[after_run, chance, scene, clock],
             Timing::AfterRun => &[
                 previous,
@@ -137,11 +143,17 @@ impl Evaluator<'_> {
             Timing::EachHandling | Timing::EachSlot | Timing::LoadAndSlot
         );
         let slot = (!has_slot).then_some(&(Reads::SLOT, MEANING_OF_SLOT));
+        let has_stop = matches!(
+            timing,
+            Timing::EachVisit | Timing::WatchedVisit | Timing::EachEvent
+        );
+        let stop = (!has_stop).then_some(&(Reads::STOP, MEANING_OF_STOP));
         let Some(&(what, help)) = own
             .into_iter()
             .chain(server)
             .chain(trip)
             .chain(slot)
+            .chain(stop)
             .chain(refused)
             .find(|(what, _)| reads.any_of(*what))
         else {

@@ -125,6 +125,8 @@ impl Reads {
     pub const TRIP: Reads = Reads(1 << 12);
     /// The slot at hand.
     pub const SLOT: Reads = Reads(1 << 13);
+    /// The stop of a tour that is at hand.
+    pub const STOP: Reads = Reads(1 << 14);
     /// How far the work of a station has come.
     pub const PROGRESS: Reads = Reads(1 << 15);
 
@@ -151,6 +153,7 @@ impl Reads {
             (Reads::SERVER, "reads `server`"),
             (Reads::TRIP, "reads `trip`"),
             (Reads::SLOT, "reads `slot`"),
+            (Reads::STOP, "reads `stop`"),
             (
                 Reads::PROGRESS,
                 "reads a station's `progress` or a vehicle's `charge`",

@@ -6,13 +6,13 @@ use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_check::journeys::{far_end, far_from_node};
 use diorama_ir::{
     self as ir, Carriage, Distribution, ElementId, Expr, Function, ListFunction, Network, Rank,
-    Terminal,
+    Terminal, Via,
 };
 use foldhash::HashMap;
 use indexmap::IndexSet;
 
 use super::fields::Fields;
-use super::rank;
+use super::{rank, tour};
 use crate::catalog::route::{BY, FROM, PRIORITY, STAYS, TO};
 use crate::catalog::{FieldSpec, Kind, Kinds};
 use crate::eval::diagnostics::ErrorReported;
@@ -42,6 +42,7 @@ pub struct Transport {
     to: Option<Terminal>,
     priority: Option<Rank>,
     stays: bool,
+    via: Option<Via>,
 }
 
 impl<'m> Carriages<'m> {
@@ -89,6 +90,7 @@ impl<'m> Carriages<'m> {
             to: self.written_end(fields, TO)?,
             priority,
             stays: fields.flag(STAYS)?,
+            via: tour::via(fields, kinds.contains(&true))?,
         }))
     }
 
@@ -151,6 +153,7 @@ impl<'m> Carriages<'m> {
             to: to?,
             priority: transport.priority.clone(),
             stays: transport.stays,
+            via: transport.via.clone(),
             has_rack: [route.from, route.to]
                 .iter()
                 .any(|end| self.elements[end.index()].rack().is_some()),

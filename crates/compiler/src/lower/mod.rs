@@ -38,6 +38,7 @@ pub(crate) mod statistics;
 mod stop;
 #[cfg(test)]
 mod tests;
+pub(crate) mod tour;
 pub(crate) mod travel;
 mod unused_fields;
 mod vehicle;

@@ -170,7 +170,8 @@ impl Routes<'_> {
         last: usize,
     ) -> Result<(), ErrorReported> {
         let arrows = &chain.arrows[..];
-        fields.require_with(&[FROM, TO, STAYS], &[BY])?;
+        fields.require_with(&[FROM, TO, STAYS, VIA], &[BY])?;
+        fields.require_with(&[TOUR], &[VIA])?;
         fields
             .one_of(&[DISTANCE, LEAVES_AT])
             .and(fields.one_of(&[DISTANCE, JOINS_AT]))?;

@@ -92,6 +92,8 @@ pub fn fleet(fields: &mut Fields) -> Result<ir::Fleet, ErrorReported> {
         load_time,
         unload_time,
         slot,
+        stop_time: fields.optional(STOP_TIME)?,
+        stop_when: fields.optional(STOP_WHEN)?,
         capacity: fields.count(CAPACITY, MAX_COUNT)?,
         returns: returns || length.is_some(),
         shift: fields.element(SHIFT),
@@ -105,7 +107,7 @@ fn check_crane(fields: &mut Fields, count: usize) -> Result<(), ErrorReported> {
         let help = "declare one for each aisle, as in `for i in 0..3 { vehicle crane[i] { … } }`";
         return Err(fields.refuse(COUNT, "a crane is a single vehicle", help));
     }
-    match [ROUTING, LENGTH, TURN_RATE, RANGE]
+    match [ROUTING, LENGTH, TURN_RATE, RANGE, STOP_TIME, STOP_WHEN]
         .into_iter()
         .find(|field| fields.has(field))
     {

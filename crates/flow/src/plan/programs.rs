@@ -42,6 +42,7 @@ pub fn add_formulas<'a>(model: &'a Model, listeners: &Listeners<'a>, compiler: &
             .flatten()
             .chain(route.holding_formulas())
             .chain(route.call_formulas())
+            .chain(route.via().map(|via| &via.list))
     });
     let of_types = model
         .load_types

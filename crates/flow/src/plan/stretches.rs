@@ -67,7 +67,11 @@ impl Stretches {
 
     /// The stretch that goes on through this node.
     pub fn around(&self, node: u32) -> Option<&Stretch> {
-        self.around[node as usize].map(|number| &self.all[number as usize])
+        self.number_around(node).map(|number| &self.all[number])
+    }
+
+    pub fn number_around(&self, node: u32) -> Option<usize> {
+        self.around[node as usize].map(|number| number as usize)
     }
 }
 

@@ -35,7 +35,7 @@ pub enum WatchedChange<'a> {
 pub enum Attempt {
     /// To send a load on, by the conditions of its routes and the keys of its targets.
     Move,
-    /// To give a load a server, by `fits`, `batch` and `order`.
+    /// To give a load a server, by `fits`, `batch` and `order`. For a fleet, to begin a stop.
     Choice,
 }
 
@@ -132,16 +132,29 @@ impl<'a> Watchers<'a> {
         may_change
     }
 
-    fn note_attempt(&mut self, element: ElementId, attempt: Attempt, kernel: &mut Kernel) {
+    /// The number of the watcher of an element's attempts, which is added if it has none.
+    pub fn of_attempt(&mut self, element: ElementId, attempt: Attempt) -> u32 {
         let known = self.of_attempts[element.index()][attempt as usize];
         let number = known.unwrap_or_else(|| {
             self.push(Interest::Attempts {
                 element,
                 attempt,
-                has_tried: true,
+                has_tried: false,
             })
         });
         self.of_attempts[element.index()][attempt as usize] = Some(number);
+        number
+    }
+
+    /// Has an element try again in this instant, whatever has changed.
+    pub fn retry(&mut self, element: ElementId, attempt: Attempt, kernel: &mut Kernel) {
+        let number = self.of_attempt(element, attempt);
+        let timer = &mut self.all[number as usize].timer;
+        timer.set(kernel.now, &mut kernel.events);
+    }
+
+    fn note_attempt(&mut self, element: ElementId, attempt: Attempt, kernel: &mut Kernel) {
+        let number = self.of_attempt(element, attempt);
         if let Interest::Attempts { has_tried, .. } = &mut self.all[number as usize].interest {
             *has_tried = true;
         }

@@ -115,6 +115,8 @@ pub fn formula(field: &FieldSpec) -> &'static str {
         Timing::EachChange => "for each load, with `server` and `previous`",
         Timing::EachCall => "for each call and free vehicle, with `trip` and `previous`",
         Timing::EachHandling => "for each load, with `slot`",
+        Timing::EachVisit => "at each stop, with `stop`",
+        Timing::WatchedVisit => "at each stop, with `stop`, and when what it reads changes",
         Timing::EachSlot | Timing::LoadAndSlot => "for each load and free slot, with `slot`",
         Timing::EachStop => "each time, with `server`",
         Timing::WatchedJob => {

@@ -166,3 +166,13 @@ fn a_rack_offers_its_stock() {
         &["utilization"],
     );
 }
+
+#[test]
+fn a_fleet_offers_its_stops() {
+    assert_offers(
+        "vehicle picker { § }",
+        &["stop_time", "stop_when"],
+        &["via"],
+    );
+    assert_offers("vehicle picker; on picker.§", &["stop"], &["finish"]);
+}

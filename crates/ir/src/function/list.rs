@@ -25,6 +25,8 @@ pub enum ListFunction {
     Least,
     Greatest,
     Sort,
+    /// A list in the order of a second, which has a key for each member.
+    SortBy,
     Unique,
     /// Lists or texts, joined end to end.
     Concat,
@@ -69,6 +71,8 @@ impl ListFunction {
                 sorted.sort_by(|a, b| compare(a, b, Absent::Last));
                 List(sorted.into())
             }
+            (SortBy, [_, List(keys)]) if keys.contains(&Missing) => Missing,
+            (SortBy, [List(members), List(keys)]) => sort_by_keys(members, keys)?,
             (Unique, [List(members)]) => {
                 let mut seen = IndexSet::new();
                 List(
@@ -164,7 +168,33 @@ fn mean(members: &[Value]) -> Result<Value, Fault> {
 /// The members that are no blanks, ready to compare: records have their fields in the order of the
 /// first, whichever they were written in.
 fn comparable(members: &[Value]) -> impl Iterator<Item = Value> {
-    without_blanks(members).map(|member| match (member, &members[0]) {
+    without_blanks(members).map(|member| aligned(member, &members[0]))
+}
+
+/// A stable sort. Members that are blank are left out, and those whose key is come last.
+fn sort_by_keys(members: &[Value], keys: &[Value]) -> Result<Value, Fault> {
+    if keys.len() != members.len() {
+        return Err(format!(
+            "`sort` needs a key for each of the {} members, but has {}",
+            members.len(),
+            keys.len()
+        ));
+    }
+    let first = without_blanks(keys).next().unwrap_or(&Value::Missing);
+    let mut pairs: Vec<_> = keys
+        .iter()
+        .map(|key| aligned(key, first))
+        .zip(members)
+        .filter(|(_, member)| !member.is_blank())
+        .collect();
+    pairs.sort_by(|(a, _), (b, _)| compare(a, b, Absent::Last));
+    let sorted = pairs.into_iter().map(|(_, member)| member.clone());
+    Ok(Value::List(sorted.collect()))
+}
+
+/// A value with its fields in the order of those of `first`, if both are records.
+fn aligned(member: &Value, first: &Value) -> Value {
+    match (member, first) {
         (Value::Record(own), Value::Record(first)) if own.names != first.names => {
             let values = first
                 .names
@@ -180,7 +210,7 @@ fn comparable(members: &[Value]) -> impl Iterator<Item = Value> {
             )
         }
         _ => member.clone(),
-    })
+    }
 }
 
 /// Where a part of a record or list ranks if it has no value. It must win neither a `min` nor a

@@ -9,7 +9,7 @@ use proptest::prelude::*;
 use super::census::{Census, Mark, Verdict};
 use super::deadlocks::holds_for_good;
 use super::models::wide::{self, wide_models};
-use super::models::{Dice, Scope, Topic, depots, fans, shops, sketches, stores};
+use super::models::{Dice, Scope, Topic, depots, fans, shops, sketches, stores, tours};
 use super::{ALL_TOPICS, EVERYTHING, Run, histories, is_close, model_of, result, traced};
 use crate::World;
 use crate::usage::Usage::{self, *};
@@ -253,6 +253,20 @@ fn on_racks() {
         RackOffersEveryLoad,
     ];
     census.uses(10, &rules);
+}
+
+#[test]
+fn on_pick_tours() {
+    let census = compare_wide(tours::pickers, 40);
+    census.falls_short_in_at_most(10);
+    let rules = [
+        TourLeavesTheList,
+        TourPassesNode,
+        LoadsShareTour,
+        StopWasAwaited,
+    ];
+    census.uses(10, &rules);
+    census.uses(50, &[TourTurnsInLane]);
 }
 
 #[test]

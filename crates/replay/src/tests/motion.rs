@@ -320,3 +320,20 @@ fn a_vehicle_with_a_length_is_shown_where_it_waits() {
     let gap = position("bot.each[1]").distance(position("bot.each[0]"));
     assert!(gap >= 2.0 - 1e-6, "{gap}");
 }
+
+#[test]
+fn a_picker_stands_at_its_stop_and_walks_back() {
+    let recording = recorded(
+        "node a { at: (0, 0) m }; node b { at: (10, 0) m }; path aisle { through: [a, b] }
+        vehicle picker { home: a, speed: 1 m/s, stop_time: 5 s }
+        source orders { limit: 1, at: (0, -2) m }; sink out { at: (0, 2) m }
+        orders -> out { by: picker, via: [{ at: (10, 1) m }] }",
+    );
+    let placement = &recording.thing("picker").placement;
+    for (seconds, x) in [(4.0, 4.0), (11.0, 10.0), (14.0, 10.0), (22.0, 3.0)] {
+        assert_near(
+            placement.at(recording.frame(seconds)).position(),
+            [x, 0.0, 0.0],
+        );
+    }
+}

@@ -285,6 +285,8 @@ impl<'a> Evaluator<'a> {
         let subject = format!("`{}`", field.name.text);
         let timing = if self.crowd_at_hand().is_some() {
             Timing::AtStart
+        } else if self.reads_stop_of_source(&value, field.value.span)? {
+            Timing::EachEvent
         } else {
             Timing::EachLoad
         };

@@ -152,6 +152,16 @@ impl Evaluator<'_> {
     pub(super) fn rearranged(&mut self, call: Call) -> Result<Value, ErrorReported> {
         let [given] = call.required()?;
         let (list, member) = self.as_list(&given.value, call.subject(), given.span)?;
+        if let Some(by) = call.optional("by") {
+            let (keys, key) = self.as_list(&by.value, &call.part("by"), by.span)?;
+            self.require_ordered(&key, call, by.span)?;
+            let function = Function::List(ListFunction::SortBy);
+            let sorted = self.apply(function, &[&list, &keys], list.ty.clone(), call.span)?;
+            return Ok(Value {
+                unit: list.unit,
+                ..sorted
+            });
+        }
         let function = if call.builtin == Builtin::Sort {
             ListFunction::Sort
         } else {

@@ -15,6 +15,7 @@ mod math;
 mod rack;
 mod sample;
 mod shape;
+mod tour;
 mod trip;
 
 use diorama_base::diagnostic::{Code, Diagnostic};
@@ -24,6 +25,7 @@ use diorama_ir::{Desire, Distribution, Function, Math, Summary};
 pub use self::data::{DataCache, TableOrigin};
 pub use self::lookup::index_of_positions;
 pub use self::rack::SlotName;
+pub use self::tour::StopName;
 pub use self::trip::Trips;
 use super::Evaluator;
 use super::call::{ArgumentValue, argument_for};

@@ -101,7 +101,8 @@ fn companions(kind: Kind, field: &str) -> &'static str {
         }
         (Kind::Experiment, "cases") => "cases: [{ places: 9 }]",
         (Kind::Experiment, _) => "vary: { places: [9] }",
-        (Kind::Route, "from" | "to" | "stays") => "by: agv",
+        (Kind::Route, "from" | "to" | "stays" | "via") => "by: agv",
+        (Kind::Route, "tour") => "by: agv; via: [dock]",
         (Kind::Run, "precision_of") => "precision: 2 %",
         (Kind::Run, "until") => "duration: 1 h",
         _ => "",

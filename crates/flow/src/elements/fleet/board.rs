@@ -50,6 +50,7 @@ struct RouteCalls<'a> {
     from: Option<BoundFormula<'a>>,
     to: Option<BoundFormula<'a>>,
     priority: Option<BoundRank<'a>>,
+    via: Option<BoundFormula<'a>>,
     /// If its calls are for the best loads of a buffer, those that have called.
     ranked: Option<Box<Ranked<'a>>>,
 }
@@ -173,12 +174,14 @@ impl<'a> RouteCalls<'a> {
         let fleets = carriage.by.iter().filter_map(|id| plan.fleet(*id));
         let capacity = fleets.map(|fleet| fleet.capacity).max();
         let priority = carriage.priority.as_ref();
+        let via = carriage.via.as_ref();
         RouteCalls {
             open: 0,
             capacity: capacity.filter(|_| !carriage.stays).unwrap_or(1),
             from: bind(&carriage.from, "from"),
             to: bind(&carriage.to, "to"),
             priority: priority.map(|rank| BoundRank::new(rank, &names("call"), kernel)),
+            via: via.map(|via| BoundFormula::new(&via.list, &names("via"), kernel)),
             ranked: None,
         }
     }
@@ -245,6 +248,11 @@ impl<'a> Board<'a> {
 
     fn route(&self, route: LinkId) -> Option<&RouteCalls<'a>> {
         self.routes.get(route.index())?.as_deref()
+    }
+
+    /// The formula of a route's `via`.
+    pub(super) fn via_mut(&mut self, route: LinkId) -> Option<&mut BoundFormula<'a>> {
+        self.route_mut(route)?.via.as_mut()
     }
 
     /// The fleets that choose together with this one, which is among them.
@@ -319,6 +327,7 @@ impl<'a> Board<'a> {
             called: kernel.now,
             stays: carriage.stays,
             is_attended: false,
+            has_via: carriage.via.is_some(),
         };
         Some((pickup, rank))
     }

@@ -145,6 +145,9 @@ impl Fleet<'_> {
         }
         let vehicle = &self.vehicles[number as usize];
         let Some(need) = vehicle.journey.first_need(vehicle.node, world) else {
+            if vehicle.tour.is_some() {
+                return self.continue_tour(number, world);
+            }
             let goal = Berth::Node(vehicle.node);
             self.note_end_of_trip(number, TraceEvent::Arrive, goal, world);
             return self.reach_goal(number, errand, world);
@@ -187,7 +190,13 @@ impl Fleet<'_> {
     }
 
     #[inline]
-    fn give_up_places(&self, number: u32, spot: Option<Spot>, zones: ZoneSet, world: &mut World) {
+    pub(super) fn give_up_places(
+        &self,
+        number: u32,
+        spot: Option<Spot>,
+        zones: ZoneSet,
+        world: &mut World,
+    ) {
         let places = Need {
             request: spot.map(SpotRequest::only),
             zones,

@@ -1,6 +1,6 @@
 //! What a fleet, and each of its vehicles, waits for.
 
-use diorama_ir::{ElementId, LoadId, Time};
+use diorama_ir::{ElementId, LoadId, LocalId, Time, Value};
 use foldhash::HashMap;
 
 use super::Fleet;
@@ -21,6 +21,12 @@ enum Standstill {
     Attending(LoadId),
     /// These vehicles have all places at the chargers.
     AwaitingCharger(Vec<(u32, ElementId)>),
+    /// It waits for `stop_when` to hold, with this value for the name of `stop`.
+    AwaitingStop {
+        stop: (LocalId, Value),
+        load: LoadId,
+        since: Time,
+    },
     Queuing {
         need: Need,
         since: Time,
@@ -52,7 +58,8 @@ impl<'a> Liveness<'a> for Fleet<'a> {
     }
 
     fn hindrance(&self, _: &World) -> Option<String> {
-        None
+        self.has_vehicle_waiting_at_stop()
+            .then(|| ", waiting at a stop for `stop_when`".into())
     }
 
     #[deny(clippy::wildcard_enum_match_arm)]
@@ -117,6 +124,15 @@ impl Fleet<'_> {
             }
             Task::Attending(load) if world.attendants.stays_with(load, (self.id, number)) => {
                 Some(Standstill::Attending(load))
+            }
+            Task::AwaitingStop => {
+                let tour = vehicle.tour.as_ref()?;
+                let (stop, load) = tour.ahead.front()?.stop.clone()?;
+                Some(Standstill::AwaitingStop {
+                    stop: (tour.local, stop),
+                    load,
+                    since: tour.since,
+                })
             }
             Task::Queuing {
                 errand,
@@ -190,6 +206,12 @@ impl Analysis<'_, '_, '_> {
                     ways_on.push(self.call(id));
                 }
                 self.logic.any(ways_on)
+            }
+            Some(Standstill::AwaitingStop { stop, load, since }) => {
+                wait.since = since;
+                let spec = fleet.spec;
+                let condition = spec.stop_when.as_ref();
+                condition.map_or(Prospect::SURE, |it| self.stop_begins(it, stop, load, wait))
             }
             Some(Standstill::Queuing {
                 need,

@@ -17,7 +17,10 @@ mod observe;
 mod on_call;
 mod passes;
 mod piloting;
+mod stopping;
 pub mod timetable;
+mod tour;
+mod tour_order;
 pub mod traffic;
 mod turning;
 pub mod vehicle;
@@ -30,7 +33,9 @@ use self::batteries::{Batteries, first_charges};
 use self::choice::Picker;
 use self::crane::Hoist;
 use self::on_call::OnCall;
+use self::stopping::Stopping;
 use self::timetable::Driver;
+use self::tour::NearestNodes;
 use self::vehicle::{Errand, Task, Vehicle};
 use crate::elements::protocol::{Behavior, Declared, FollowUp, Profile, Selectivity, Sender};
 use crate::elements::stops::Interruption;
@@ -81,6 +86,9 @@ pub struct Fleet<'a> {
     team: Option<usize>,
     load_time: BoundFormula<'a>,
     unload_time: BoundFormula<'a>,
+    /// What it does at the stops of tours, if it does more than come to rest.
+    stopping: Option<Box<Stopping<'a>>>,
+    nearest_nodes: NearestNodes,
     activity: ActiveUnits,
     /// The vehicles that are active, and not held up by others.
     busy: TimeWeighted,
@@ -146,6 +154,8 @@ pub struct Pickup {
     stays: bool,
     /// Whether the vehicle has stayed with it at the sender.
     is_attended: bool,
+    /// Whether its route has a `via`.
+    has_via: bool,
 }
 
 impl<'a> Declared<'a> for Fleet<'a> {
@@ -205,6 +215,8 @@ impl<'a> Declared<'a> for Fleet<'a> {
             team: world.board.of(id).team,
             load_time: BoundFormula::of(id, "load_time", &spec.load_time, &world.kernel),
             unload_time: BoundFormula::of(id, "unload_time", &spec.unload_time, &world.kernel),
+            stopping: Stopping::of(id, spec, &world.kernel).map(Box::new),
+            nearest_nodes: NearestNodes::default(),
             activity: ActiveUnits::inactive(count),
             busy: TimeWeighted::default(),
             wait: Durations::of(world.plan.model, id, "wait"),
@@ -220,6 +232,7 @@ impl<'a> Behavior<'a> for Fleet<'a> {
                 self.update_task(number, world);
             }
         }
+        self.watch_stops(world);
     }
 
     fn on_event(&mut self, event: EventKey, world: &mut World<'a, '_>) -> Option<FollowUp> {
@@ -260,6 +273,7 @@ impl<'a> Behavior<'a> for Fleet<'a> {
             self.down += usize::from(stops.is_down());
             self.update_task(number, world);
         }
+        self.ask_for_retry_of_stops(world);
         world.set_flag(self.id, self.down == self.vehicles.len());
     }
 
@@ -338,6 +352,7 @@ impl Fleet<'_> {
                 self.delivering.push(number);
                 world.wake(self.id);
             }
+            Task::Stopping => self.continue_tour(number, world),
             Task::Charging => self.complete_charge(number, world),
             // These take no set time.
             Task::Idle
@@ -346,6 +361,7 @@ impl Fleet<'_> {
             | Task::Pausing(_)
             | Task::Queuing { .. }
             | Task::Attending(_)
+            | Task::AwaitingStop
             | Task::Delivering => {}
         }
         None
@@ -375,6 +391,8 @@ impl Fleet<'_> {
                 self.load_time.time(job.load, &mut world.kernel)
             };
             self.set_task(number, Task::Loading, Some(time), world);
+        } else if vehicle.jobs.iter().any(|job| job.has_via) {
+            self.begin_tour(number, world);
         } else if let Some(job) = vehicle.jobs.front() {
             self.start_trip(number, Errand::Carry, job.to, world);
         }

@@ -177,6 +177,11 @@ impl Traffic {
         self.nodes[node as usize]
     }
 
+    /// The stretch that goes on through this node.
+    pub fn stretch_around(&self, node: u32, roads: &Roads) -> Option<Spot> {
+        Some(self.stretches[roads.stretches.number_around(node)?])
+    }
+
     /// What a vehicle needs to enter the stretch of this segment, on its way to the node `next`.
     pub fn need(&self, segment: u32, next: u32, roads: &Roads) -> Option<SpotRequest> {
         let number = roads.stretches.of_segment(segment)?;

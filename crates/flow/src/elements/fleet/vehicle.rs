@@ -7,6 +7,7 @@ use diorama_ir::{ElementId, Heading, LoadId, SpeedProfile, Time};
 
 use super::journey::{Journey, Section};
 use super::on_call::Readiness;
+use super::tour::Tour;
 use super::traffic::{Need, Spot};
 use super::zones::ZoneSet;
 use super::{Fleet, Pickup};
@@ -61,6 +62,8 @@ pub struct Vehicle {
     pub(super) previous: Option<ElementId>,
     /// The rest of its trip. The section that it is on, or about to take, is last.
     pub(super) journey: Journey,
+    /// What is left of its tour, while it is on one.
+    pub(super) tour: Option<Box<Tour>>,
     /// Whether it has departed, and has yet to arrive.
     pub(super) is_under_way: bool,
     pub(super) motion: SpeedProfile,
@@ -116,6 +119,9 @@ pub(super) enum Task {
     },
     Loading,
     Unloading,
+    /// It has come to a stop of its tour, and waits for `stop_when`.
+    AwaitingStop,
+    Stopping,
     /// It waits for the target to take a load.
     Delivering,
     /// It stands by until this load leaves the target.
@@ -166,6 +172,7 @@ impl Vehicle {
             aboard: 0,
             previous: None,
             journey: Journey::default(),
+            tour: None,
             is_under_way: false,
             motion: SpeedProfile::default(),
             after_look: None,
@@ -193,8 +200,9 @@ impl Vehicle {
             | Task::HeldUp { .. }
             | Task::Pausing(_)
             | Task::Delivering
+            | Task::AwaitingStop
             | Task::AwaitingCharger => BLOCKED,
-            Task::Loading | Task::Unloading => HANDLING,
+            Task::Loading | Task::Unloading | Task::Stopping => HANDLING,
             Task::Attending(_) => ATTENDING,
             Task::Charging => CHARGING,
             Task::Driving(Errand::Carry)
@@ -273,6 +281,7 @@ impl Vehicle {
             self.task,
             Task::Loading
                 | Task::Unloading
+                | Task::Stopping
                 | Task::Attending(_)
                 | Task::Charging
                 | Task::Turning { .. }
@@ -300,6 +309,10 @@ impl Vehicle {
         let traffic = &world.traffic;
         let uses = match (self.task, self.journey.sections.last()) {
             _ if self.stops.off_shift.is_some() => [None; 3],
+            (Task::Stopping, _) => {
+                let stretch = traffic.stretch_around(self.node, &world.plan.roads);
+                [traffic.node(self.node), stretch, None]
+            }
             _ if self.works_at_node() => [traffic.node(self.node), None, None],
             (
                 Task::Driving(_),
@@ -409,6 +422,7 @@ impl Fleet<'_> {
                 vehicle.task,
                 Task::Idle
                     | Task::Delivering
+                    | Task::AwaitingStop
                     | Task::Attending(_)
                     | Task::Looking
                     | Task::Driving(Errand::Home)

@@ -8,8 +8,8 @@ use diorama_base::source::Span;
 use diorama_formula::random::Stream;
 use diorama_formula::{Bindings, Env, Interpreter};
 use diorama_ir::{
-    ElementId, Event, EventKind, Expr, Formula, Function, Kind, LoadId, Property, State, Statement,
-    Time, Value, VarId, VarRef,
+    ElementId, Event, EventKind, Expr, Formula, Function, Kind, LoadId, LocalId, Property, State,
+    Statement, Time, Value, VarId, VarRef,
 };
 use foldhash::HashMap;
 
@@ -280,6 +280,47 @@ impl<'a> Analysis<'_, 'a, '_> {
             self.prospect(party);
             wait.add(party, reason, gate);
         }
+    }
+
+    /// That a fleet's `stop_when` holds for a load, with this value for the name of `stop`. The vehicle
+    /// waits for the loads whose moves change what that reads, and for those who carry them.
+    pub fn stop_begins(
+        &mut self,
+        condition: &Formula,
+        (local, stop): (LocalId, Value),
+        load: LoadId,
+        wait: &mut Wait,
+    ) -> Prospect {
+        let model = self.simulation.world.plan.model;
+        self.interpreter
+            .get_or_insert_with(|| Interpreter::new(model))
+            .bind(local, stop);
+        let load = Some(load);
+        let trial = self.try_formula(&condition.node, condition.span, load, Assumption::Nothing);
+        let mut places = Vec::new();
+        for read in trial.reads {
+            match read {
+                Party::State(id, _) => places.push(id),
+                Party::Var(var) => {
+                    for (event, _) in self.assigners_of(var) {
+                        if let Event::Of(id, _) = event {
+                            places.push(*id);
+                        }
+                    }
+                }
+                _ => {}
+            }
+        }
+        for id in places {
+            let mut parties = self.carriers.get(&id).cloned().unwrap_or_default();
+            if model.elements[id.index()].kind.capabilities().takes_loads {
+                parties.push(Party::Arrival(id));
+            }
+            for party in parties {
+                self.wait_for(party, Reason::Signal, wait);
+            }
+        }
+        self.outcomes(Some(condition), load).holds
     }
 
     fn assigners_of(&mut self, var: VarId) -> Vec<(&'a Event, &'a Formula)> {

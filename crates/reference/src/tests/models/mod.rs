@@ -12,6 +12,7 @@ mod routes;
 mod services;
 pub mod shops;
 pub mod stores;
+pub mod tours;
 pub mod wards;
 pub mod wide;
 
