@@ -53,8 +53,29 @@ pub struct Fleet {
     pub capacity: u32,
     /// Whether a vehicle that falls idle goes home.
     pub returns: bool,
+    /// Its milk run. It then `returns`, has no `pick`, and shares no route. Its routes have neither
+    /// `stays` nor `via`.
+    pub round: Option<Round>,
     pub shift: Option<ElementId>,
     pub battery: Option<Battery>,
+}
+
+/// The fixed way of a milk run.
+#[derive(Clone, Debug, Serialize)]
+pub struct Round {
+    /// Two or more nodes, of which the first is the home of all vehicles. None follows itself, and
+    /// the last is not the first.
+    pub nodes: Vec<ElementId>,
+    /// The period of its timetable, which is above 0.
+    pub every: Option<Time>,
+}
+
+impl Round {
+    /// Each node with the one that follows it. The last leg leads home.
+    pub fn legs(&self) -> impl Iterator<Item = (ElementId, ElementId)> {
+        let nodes = self.nodes.iter().copied();
+        nodes.clone().zip(nodes.cycle().skip(1))
+    }
 }
 
 /// How the vehicles of a fleet move, without a load and with one.

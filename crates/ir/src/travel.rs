@@ -228,6 +228,11 @@ impl SpeedProfile {
         self.phases.iter().sum()
     }
 
+    /// The time after which it brakes.
+    pub fn seconds_to_braking(&self) -> f64 {
+        self.phases[0] + self.phases[1]
+    }
+
     pub fn metres_after(&self, mut seconds: f64) -> f64 {
         let speeds = [
             (self.entry, self.top),

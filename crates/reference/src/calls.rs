@@ -130,7 +130,7 @@ impl<'m> World<'m> {
     }
 
     /// The places of the calls that a fleet could take on: by priority, and then the oldest first.
-    fn open_calls(&self, fleet: ElementId) -> Vec<usize> {
+    pub(super) fn open_calls(&self, fleet: ElementId) -> Vec<usize> {
         let is_open = |place: &usize| {
             let call = &self.calls[*place];
             call.by.is_none() && self.trip(call).1.by.contains(&fleet)
@@ -222,13 +222,16 @@ impl<'m> World<'m> {
     pub(super) fn send_vehicle(&mut self) -> bool {
         self.elements().any(|(id, kind)| {
             matches!(kind, Kind::Vehicle(_))
-                && (self.answer_call(id) || self.tend_chargers(id) || self.send_home(id))
+                && (self.begin_round(id)
+                    || self.answer_call(id)
+                    || self.tend_chargers(id)
+                    || self.send_home(id))
         })
     }
 
     /// In the turn of the first fleet of a team, one of them answers a call.
     fn answer_call(&mut self, id: ElementId) -> bool {
-        if self.calls.iter().all(|call| call.by.is_some()) {
+        if self.round(id).is_some() || self.calls.iter().all(|call| call.by.is_some()) {
             return false;
         }
         let team = self.team_of(id);

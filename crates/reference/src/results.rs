@@ -279,6 +279,10 @@ impl World<'_> {
                 &["trips", "distance.empty", "distance.loaded"],
                 &["wait.mean", "wait.max", "calls.mean", "calls.max"],
                 fleet.battery.as_ref().map_or(&[][..], |_| &OF_BATTERIES),
+                match fleet.round {
+                    Some(_) => &["rounds", "round_time.mean", "round_time.max", "left_behind"],
+                    None => &[],
+                },
             ]
             .concat(),
             Some(Kind::Node { capacity }) => road(capacity),
@@ -332,7 +336,7 @@ impl World<'_> {
             (
                 _,
                 "done" | "created" | "dropped" | "setups" | "preemptions" | "trips" | "charges"
-                | "count",
+                | "rounds" | "left_behind" | "count",
             ) => Some(count(path)),
             _ => path
                 .split_once('.')

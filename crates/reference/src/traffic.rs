@@ -55,17 +55,19 @@ impl<'m> World<'m> {
             > 1;
         let is_on_way =
             |path: &Path| !path.one_way && path.through[1..path.through.len() - 1].contains(&id);
-        let is_home_or_charger = |(_, kind): (ElementId, &Kind)| {
+        let is_stop_of_fleet = |(_, kind): (ElementId, &Kind)| {
             let Kind::Vehicle(fleet) = kind else {
                 return false;
             };
-            fleet.homes.contains(&id) || fleet.chargers().contains(&id)
+            fleet.homes.contains(&id)
+                || fleet.chargers().contains(&id)
+                || fleet.round.iter().any(|round| round.nodes.contains(&id))
         };
         let mut trips = self.model.routes.iter().flat_map(|route| &route.carriage);
         !self.paths().any(is_on_way)
             || node.capacity.is_some()
             || is_shared
-            || self.elements().any(is_home_or_charger)
+            || self.elements().any(is_stop_of_fleet)
             || trips.any(|trip| trip.from.nodes().contains(&id) || trip.to.nodes().contains(&id))
     }
 

@@ -74,6 +74,11 @@ pub enum Usage {
     StopWasAwaited,
     TourTurnsInLane,
 
+    RoundPassesNode,
+    RoundIsLate,
+    LoadIsLeftBehind,
+    LoadRidesPastHome,
+
     NoFreeSlotFits,
     PutPassesFirstSlot,
     VehicleGoesToSlot,

@@ -7,6 +7,7 @@ use super::battery::whole_millimetres;
 use super::calls::{Berth, Call};
 use super::crane::Travel;
 use super::formulas::whole_ticks;
+use super::round::Lap;
 use super::station::UnitId;
 use super::tour::Visit;
 use super::traffic::Place;
@@ -44,6 +45,7 @@ pub struct Vehicle {
     pub previous: Option<ElementId>,
     /// What is left of its tour.
     pub tour: Vec<Visit>,
+    pub lap: Lap,
 }
 
 /// What a vehicle is doing.
@@ -149,18 +151,23 @@ impl<'m> World<'m> {
                     travel: Travel::rest(goal.at),
                     previous: None,
                     tour: Vec::new(),
+                    lap: Lap::default(),
                 };
                 self.state_mut(id).vehicles.push(vehicle);
             }
         }
     }
 
-    /// The first call that this vehicle has taken on whose load is, or is not, aboard.
-    fn job(&self, unit: UnitId, is_aboard: bool) -> Option<Call> {
+    /// The first call that this vehicle has taken on whose load is, or is not, aboard. On a round, a load that is aboard
+    /// counts only at its own node.
+    pub(super) fn job(&self, unit: UnitId, is_aboard: bool) -> Option<Call> {
         let is_it = |call: &&Call| {
             call.by == Some(unit) && (self.load(call.load).at == Some(unit.0)) == is_aboard
         };
-        self.calls.iter().find(is_it).copied()
+        let is_due = |call: &&Call| {
+            !is_aboard || self.round(unit.0).is_none() || call.to.element == self.node_of(unit)
+        };
+        self.calls.iter().filter(is_it).find(is_due).copied()
     }
 
     /// Whether it would answer a call.
@@ -292,6 +299,7 @@ impl<'m> World<'m> {
     /// Sends a vehicle to `goal`, from the node at which it stands.
     pub(super) fn go(&mut self, unit: UnitId, purpose: Purpose, goal: u32) {
         let node = self.vehicle(unit).node;
+        let goal = self.goal_on_round(unit, purpose).unwrap_or(goal);
         let heading = self.next_on_tour(unit).unwrap_or(goal);
         let ways = self.ways_to(heading, unit.0, purpose == Purpose::Carry);
         let next = ways.segment(node);
@@ -345,6 +353,9 @@ impl<'m> World<'m> {
 
     pub(super) fn reach_goal(&mut self, unit: UnitId, purpose: Purpose) {
         match purpose {
+            Purpose::Fetch | Purpose::Carry if self.round(unit.0).is_some() => {
+                self.unload_on_round(unit)
+            }
             Purpose::Fetch => self.load_next(unit),
             Purpose::Carry if !self.vehicle(unit).tour.is_empty() => self.reach_stop(unit),
             Purpose::Carry => self.unload_next(unit),
@@ -354,41 +365,6 @@ impl<'m> World<'m> {
             }
             Purpose::Home => self.set_task(unit, Task::Idle, Time::ZERO),
         }
-    }
-
-    pub(super) fn load_next(&mut self, unit: UnitId) {
-        self.top_up(unit);
-        let Some(call) = self.job(unit, false) else {
-            self.plan_tour(unit);
-            return self.set_out(unit, Purpose::Carry, self.job(unit, true).unwrap().to);
-        };
-        self.observe(Some(unit.0), "wait", (self.now - call.made).seconds());
-        for other in self.calls.iter_mut().filter(|it| it.load == call.load) {
-            other.is_waiting = false;
-        }
-        self.bind_slot_at_end(unit.0, self.trip(&call).0.from, call.load, false);
-        let load_time = &self.fleet(unit.0).load_time;
-        let time = if call.is_attended {
-            Time::ZERO
-        } else {
-            self.time(unit.0, "load_time", load_time, Some(call.load))
-        };
-        self.set_task(unit, Task::Loading, time);
-    }
-
-    fn unload_next(&mut self, unit: UnitId) {
-        let Some(call) = self.job(unit, true) else {
-            self.count(Some(unit.0), "trips");
-            return self.end_job(unit);
-        };
-        self.bind_slot_at_end(unit.0, self.trip(&call).0.to, call.load, true);
-        let unload_time = &self.fleet(unit.0).unload_time;
-        let time = if self.trip(&call).1.stays {
-            Time::ZERO
-        } else {
-            self.time(unit.0, "unload_time", unload_time, Some(call.load))
-        };
-        self.set_task(unit, Task::Unloading, time);
     }
 
     pub(super) fn speed_on(&self, unit: UnitId, segment: u32, purpose: Purpose) -> f64 {

@@ -38,7 +38,7 @@ const EVERY_KIND: &str = "
     tally tally { on: sink.enter, value: load.age, by: \"key\" }
     for i in 0..2 { node node[i] { at: (i * 1 m, 0) } }
     path path { through: node, capacity: 1 }
-    vehicle vehicle { home: node[0], speed: 1 m/s, range: 1 km, charger: node, charge_time: 1 s, charge_below: 100 % }
+    vehicle vehicle { home: node[0], speed: 1 m/s, round: node, range: 1 km, charger: node, charge_time: 1 s, charge_below: 100 % }
     zone zone { of: path }
     source -> buffer -> rack -> gate -> station -> combiner -> separator -> belt
     extra -> combiner

@@ -38,6 +38,7 @@ mod ranking;
 mod refusals;
 mod resources;
 mod rosters;
+mod rounds;
 mod routes;
 mod rules;
 mod sensors;

@@ -6,7 +6,7 @@ pub(crate) mod tours;
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
-use diorama_ir::{Carriage, ElementId, Fleet, Kind, Network, Resource, Route, Terminal};
+use diorama_ir::{Carriage, Element, ElementId, Fleet, Kind, Network, Resource, Route, Terminal};
 use foldhash::HashMap;
 use indexmap::IndexSet;
 use petgraph::algo::{has_path_connecting, kosaraju_scc};
@@ -42,6 +42,7 @@ pub(crate) fn impossible_journeys(graph: &FlowGraph, reach: &mut Reachability) -
         }
     }
     for (id, element) in graph.elements() {
+        found.extend(connectivity.check_round(element));
         let (needs, sites) = if let Kind::Station(station) = &element.kind {
             (vec![&station.needs, &station.setup_needs], vec![id])
         } else if let Kind::Breakdown(breakdown) = &element.kind {
@@ -60,7 +61,7 @@ pub(crate) fn impossible_journeys(graph: &FlowGraph, reach: &mut Reachability) -
     if !found.iter().any(Diagnostic::is_error) {
         found.extend(homes::check_vehicles_with_length(
             graph,
-            &connectivity.network,
+            connectivity.network,
         ));
     }
     found
@@ -168,6 +169,10 @@ impl<'l, 'm> Connectivity<'l, 'm> {
         let Kind::Vehicle(fleet) = graph.kind(by) else {
             return None;
         };
+        // Its stops are those of its round, which is checked as a whole.
+        if fleet.round.is_some() {
+            return distances::far_slot(&graph.model.elements, route);
+        }
         if fleet.crane().is_some() {
             return check_reach(graph, route, carriage, by, *fleet.homes.first()?);
         }
@@ -244,6 +249,23 @@ impl<'l, 'm> Connectivity<'l, 'm> {
             ));
         }
         None
+    }
+
+    /// The error if a fleet has a round, and cannot drive some leg of it.
+    fn check_round(&mut self, element: &Element) -> Option<Diagnostic> {
+        let Kind::Vehicle(fleet) = &element.kind else {
+            return None;
+        };
+        let mut legs = fleet.round.as_ref()?.legs();
+        let (start, end) = legs.find(|(start, end)| !self.has_path(*start, *end))?;
+        let [start, end] = [start, end].map(|node| &self.graph.element(node).name);
+        let message = format!(
+            "`{}` cannot get from `{start}` to `{end}` on its round",
+            element.name
+        );
+        let error = Diagnostic::error(Code::Unreachable, message)
+            .label(element.span, format!("`{end}` cannot be reached"));
+        Some(error.help(JOIN_HELP))
     }
 
     /// The message if a resource that walks cannot get to `site`, or only to a node far from it.

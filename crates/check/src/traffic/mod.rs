@@ -9,6 +9,7 @@ mod arrivals;
 mod duty;
 mod equations;
 mod resources;
+mod rounds;
 mod shares;
 mod solver;
 mod stops;
@@ -91,6 +92,8 @@ fn remedy(kind: &Kind) -> &'static str {
         "raise its `speed` or shorten its pitch"
     } else if let Kind::Resource(_) = kind {
         "raise its `count` or shorten the time for which it is needed"
+    } else if matches!(kind, Kind::Vehicle(fleet) if fleet.round.is_some()) {
+        "raise its `capacity`, or let it make more rounds"
     } else if let Kind::Vehicle(_) = kind {
         "raise its `count` or `speed`"
     } else {

@@ -46,6 +46,8 @@ pub struct Traffic<'l, 'm> {
     pub(super) resource_work: IndexMap<ElementId, ResourceWork>,
     /// The work that is asked of each fleet.
     carried: IndexMap<ElementId, Demand>,
+    /// For each fleet with a round, the loads per second on each of its legs.
+    pub(super) round_flows: HashMap<ElementId, Vec<f64>>,
     /// Whether some station's needs are not in `resource_work`.
     pub(super) has_unknown_needs: bool,
 }
@@ -65,6 +67,7 @@ impl<'l, 'm> Traffic<'l, 'm> {
             demands: vec![None; count],
             resource_work: IndexMap::new(),
             carried: IndexMap::new(),
+            round_flows: HashMap::default(),
             has_unknown_needs: false,
         };
         for component in graph.components(|_| true) {
@@ -75,8 +78,10 @@ impl<'l, 'm> Traffic<'l, 'm> {
             }
         }
         traffic.demand_resources();
-        for (fleet, demand) in &traffic.carried {
-            traffic.demands[fleet.index()] = Some(*demand);
+        for (fleet, mut demand) in std::mem::take(&mut traffic.carried) {
+            let share = traffic.share_with_rounds(fleet, demand.load.share);
+            demand.load.share = share.unwrap_or(demand.load.share);
+            traffic.demands[fleet.index()] = Some(demand);
         }
         traffic.demands
     }
@@ -299,6 +304,7 @@ impl<'l, 'm> Traffic<'l, 'm> {
         let demand = self.carried.entry(fleet).or_insert(nothing);
         demand.load.share += share;
         demand.rate += rate;
+        self.add_round_flow(route, fleet, class, rate);
         Some(())
     }
 }

@@ -58,6 +58,8 @@ impl<'m> Traffic<'_, 'm> {
         let goal = place(&carriage.to, route.to);
         let tour = self.least_tour(route, fleet, class, [start, goal]);
         let driving = match (start.zip(goal), &fleet.drive) {
+            // The loads of all routes share the driving of a round.
+            _ if fleet.round.is_some() => 0.0,
             (_, Drive::Paths { loaded, .. }) if let Some(tour) = &tour => {
                 tour.metres / loaded.speed
             }

@@ -535,6 +535,17 @@ pub(super) const FLEET: &[ResultSpec] = &[
         "The time from a load's call to the start of its loading.",
     ),
     group("calls", LEVEL, "How many loads waited for that."),
+    value("rounds", Count, "With a `round`: how many were completed."),
+    group(
+        "round_time",
+        MEAN_AND_LONGEST,
+        "With a `round`: the time from the start of loading at home to the end of unloading there.",
+    ),
+    value(
+        "left_behind",
+        Count,
+        "With a `round`: the loads that a full vehicle left waiting, each counted at each pass.",
+    ),
     group(
         "charge",
         CHARGE,
@@ -547,7 +558,7 @@ pub(super) const FLEET: &[ResultSpec] = &[
     ),
     group(
         "charger_wait",
-        CHARGER_WAIT,
+        MEAN_AND_LONGEST,
         "With a `range`: how long a vehicle that had to charge waited for a place.",
     ),
 ];
@@ -562,7 +573,8 @@ const CHARGE: &[ResultSpec] = &[
     .pooled(Least),
 ];
 
-const CHARGER_WAIT: &[ResultSpec] = &[
+/// The statistics of a time whose distribution is not kept.
+const MEAN_AND_LONGEST: &[ResultSpec] = &[
     value("mean", Time, "The mean."),
     value("max", Time, "The longest, in any replication.").pooled(Greatest),
 ];

@@ -2,7 +2,7 @@
 
 use diorama_base::units::Dimension;
 
-use super::field::{DISTANCE, SIZE, TIME_SPAN, UNLIMITED};
+use super::field::{DISTANCE, PERIOD, SIZE, TIME_SPAN, UNLIMITED};
 use super::{Absent::*, Accepts, Bounds::*, FieldSpec, Kind, Kinds, Timing::*};
 
 const NODES: Accepts = Accepts::Elements(Kinds::only(Kind::Node));
@@ -79,6 +79,11 @@ fields! { FIELDS:
     CAPACITY "capacity": Accepts::Count(Positive), Fixed, Number(1.0), "2";
     /// Whether one that falls idle goes home. It takes calls on the way.
     RETURNS "returns": Accepts::Bool, Fixed, Bool(false), "true";
+    /// The nodes of a milk run, from their `home` on. They drive these in order and back home, and stop where there are loads
+    /// to set down or to take.
+    ROUND "round": NODES, Fixed, Nothing, "[dock, aisle, store]";
+    /// The time from the start of one `round` to that of the next. Without it, one begins whenever a load waits or rides.
+    EVERY "every": PERIOD, Fixed, Nothing, "10 min";
     /// How far one drives on a full charge.
     RANGE "range": SIZE, Fixed, Nothing, "8 km";
     /// How long a full charge lasts on shift with no driving. That use comes on top of the use by the metre.

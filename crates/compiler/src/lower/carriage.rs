@@ -12,7 +12,7 @@ use foldhash::HashMap;
 use indexmap::IndexSet;
 
 use super::fields::Fields;
-use super::{rank, tour};
+use super::{rank, round, tour};
 use crate::catalog::route::{BY, FROM, PRIORITY, STAYS, TO};
 use crate::catalog::{FieldSpec, Kind, Kinds};
 use crate::eval::diagnostics::ErrorReported;
@@ -158,6 +158,8 @@ impl<'m> Carriages<'m> {
                 .iter()
                 .any(|end| self.elements[end.index()].rack().is_some()),
         };
+        tour::check_carriage(fields, &carriage, self.elements)?;
+        round::check_carriage(fields, &carriage, route, self.elements)?;
         let nodes = [carriage.from.node(), carriage.to.node()];
         let mut outcome = Ok(carriage);
         for ((field, element, written), node) in ends.into_iter().zip(nodes) {

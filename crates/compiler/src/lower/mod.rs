@@ -26,6 +26,7 @@ pub(crate) mod rack;
 mod rank;
 mod resource;
 mod roster;
+mod round;
 mod route;
 mod run;
 pub mod samples;

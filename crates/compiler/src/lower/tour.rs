@@ -1,6 +1,6 @@
 //! Lowers the `via` and the `tour` of a route.
 
-use diorama_ir::{TourRule, Via};
+use diorama_ir::{self as ir, Carriage, TourRule, Via};
 
 use super::fields::Fields;
 use crate::catalog::route::{TOUR, VIA};
@@ -53,4 +53,25 @@ pub fn via(fields: &mut Fields, is_for_cranes: bool) -> Result<Option<Via>, Erro
         base: fields.base()?,
         stop: fields.ev.stop_local(),
     }))
+}
+
+/// Refuses a tour by vehicles with a `length`.
+pub fn check_carriage(
+    fields: &mut Fields,
+    carriage: &Carriage,
+    elements: &[ir::Element],
+) -> Result<(), ErrorReported> {
+    let mut fleets = carriage.by.iter().map(|id| &elements[id.index()]);
+    let has_length = |element: &&ir::Element| matches!(&element.kind, ir::Kind::Vehicle(fleet) if fleet.length.is_some());
+    if carriage.via.is_some()
+        && let Some(fleet) = fleets.find(has_length)
+    {
+        let message = format!(
+            "`{}` has a `length`, so it books its way to one stop and home, and makes no tours",
+            fleet.name
+        );
+        let help = "remove `length`, and limit the traffic with the `capacity` of paths or zones";
+        return Err(fields.refuse(VIA, message, help));
+    }
+    Ok(())
 }

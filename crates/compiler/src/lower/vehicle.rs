@@ -3,7 +3,7 @@
 use diorama_ir as ir;
 
 use super::fields::{Fields, MAX_COUNT};
-use super::{rank, travel};
+use super::{rank, round, travel};
 use crate::catalog::element::SHIFT;
 use crate::catalog::vehicle::*;
 use crate::eval::diagnostics::ErrorReported;
@@ -76,6 +76,7 @@ pub fn fleet(fields: &mut Fields) -> Result<ir::Fleet, ErrorReported> {
         let message = "a vehicle with a `length` always returns home, where it is in nobody's way";
         return Err(fields.refuse(RETURNS, message, "remove `returns`"));
     }
+    let round = round::round(fields, &homes, length.is_some())?;
     let load_time = fields.formula(LOAD_TIME)?;
     let unload_time = fields.formula(UNLOAD_TIME)?;
     let slot = [&load_time, &unload_time]
@@ -95,7 +96,8 @@ pub fn fleet(fields: &mut Fields) -> Result<ir::Fleet, ErrorReported> {
         stop_time: fields.optional(STOP_TIME)?,
         stop_when: fields.optional(STOP_WHEN)?,
         capacity: fields.count(CAPACITY, MAX_COUNT)?,
-        returns: returns || length.is_some(),
+        returns: returns || length.is_some() || round.is_some(),
+        round,
         shift: fields.element(SHIFT),
         battery: battery(fields)?,
     })
@@ -107,9 +109,11 @@ fn check_crane(fields: &mut Fields, count: usize) -> Result<(), ErrorReported> {
         let help = "declare one for each aisle, as in `for i in 0..3 { vehicle crane[i] { … } }`";
         return Err(fields.refuse(COUNT, "a crane is a single vehicle", help));
     }
-    match [ROUTING, LENGTH, TURN_RATE, RANGE, STOP_TIME, STOP_WHEN]
-        .into_iter()
-        .find(|field| fields.has(field))
+    match [
+        ROUTING, LENGTH, TURN_RATE, RANGE, STOP_TIME, STOP_WHEN, ROUND,
+    ]
+    .into_iter()
+    .find(|field| fields.has(field))
     {
         Some(field) => {
             let message = format!("a crane has no `{}`", field.name);

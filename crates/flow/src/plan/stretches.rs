@@ -95,6 +95,7 @@ fn nodes_that_matter(model: &Model, network: &Network) -> Vec<bool> {
         } else if let Kind::Vehicle(fleet) = &element.kind {
             stops.extend(&fleet.homes);
             stops.extend(fleet.chargers());
+            stops.extend(fleet.round.iter().flat_map(|round| &round.nodes));
         }
     }
     let carriages = model.routes.iter().flat_map(|route| &route.carriage);

@@ -270,6 +270,19 @@ fn on_pick_tours() {
 }
 
 #[test]
+fn on_milk_runs() {
+    let census = compare_wide(tours::milk_run, 40);
+    census.falls_short_in_at_most(10);
+    let rules = [
+        RoundPassesNode,
+        RoundIsLate,
+        LoadIsLeftBehind,
+        LoadRidesPastHome,
+    ];
+    census.uses(10, &rules);
+}
+
+#[test]
 fn on_cranes() {
     let census = compare_wide(depots::cranes, 40);
     census.falls_short_in_at_most(15);

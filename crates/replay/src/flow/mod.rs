@@ -13,6 +13,7 @@ mod piles;
 mod scene_builder;
 mod smoother;
 mod stance;
+mod trains;
 mod trays;
 mod vehicles;
 

@@ -16,6 +16,7 @@ use super::mesh_builder::MeshBuilder;
 use super::scene_builder::{RUBBER, SceneBuilder, color_or};
 use super::smoother::{GlideTiming, Smoother};
 use super::stance::Stance;
+use super::trains::{MAX_WAGONS, Train};
 use super::{Plant, Sample, state_of, units_by_element};
 use crate::layout::Stacking;
 use crate::{State, StepSeries};
@@ -52,6 +53,8 @@ struct Fleet {
     mast: Option<Mast>,
     /// Whether they have a `turn_rate`.
     turns: bool,
+    /// How many wagons each vehicle pulls. With any, those carry the loads.
+    wagons: u32,
 }
 
 /// What has been recorded of one vehicle.
@@ -64,6 +67,7 @@ struct Vehicle {
     parking: Option<Parking>,
     /// Whether the engine turns it bit by bit, as it does with a `turn_rate` after the first move.
     turns_by_itself: bool,
+    train: Option<Train>,
 }
 
 /// Where a vehicle stands at a node.
@@ -80,7 +84,12 @@ impl<'p> VehicleRecorder<'p> {
         for (id, element) in plant.elements() {
             if let Kind::Vehicle(fleet) = &element.kind {
                 let load = plant.layout.largest_load(id);
-                let cargo = Stacking::new(fleet.capacity, load, 0.05, DVec3::new(1.8, 1.0, 1.2));
+                let wagons = match fleet.round {
+                    Some(_) if fleet.capacity > 1 => fleet.capacity.min(MAX_WAGONS),
+                    _ => 0,
+                };
+                let on_each = fleet.capacity.div_ceil(wagons.max(1));
+                let cargo = Stacking::new(on_each, load, 0.05, DVec3::new(1.8, 1.0, 1.2));
                 let fitting = (cargo.size() + 0.2).max(DVec2::new(1.1, 0.75));
                 let fleet = Fleet {
                     cargo,
@@ -95,6 +104,7 @@ impl<'p> VehicleRecorder<'p> {
                     turns: fleet
                         .pace(false)
                         .is_some_and(|pace| pace.turn_rate.is_some()),
+                    wagons,
                 };
                 fleets.insert(id, fleet);
             }
@@ -174,6 +184,7 @@ impl<'p> VehicleRecorder<'p> {
             forward: stance.forward,
             parking,
             turns_by_itself: fleet.turns && parking.is_none(),
+            train: (fleet.wagons > 0).then(|| Train::new(fleet.wagons, fleet.size, stance, sample)),
         });
     }
 
@@ -187,8 +198,12 @@ impl<'p> VehicleRecorder<'p> {
     ) -> Option<Stance> {
         let fleet = self.fleets.get(&fleet)?;
         let vehicle = fleet.vehicles.get(number as usize)?;
+        let (carrier, slot) = match &vehicle.train {
+            Some(train) => train.wagon_of(slot)?,
+            None => (vehicle.smoother.shown, slot),
+        };
         let point = fleet.cargo.position(slot, height)? + DVec3::Z * BED_HEIGHT;
-        Some(Stance::on(&vehicle.smoother.shown.placement(), point))
+        Some(Stance::on(&carrier.placement(), point))
     }
 
     /// Draws each vehicle, and adds it to the scene with its track.
@@ -200,6 +215,9 @@ impl<'p> VehicleRecorder<'p> {
             let color = color_or(&self.plant.element(id).color, RUBBER);
             let has_several = fleet.vehicles.len() > 1;
             for (vehicle, number) in fleet.vehicles.into_iter().zip(0..) {
+                if let Some(train) = vehicle.train {
+                    train.finish(&vehicle.name, id, scene);
+                }
                 let index = scene.add(vehicle.name, Some(id), Placement::IDENTITY, body.clone());
                 let thing = &mut scene.things[index];
                 thing.member = has_several.then_some((id, number));
@@ -239,6 +257,9 @@ impl Vehicle {
         self.forward = stance.forward;
         self.parking = parking;
         self.smoother.show(stance, sample);
+        if let Some(train) = &mut self.train {
+            train.follow(self.smoother.shown, sample);
+        }
         sample.keys += u64::from(is_new_state);
     }
 }
@@ -266,12 +287,12 @@ fn parking_offset(rank: usize, state: State, size: DVec2) -> DVec3 {
 }
 
 /// Adds the bed of a vehicle of this size.
-fn bed(mesh: &mut MeshBuilder, size: DVec2) {
+pub(super) fn bed(mesh: &mut MeshBuilder, size: DVec2) {
     mesh.rounded_block(DVec3::Z * (BED_HEIGHT - 0.05), (size - 0.16).extend(0.05));
 }
 
 /// Adds the bumper and the wheels of a vehicle of this size.
-fn running_gear(mesh: &mut MeshBuilder, size: DVec2) {
+pub(super) fn running_gear(mesh: &mut MeshBuilder, size: DVec2) {
     let front = DVec3::new(size.x / 2.0, 0.0, 0.14);
     mesh.rounded_block(front, [0.12, 0.7 * size.y, 0.14]);
     let axle = DQuat::from_rotation_x(FRAC_PI_2);

@@ -337,3 +337,21 @@ fn a_picker_stands_at_its_stop_and_walks_back() {
         );
     }
 }
+
+#[test]
+fn a_milk_run_carries_its_loads_on_wagons() {
+    let recording = recorded(
+        "node a { at: (0, 0) m }; node b { at: (20, 0) m }; path aisle { through: [a, b] }
+        vehicle tugger { home: a, round: [a, b], capacity: 2, speed: 1 m/s }
+        source totes { arrivals: [0, 0] s, at: (0, -2) m }; sink out { at: (20, 2) m }
+        totes -> out { by: tugger }",
+    );
+    // A wagon is 1.1 m long, and has a coupling of 0.3 m.
+    for (number, x) in [(0, 8.6), (1, 7.2)] {
+        let wagon = recording.thing(&format!("tugger.wagon[{number}]"));
+        let at = wagon.placement.at(recording.frame(10.0)).position();
+        assert_near(at, [x, 0.0, 0.0]);
+        let load = recording.load(number + 1, 10.0).unwrap();
+        assert_near(load, [x, 0.0, 0.42 + 0.15]);
+    }
+}

@@ -215,6 +215,9 @@ pub const SECTIONS: &[Section] = &[
         &["vehicle"],
         &[
             plain("trips", "trips"),
+            optional("rounds", "rounds"),
+            optional("round time", "round_time.mean"),
+            optional("left behind", "left_behind"),
             UTILIZATION,
             plain("loaded", "loaded"),
             plain("empty", "empty"),

@@ -96,6 +96,7 @@ fn companions(kind: Kind, field: &str) -> &'static str {
         (Kind::Path, _) => "through: [dock, store]",
         (Kind::Zone, _) => "of: all",
         (Kind::Vehicle, "length") => "home: apart; speed: 1 m/s",
+        (Kind::Vehicle, "every") => "home: dock; speed: 1 m/s; round: [dock, store]",
         (Kind::Vehicle, _) => {
             "home: dock; speed: 1 m/s; range: 1 km; charger: dock; charge_time: 1 s"
         }

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_ir::{Carriage, ElementId, Kind, LoadId, Route, Terminal, Time};
 use foldhash::HashMap;
 use petgraph::unionfind::UnionFind;
@@ -37,9 +38,21 @@ pub struct FleetCalls {
     pub(super) open: BTreeMap<CallRank, Pickup>,
     /// Those of them that can share a vehicle, by where they go, if a vehicle takes several loads.
     by_trip: Option<BTreeSet<(Trip, CallRank)>>,
+    /// If the fleet has a round, the open calls at each of its nodes. The map is only looked up.
+    by_node: HashMap<u32, BTreeSet<CallRank>>,
     /// The loads whose loading has yet to start, also those that its vehicles have taken on.
     pub(super) count: TimeWeighted,
     pub(super) team: Option<usize>,
+}
+
+impl FleetCalls {
+    /// The open calls at a node of the fleet's round, the next first.
+    pub(super) fn at_node(&self, node: u32) -> impl ExactSizeIterator<Item = &CallRank> {
+        self.by_node
+            .get(&node)
+            .map(BTreeSet::iter)
+            .unwrap_or_default()
+    }
 }
 
 /// The calls by one route.
@@ -196,8 +209,11 @@ impl<'a> Board<'a> {
                 board.places.resize(id.index(), 0);
                 board.places.push(ids.len() as u32);
                 ids.push(id);
+                let stops = fleet.round.iter().flat_map(|round| &round.nodes);
+                let stops = stops.map(|node| (plan.roads.network.number(*node), BTreeSet::new()));
                 board.fleets.push(FleetCalls {
-                    by_trip: (fleet.capacity > 1).then(BTreeSet::new),
+                    by_trip: (fleet.capacity > 1 && fleet.round.is_none()).then(BTreeSet::new),
+                    by_node: stops.collect(),
                     ..FleetCalls::default()
                 });
             }
@@ -418,7 +434,29 @@ pub fn post(pickup: Pickup, rank: CallRank, world: &mut World) {
         {
             by_trip.insert((trip, rank.clone()));
         }
+        if !calls.by_node.is_empty() {
+            post_on_round(fleet, &pickup, rank.clone(), world);
+        }
     }
+}
+
+/// Lists a call under its node, for a fleet with a round. An end that is not in the round halts the run.
+fn post_on_round(fleet: ElementId, pickup: &Pickup, rank: CallRank, world: &mut World) {
+    let plan = world.plan;
+    let by_node = &mut world.board.of_mut(fleet).by_node;
+    let mut ends = [pickup.from, pickup.to].into_iter();
+    if let Some(end) = ends.find(|end| !by_node.contains_key(&end.node())) {
+        let [node, fleet] = [end.element(plan), fleet].map(|id| &plan.element(id).name);
+        let message = format!("`{node}` is not in the `round` of `{fleet}`");
+        let error = Diagnostic::error(Code::Unreachable, message).label(
+            plan.link(pickup.route).route.span,
+            "a load is to go by this route",
+        );
+        return world
+            .kernel
+            .halt(error.help("add it there, or send such loads another way"));
+    }
+    by_node.entry(pickup.from.node()).or_default().insert(rank);
 }
 
 /// Takes a call off the board for the fleet that answers it, and gives the load that it is for.
@@ -432,6 +470,9 @@ pub(super) fn answer(fleet: ElementId, rank: &CallRank, world: &mut World) -> Op
             && let Some(trip) = pickup.trip(plan)
         {
             by_trip.remove(&(trip, rank.clone()));
+        }
+        if let Some(at_node) = calls.by_node.get_mut(&pickup.from.node()) {
+            at_node.remove(rank);
         }
         if called != fleet {
             calls.count.lower(world.kernel.now);

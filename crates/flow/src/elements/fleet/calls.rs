@@ -34,7 +34,7 @@ impl Fleet<'_> {
         }
     }
 
-    fn take_on(&mut self, number: u32, rank: &CallRank, world: &mut World) {
+    pub(super) fn take_on(&mut self, number: u32, rank: &CallRank, world: &mut World) {
         if let Some(pickup) = board::answer(self.id, rank, world) {
             self.add_job(number, pickup, world);
         }
@@ -63,7 +63,11 @@ impl Fleet<'_> {
     /// Sends a vehicle to a call, unless its team does that. With none to send, those that have
     /// nothing to do head for a charger or for home.
     pub(super) fn dispatch(&mut self, world: &mut World) {
-        if self.team.is_none()
+        if self.rounds.is_some() {
+            if self.begin_round(world) {
+                return self.ask_for_dispatch(world);
+            }
+        } else if self.team.is_none()
             && let Some(bid) = self.choose(world)
         {
             return self.accept(bid, world);

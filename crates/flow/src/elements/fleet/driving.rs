@@ -126,7 +126,8 @@ impl Fleet<'_> {
             if !vehicle.is_between_nodes() {
                 continue;
             }
-            let mut metres = vehicle.metres_into_section(world.kernel.now) + PASSING_MARGIN;
+            let driven = vehicle.metres_into_section(world.kernel.now);
+            let mut metres = vehicle.metres_before_section + driven + PASSING_MARGIN;
             for index in section.inner() {
                 let step = vehicle.journey.inner_steps[index];
                 metres -= segments[step.segment as usize].metres;
@@ -147,6 +148,9 @@ impl Fleet<'_> {
         let Some(need) = vehicle.journey.first_need(vehicle.node, world) else {
             if vehicle.tour.is_some() {
                 return self.continue_tour(number, world);
+            }
+            if self.is_on_round(errand) {
+                return self.reach_on_round(number, world);
             }
             let goal = Berth::Node(vehicle.node);
             self.note_end_of_trip(number, TraceEvent::Arrive, goal, world);
@@ -273,6 +277,9 @@ impl Fleet<'_> {
                 time = look;
             }
         }
+        if self.is_on_round(errand) && !runs_flat {
+            time = self.time_to_look_ahead(number, time);
+        }
         self.set_task(number, Task::Driving(errand), Some(time), world);
     }
 
@@ -283,7 +290,10 @@ impl Fleet<'_> {
         }
         let vehicle = &mut self.vehicles[number as usize];
         if vehicle.after_look.is_some() {
-            return self.set_task(number, Task::Looking, None, world);
+            return match errand {
+                Errand::Home => self.set_task(number, Task::Looking, None, world),
+                _ => self.look_ahead(number, errand, world),
+            };
         }
         let Some(section) = vehicle.journey.sections.last() else {
             return self.end_travel(number, errand, world);

@@ -47,10 +47,9 @@ impl<'a> Liveness<'a> for Fleet<'a> {
         false
     }
 
-    fn is_working(&self, _: &World) -> bool {
-        self.vehicles
-            .iter()
-            .any(|vehicle| vehicle.work.is_running())
+    fn is_working(&self, world: &World) -> bool {
+        let mut vehicles = self.vehicles.iter();
+        vehicles.any(|vehicle| vehicle.work.is_running()) && !self.goes_round_in_vain(world)
     }
 
     fn uncreated_loads(&self, _: &World) -> u32 {
@@ -110,7 +109,11 @@ impl Fleet<'_> {
         let vehicle = &self.vehicles[number as usize];
         let has_work = !world.board.of(self.id).open.is_empty() || self.dispatch_timer.is_set();
         match vehicle.task {
-            Task::Idle if !has_work && !self.may_go_to_charge(number, world.kernel.now) => {
+            Task::Idle
+                if !has_work
+                    && !self.will_begin_round(number)
+                    && !self.may_go_to_charge(number, world.kernel.now) =>
+            {
                 Some(Standstill::Idle)
             }
             Task::AwaitingCharger
@@ -139,7 +142,8 @@ impl Fleet<'_> {
                 need,
                 since,
             } if !traffic.has_met(need, (self.id, number)) => {
-                let is_on_call = errand == Errand::Home && vehicle.queues_at_node();
+                let is_on_call =
+                    errand == Errand::Home && vehicle.queues_at_node() && self.rounds.is_none();
                 (!(is_on_call && has_work)).then_some(Standstill::Queuing {
                     need,
                     since,

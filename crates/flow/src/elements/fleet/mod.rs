@@ -10,6 +10,7 @@ mod crane;
 mod crowding;
 mod driving;
 mod gauge;
+mod handling;
 mod homing;
 mod journey;
 mod liveness;
@@ -17,6 +18,7 @@ mod observe;
 mod on_call;
 mod passes;
 mod piloting;
+mod round;
 mod stopping;
 pub mod timetable;
 mod tour;
@@ -33,6 +35,7 @@ use self::batteries::{Batteries, first_charges};
 use self::choice::Picker;
 use self::crane::Hoist;
 use self::on_call::OnCall;
+use self::round::Rounds;
 use self::stopping::Stopping;
 use self::timetable::Driver;
 use self::tour::NearestNodes;
@@ -62,6 +65,8 @@ const GAUGE: u32 = 1 << 29;
 const TEAM_SLOT: u32 = 0;
 /// That at which a fleet dispatches by itself.
 const OWN_SLOT: u32 = 1;
+/// That at which the next round of its timetable is due.
+const ROUND_SLOT: u32 = 2;
 
 /// Vehicles of one kind, which answer the calls on the [board](board::Board).
 pub struct Fleet<'a> {
@@ -89,6 +94,8 @@ pub struct Fleet<'a> {
     /// What it does at the stops of tours, if it does more than come to rest.
     stopping: Option<Box<Stopping<'a>>>,
     nearest_nodes: NearestNodes,
+    /// Its milk run, if it has one.
+    rounds: Option<Box<Rounds>>,
     activity: ActiveUnits,
     /// The vehicles that are active, and not held up by others.
     busy: TimeWeighted,
@@ -217,6 +224,7 @@ impl<'a> Declared<'a> for Fleet<'a> {
             unload_time: BoundFormula::of(id, "unload_time", &spec.unload_time, &world.kernel),
             stopping: Stopping::of(id, spec, &world.kernel).map(Box::new),
             nearest_nodes: NearestNodes::default(),
+            rounds: Rounds::of(id, spec, world.plan).map(Box::new),
             activity: ActiveUnits::inactive(count),
             busy: TimeWeighted::default(),
             wait: Durations::of(world.plan.model, id, "wait"),
@@ -233,6 +241,9 @@ impl<'a> Behavior<'a> for Fleet<'a> {
             }
         }
         self.watch_stops(world);
+        if self.rounds.is_some() {
+            self.ask_for_dispatch(world);
+        }
     }
 
     fn on_event(&mut self, event: EventKey, world: &mut World<'a, '_>) -> Option<FollowUp> {
@@ -240,6 +251,8 @@ impl<'a> Behavior<'a> for Fleet<'a> {
         if event.phase() == Phase::GRANT && event.slot() == TEAM_SLOT {
             let is_due = world.board.team_timer_fires(self.team?, &mut world.kernel);
             return is_due.then_some(FollowUp::AnswerSharedCall);
+        } else if event.phase() == Phase::GRANT && event.slot() == ROUND_SLOT {
+            self.ask_for_dispatch(world);
         } else if event.phase() == Phase::GRANT {
             if self
                 .dispatch_timer
@@ -375,61 +388,6 @@ impl Fleet<'_> {
             Errand::Home => self.set_task(number, Task::Idle, None, world),
             Errand::Withdraw => self.set_task(number, Task::AwaitingCharger, None, world),
         }
-    }
-
-    fn load_next(&mut self, number: u32, world: &mut World) {
-        self.top_up(number, world);
-        let vehicle = &self.vehicles[number as usize];
-        if let Some(job) = vehicle.jobs.get(vehicle.aboard) {
-            let now = world.kernel.now;
-            self.wait.record(now - job.called);
-            world.board.of_mut(self.id).count.lower(now);
-            let time = if job.is_attended {
-                Time::ZERO
-            } else {
-                self.bind_slot(job, false, world);
-                self.load_time.time(job.load, &mut world.kernel)
-            };
-            self.set_task(number, Task::Loading, Some(time), world);
-        } else if vehicle.jobs.iter().any(|job| job.has_via) {
-            self.begin_tour(number, world);
-        } else if let Some(job) = vehicle.jobs.front() {
-            self.start_trip(number, Errand::Carry, job.to, world);
-        }
-    }
-
-    /// Takes aboard the load that its sender has just released.
-    pub fn stow(&mut self, number: u32, world: &mut World) {
-        let vehicle = &mut self.vehicles[number as usize];
-        world.enter(self.id, vehicle.jobs[vehicle.aboard].load);
-        vehicle.aboard += 1;
-        self.load_next(number, world);
-    }
-
-    /// Gives `slot` its value for a job's loading or unloading, if the time of either reads it.
-    #[inline]
-    fn bind_slot(&self, job: &Pickup, is_unloading: bool, world: &mut World) {
-        if let Some(local) = self.spec.slot {
-            let route = world.plan.link(job.route);
-            let end = if is_unloading { route.to } else { route.from };
-            let record = world.racks.record(end, job.load, is_unloading);
-            world.kernel.interpreter.get_mut().bind(local, record);
-        }
-    }
-
-    fn unload_next(&mut self, number: u32, world: &mut World) {
-        let vehicle = &self.vehicles[number as usize];
-        if let Some(job) = vehicle.jobs.front() {
-            let time = if job.stays {
-                Time::ZERO
-            } else {
-                self.bind_slot(job, true, world);
-                self.unload_time.time(job.load, &mut world.kernel)
-            };
-            return self.set_task(number, Task::Unloading, Some(time), world);
-        }
-        self.vehicles[number as usize].trips += 1;
-        self.end_job(number, world);
     }
 
     fn offer_of(&self, number: u32) -> Option<Offer> {

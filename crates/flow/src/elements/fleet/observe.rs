@@ -22,6 +22,9 @@ impl Observable for Fleet<'_> {
         if let Some(batteries) = &mut self.batteries {
             batteries.restart(now);
         }
+        if let Some(rounds) = &mut self.rounds {
+            rounds.restart_results();
+        }
         for vehicle in &mut self.vehicles {
             vehicle.restart(now);
         }
@@ -38,6 +41,7 @@ impl Observable for Fleet<'_> {
         fields.push(("wait", self.wait.results()));
         fields.push(("calls", world.board.of(self.id).count.results(window)));
         fields.extend(self.batteries.iter().flat_map(|it| it.results(window)));
+        fields.extend(self.rounds.iter().flat_map(|rounds| rounds.results()));
         fields
     }
 
@@ -99,7 +103,11 @@ impl Observable for Fleet<'_> {
         } else {
             1.0
         };
-        let saturation = share_of(work, time * self.spec.homes.len() as f64) * fill.min(1.0);
+        let busy = share_of(work, time * self.spec.homes.len() as f64);
+        let saturation = match &self.rounds {
+            Some(rounds) => rounds.saturation(busy, self.spec.capacity),
+            None => busy * fill.min(1.0),
+        };
         let mut candidate = Candidate::new(self.id, Constraint::Machine, saturation);
         candidate.serves = demand.fetches.get(&self.id).cloned().unwrap_or_default();
         Some(candidate)

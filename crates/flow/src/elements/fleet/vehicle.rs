@@ -49,7 +49,7 @@ pub struct Vehicle {
     pub(super) came_by: u32,
     /// Which way it faces, or turns to face, if that matters and it has moved.
     pub(super) heading: Option<Heading>,
-    /// The metres from there to where its section began, if a call has diverted it on the way.
+    /// The metres from there to where its section began, if it has changed its plan on the way.
     pub(super) metres_before_section: f64,
     pub(super) task: Task,
     /// The time that the task takes.
@@ -67,8 +67,8 @@ pub struct Vehicle {
     /// Whether it has departed, and has yet to arrive.
     pub(super) is_under_way: bool,
     pub(super) motion: SpeedProfile,
-    /// On its way home: the time that its section takes after the moment at which it looks for a
-    /// call.
+    /// On its way home or on a round: the time that its section takes after the moment at which it
+    /// looks for a call.
     pub(super) after_look: Option<Time>,
     /// What rounding to ticks has left over, in nanoseconds.
     pub(super) remainder: f64,
@@ -348,13 +348,13 @@ impl Vehicle {
         }
     }
 
-    /// Counts the part of its section that it has driven, empty, so that the rest can be a section
-    /// of its own.
+    /// Counts the part of its section that it has driven, so that the rest can be a section of its
+    /// own.
     pub(super) fn cut_section(&mut self, now: Time) {
         let metres = self.metres_into_section(now);
-        self.metres[0] += metres;
+        self.metres[usize::from(self.task == Task::Driving(Errand::Carry))] += metres;
         self.charge -= metres;
-        self.metres_before_section = metres;
+        self.metres_before_section += metres;
         self.after_look = None;
     }
 

@@ -79,3 +79,54 @@ pub fn pickers(dice: &mut Dice) -> String {
     }
     text + "on every(4 s) { tokens = tokens + 3 }\ntally picked { on: agv.stop, value: stop.qty + 4 * tokens }\n"
 }
+
+/// A tugger train that brings loads to `desk` and to `out`, and takes them on from `desk`.
+pub fn milk_run(dice: &mut Dice) -> String {
+    let mut text = network(dice);
+    let rounds = [
+        "round: [n[0], n[1], n[2], n[3]]",
+        "round: [n[0], n[1], n[2], n[4], n[3], n[0]]",
+        "round: [n[0], n[1], n[2], n[3], n[2], n[5]]",
+    ];
+    let batteries = [
+        "range: 192 m, charger: n[3], charge_time: 48 s, charge_below: 93.75 %",
+        "range: 192 m, charger: [n[3], n[1]], charge_time: 48 s, charge_below: 93.75 %",
+        "range: 256 m, charger: [n[0]], charge_time: 256 s, charge_below: 87.5 %, top_up_below: 96.875 %",
+    ];
+    let fields = [
+        format!("count: {}, home: n[0]", 1 + dice.below(3)),
+        dice.pick(&rounds).into(),
+        dice.pick(&["", "every: 3 s", "every: 8 s"]).into(),
+        format!("capacity: {}", 1 + dice.below(4)),
+        dice.pick(&["speed: 2 m/s", "speed: 4 m/s"]).into(),
+        dice.maybe(4, Topic::Line, &["loaded_speed: 1 m/s"]),
+        dice.maybe(
+            2,
+            Topic::Line,
+            &["load_time: 0.5 s", "load_time: uniform_int(0, 2) * 1 s"],
+        ),
+        dice.maybe(2, Topic::Line, &["unload_time: 0.5 s"]),
+        dice.maybe(3, Topic::Line, &batteries),
+        dice.maybe(5, Topic::Stops, SHIFTS),
+    ];
+    text += &(item("vehicle agv".into(), &fields) + &attachments("agv", "vehicle", dice));
+    let yard = ["capacity: 5".into(), dice.maybe(3, Topic::Line, ORDERS)];
+    text += &(item("buffer yard".into(), &yard) + "parts -> yard\n");
+    text += &format!("station desk {{ time: {}, queue: 2 }}\n", dice.time());
+    let routes = [
+        ("yard -> desk", "when: load.key > 3"),
+        ("yard -> out", "when: load.key <= 3"),
+        ("desk -> out", ""),
+    ];
+    for (arrow, condition) in routes {
+        let places = ["0", "1", "2", "3", "mod(load.key, 4)", "load.size"];
+        let [from, to] = [dice.pick(&places), dice.pick(&places)];
+        let fields = [
+            format!("by: agv, from: n[{from}], to: n[{to}]"),
+            condition.into(),
+            dice.maybe(4, Topic::Line, &["priority: 1", "priority: -load.size"]),
+        ];
+        text += &item(arrow.into(), &fields);
+    }
+    text + "tally spare { on: out.enter, value: agv.free + 4 * agv.content }\n"
+}
