@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measure how Diorama's time and memory grow. Usage: scaling.py PATH/TO/diorama [PART...]
 
-The parts are: start, memory, events, stations, belt, bottling, orders, sweep, variants, fleet, report.
+The parts are: start, memory, events, stations, belt, bottling, orders, sweep, variants, fleet, rack, report.
 Memory is read with GNU time.
 """
 
@@ -181,6 +181,20 @@ def fleet(binary: str) -> Iterator[str]:
         yield f"{columns * rows:6,} nodes, {trips:,} trips: {cost}; {megabytes:.0f} MB"
 
 
+def rack(binary: str) -> Iterator[str]:
+    """The cost of an order is the difference between a long run and a short one, which leaves out the filling."""
+    few, many = 1000, 101_000
+    costs = []
+    for slots in (1000, 100_000):
+        command = run_command(binary, HERE / "rack.flow", "--set", f"slots={slots}")
+        short, long = in_turns([[*command, "--set", f"orders={count}"] for count in (few, many)], cpu_seconds)
+        costs.append((long - short) / (many - few))
+        yield (
+            f"{slots:7,} slots: {costs[-1] * 1e6:.2f} µs for a put-away and a retrieval, {costs[-1] / costs[0]:.2f}× the first; "
+            f"{short:.2f} s to start"
+        )
+
+
 def report(binary: str) -> Iterator[str]:
     """Each run is one replication, so what the report adds is also given in replications."""
     spans = {
@@ -215,7 +229,7 @@ def report(binary: str) -> Iterator[str]:
 
 PARTS = {
     part.__name__: part
-    for part in (start, memory, events, stations, belt, bottling, orders, sweep, variants, fleet, report)
+    for part in (start, memory, events, stations, belt, bottling, orders, sweep, variants, fleet, rack, report)
 }
 
 if __name__ == "__main__":

@@ -55,7 +55,9 @@ impl Simulation<'_, '_> {
                 Element::Station(station) => Some(station),
                 _ => None,
             };
-            combiner.into_iter().flat_map(|one| one.sought_keys(link))
+            combiner
+                .into_iter()
+                .flat_map(|one| one.uncovered_keys(link))
         });
         while let Some(load) = index.proposal() {
             let offer = Offer {

@@ -88,13 +88,28 @@ impl Station<'_> {
     }
 
     /// If it is a combiner with `match`, the keys of the carriers that lack a load from this route.
-    pub fn sought_keys(&self, link: &Link) -> impl Iterator<Item = &Value> {
+    fn sought_keys(&self, link: &Link) -> impl Iterator<Item = &Value> {
         let gatherer = self.cold.gatherer.as_ref();
         gatherer
             .filter(|one| one.is_combiner() && one.key_field.is_some())
             .into_iter()
             .flat_map(|gatherer| gatherer.takers(gatherer.route_of(link), &self.servers))
             .map(|(_, filling)| &filling.key)
+    }
+
+    /// Those of them that the loads which are to come on this route do not cover already.
+    pub fn uncovered_keys(&self, link: &Link) -> impl Iterator<Item = &Value> {
+        let route = link.inlet as usize;
+        self.sought_keys(link).filter(move |key| {
+            let gatherer = self.cold.gatherer.iter();
+            let takers = gatherer.flat_map(|gatherer| gatherer.takers(route, &self.servers));
+            let own = takers.filter(|(_, filling)| filling.key == **key);
+            let lacking: u64 = own
+                .map(|(_, filling)| u64::from(filling.lacking[route]))
+                .sum();
+            // Loads of the first route can also wait in the queue.
+            route == 0 || u64::from(self.cold.reserved[route]) < lacking
+        })
     }
 
     /// Whether it is a combiner that looks for a match on this route.
