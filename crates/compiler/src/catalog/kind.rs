@@ -6,8 +6,8 @@
 
 use super::element::{self, LOOKS, PLACEMENT, QUEUEING, SENDER, SHIFT_WORK};
 use super::{
-    FieldSpec, Kinds, ResultSpec, belt, body, bulk, control, crowd, load, rack, resource, result,
-    rig, route, run, scene, soft, source, station, vehicle,
+    FieldSpec, Kinds, ResultSpec, belt, body, bulk, control, crowd, load, rack, resource,
+    result_tables, rig, route, run, scene, soft, source, station, vehicle,
 };
 
 /// What a kind is, and which of the sets in [`Kinds`] it belongs to.
@@ -92,7 +92,7 @@ macro_rules! kinds {
 
             /// Its results, in the groups that kinds share.
             pub fn results(self) -> &'static [&'static [ResultSpec]] {
-                use result::*;
+                use result_tables::*;
                 match self { $(Kind::$kind => &[$($results),*]),* }
             }
         }

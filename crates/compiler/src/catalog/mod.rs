@@ -42,6 +42,7 @@ pub(crate) mod rack;
 pub(crate) mod reading;
 pub(crate) mod resource;
 mod result;
+mod result_tables;
 pub(crate) mod rig;
 pub(crate) mod route;
 pub mod run;
@@ -59,6 +60,6 @@ pub use self::kind::*;
 pub use self::kind_set::Kinds;
 pub use self::member::{Event, Live};
 pub use self::result::{
-    Measure, Pooling, ResultShape, ResultSpec, TOTAL, function_result, result_among, result_at,
-    results_of,
+    Measure, Pooling, ResultShape, ResultSpec, function_result, result_among, result_at, results_of,
 };
+pub use self::result_tables::TOTAL;

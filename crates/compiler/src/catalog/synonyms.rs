@@ -171,7 +171,7 @@ pub const TERMS: &[Term] = &[
     },
     Term {
         words: &["crane", "hoist", "gantry"],
-        advice: "a crane is a `resource` that a load holds from `take` to `give`, or a `vehicle` on a `path`; cranes on one rail do not push each other aside",
+        advice: "a crane is a `vehicle` with a `speed` for each axis, or a `resource` that a load holds from `take` to `give`; cranes on one rail do not push each other aside",
         example: "yard -> lift -> furnace { take: crane, give: crane }",
     },
     Term {
