@@ -189,10 +189,8 @@ def rack(binary: str) -> Iterator[str]:
         command = run_command(binary, HERE / "rack.flow", "--set", f"slots={slots}")
         short, long = in_turns([[*command, "--set", f"orders={count}"] for count in (few, many)], cpu_seconds)
         costs.append((long - short) / (many - few))
-        yield (
-            f"{slots:7,} slots: {costs[-1] * 1e6:.2f} µs for a put-away and a retrieval, {costs[-1] / costs[0]:.2f}× the first; "
-            f"{short:.2f} s to start"
-        )
+        cost, ratio = costs[-1] * 1e6, costs[-1] / costs[0]
+        yield f"{slots:7,} slots: {cost:.2f} µs to put away and fetch, {ratio:.2f}×; starts in {short:.2f} s"
 
 
 def report(binary: str) -> Iterator[str]:
