@@ -15,14 +15,19 @@ const MAX_AT_ONCE: i64 = 50_000_000;
 /// are stranded.
 const MAX_IN_VAIN: i64 = 10_000_000;
 
+/// The steps that must pass between looks for each thing that is looked at, so that looking costs
+/// the same share of any run.
+const STEPS_PER_ITEM: i64 = 64;
+
 /// The most elements that a message names.
 const MAX_NAMED: usize = 8;
 
 /// What the last check of the run's progress saw.
 pub struct Watchdog {
-    /// The steps from one look to the next. It grows with the model, so that looking costs the same
-    /// share.
+    /// The steps from one look to the next. It grows with the model.
     interval: i64,
+    /// The steps before the next search for a deadlock, which looks at every load that a rack offers.
+    steps_before_search: i64,
     time: Time,
     steps: i64,
     steps_at_once: i64,
@@ -41,7 +46,8 @@ impl Watchdog {
     pub fn new(plan: &Plan) -> Watchdog {
         let elements = plan.model.elements.len();
         Watchdog {
-            interval: 65_536 + 64 * (elements + plan.links.len()) as i64,
+            interval: 65_536 + STEPS_PER_ITEM * (elements + plan.links.len()) as i64,
+            steps_before_search: 0,
             time: Time::ZERO,
             steps: 0,
             steps_at_once: 0,
@@ -52,6 +58,11 @@ impl Watchdog {
             last_listener: None,
             checked_instants: 0,
         }
+    }
+
+    /// Puts off the next search for a deadlock, for a load that this one has looked at.
+    pub fn count_searched_load(&mut self) {
+        self.steps_before_search += STEPS_PER_ITEM;
     }
 }
 
@@ -66,6 +77,7 @@ impl Simulation<'_, '_> {
         let watchdog = &mut self.watchdog;
         world.kernel.fuel = watchdog.interval;
         watchdog.steps += watchdog.interval;
+        watchdog.steps_before_search = (watchdog.steps_before_search - watchdog.interval).max(0);
         world.kernel.report_progress();
         // The elements that loads have left since the last check.
         let mut busy = Vec::new();
@@ -113,7 +125,7 @@ impl Simulation<'_, '_> {
             && !self.is_work_under_way()
         {
             self.stop_unfinished();
-        } else if !is_same_instant {
+        } else if !is_same_instant && self.watchdog.steps_before_search == 0 {
             self.stop_if_deadlocked();
         }
         self.world.kernel.stop.is_none()

@@ -32,6 +32,7 @@ impl Analysis<'_, '_, '_> {
     ) -> Prospect {
         let mut leaves = Vec::new();
         for offer in offers {
+            self.simulation.watchdog.count_searched_load();
             if self.simulation.askers.all.contains_key(&offer.load) {
                 leaves.push(self.wait_for(Party::Load(offer.load), Reason::Blocked, wait));
                 continue;
