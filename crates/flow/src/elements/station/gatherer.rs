@@ -216,6 +216,15 @@ impl<'a> Gatherer<'a> {
         &self.batches[server as usize]
     }
 
+    /// How many loads of this key the batches or carriers would still take from a route.
+    pub fn lacking(&self, route: usize, key: &Value, servers: &[Server]) -> u32 {
+        self.takers(route, servers)
+            .filter(|(_, filling)| filling.key == *key)
+            .fold(0, |sum, (_, filling)| {
+                sum.saturating_add(filling.lacking[route])
+            })
+    }
+
     /// Once its setup or work has begun, a server takes no more loads.
     pub fn seal(&mut self, server: u32) {
         let index = self

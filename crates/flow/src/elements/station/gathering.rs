@@ -100,16 +100,14 @@ impl Station<'_> {
     /// Those of them that the loads which are to come on this route do not cover already.
     pub fn uncovered_keys(&self, link: &Link) -> impl Iterator<Item = &Value> {
         let route = link.inlet as usize;
-        self.sought_keys(link).filter(move |key| {
-            let gatherer = self.cold.gatherer.iter();
-            let takers = gatherer.flat_map(|gatherer| gatherer.takers(route, &self.servers));
-            let own = takers.filter(|(_, filling)| filling.key == **key);
-            let lacking: u64 = own
-                .map(|(_, filling)| u64::from(filling.lacking[route]))
-                .sum();
-            // Loads of the first route can also wait in the queue.
-            route == 0 || u64::from(self.cold.reserved[route]) < lacking
-        })
+        let is_covered = move |key: &Value| {
+            self.cold.gatherer.as_ref().is_some_and(|gatherer| {
+                self.cold.reserved[route] >= gatherer.lacking(route, key, &self.servers)
+            })
+        };
+        // Loads of the first route can also wait in the queue.
+        self.sought_keys(link)
+            .filter(move |key| route == 0 || !is_covered(key))
     }
 
     /// Whether it is a combiner that looks for a match on this route.
@@ -143,12 +141,7 @@ impl Station<'_> {
         let mut on_servers = 0;
         if gatherer.takers(route, &self.servers).next().is_some() {
             let key = gatherer.key_of_waiting(load, link, world);
-            let takers = gatherer
-                .takers(route, &self.servers)
-                .filter(|(_, filling)| filling.key == key);
-            on_servers = takers.fold(0, |sum: u32, (_, filling)| {
-                sum.saturating_add(filling.lacking[route])
-            });
+            on_servers = gatherer.lacking(route, &key, &self.servers);
         }
         if route > 0 {
             return reserved < on_servers;
