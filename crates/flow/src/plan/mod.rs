@@ -84,6 +84,12 @@ impl Link<'_> {
     pub fn calls_vehicle(&self) -> bool {
         matches!(self.leg, Leg::Call { .. })
     }
+
+    /// Whether it takes a load of `sender` straight back into it.
+    #[inline]
+    pub fn returns_to(&self, sender: ElementId) -> bool {
+        self.to == sender && self.leg == Leg::Direct
+    }
 }
 
 impl<'a> Plan<'a> {

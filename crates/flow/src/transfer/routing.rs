@@ -290,7 +290,7 @@ impl Simulation<'_, '_> {
         {
             return false;
         }
-        let is_return = link.to == search.origin && link.leg == Leg::Direct && !link.route.dropped;
+        let is_return = link.returns_to(search.origin) && !link.route.dropped;
         if search.is_sought {
             let Element::Station(station) = &mut self.elements[link.to.index()] else {
                 return false;

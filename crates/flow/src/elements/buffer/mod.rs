@@ -301,8 +301,7 @@ impl Receiver for Buffer<'_> {
         world: &mut World,
     ) -> bool {
         if is_choosy(self.spec) {
-            let is_return = link.to == sender && link.leg == Leg::Direct;
-            return !is_return && !self.can_take(load, link, world);
+            return !link.returns_to(sender) && !self.can_take(load, link, world);
         }
         is_shut_by_capacity(link, sender, world)
     }

@@ -64,7 +64,7 @@ impl Receiver for Station<'_> {
         sender: ElementId,
         world: &mut World,
     ) -> bool {
-        if link.to == sender && link.leg == Leg::Direct && self.cold.takes_singly {
+        if link.returns_to(sender) && self.cold.takes_singly {
             return false;
         }
         if !world.kernel.occupancies[self.id.index()].has_admission_rule {

@@ -142,6 +142,7 @@ impl<'a> Precondition<'a> {
 /// takes any load up to its capacity. A load that comes back finds its own place free, and one that
 /// is delivered its reserved one.
 pub fn is_shut_by_capacity(link: &Link, sender: ElementId, world: &World) -> bool {
-    let is_return = link.to == sender && link.leg == Leg::Direct;
-    !is_return && link.leg != Leg::Delivery && world.kernel.occupancies[link.to.index()].is_full()
+    !link.returns_to(sender)
+        && link.leg != Leg::Delivery
+        && world.kernel.occupancies[link.to.index()].is_full()
 }
