@@ -2,19 +2,8 @@
 
 use glam::DVec3;
 
-use super::tessellation::split_quad;
+use super::tessellation::{BOX_FACES, split_quad};
 use super::{Curve, GeometryError, MAX_TRIANGLES, Mesh};
-
-/// The faces of a bar, anticlockwise from outside. The bits 1, 2 and 4 of a corner's number stand
-/// for its far end, its left side and its top.
-const FACES: [[u32; 4]; 6] = [
-    [0, 2, 3, 1],
-    [4, 5, 7, 6],
-    [0, 1, 5, 4],
-    [2, 6, 7, 3],
-    [0, 4, 6, 2],
-    [1, 3, 7, 5],
-];
 
 impl Mesh {
     /// A bar that stands on each segment of the curves. It reaches half its width past both ends,
@@ -33,7 +22,7 @@ impl Mesh {
                 }
                 let first = points.len() as u32;
                 points.extend(bar(ends[0], ends[1], width, height));
-                let faces = FACES.map(|face| face.map(|corner| first + corner));
+                let faces = BOX_FACES.map(|face| face.map(|corner| first + corner));
                 triangles.extend(faces.into_iter().flat_map(split_quad));
             }
         }
@@ -41,7 +30,7 @@ impl Mesh {
     }
 }
 
-/// The corners of one bar, as [`FACES`] numbers them.
+/// The corners of one bar, as [`BOX_FACES`] numbers them, with X along it.
 fn bar(mut from: DVec3, mut to: DVec3, width: f64, mut height: f64) -> [DVec3; 8] {
     let level = (to - from).with_z(0.0);
     // An upright segment is a post.

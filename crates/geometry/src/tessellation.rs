@@ -13,22 +13,24 @@ const SEGMENTS: u32 = 32;
 const QUARTER_SEGMENTS: u32 = SEGMENTS / 4;
 /// The side of the square that stands for the endless floor.
 const FLOOR_SIDE: f64 = 100.0;
+/// The faces of a box, anticlockwise from outside. The bits 1, 2 and 4 of a corner's number stand
+/// for the high end of its X, Y and Z.
+pub const BOX_FACES: [[u32; 4]; 6] = [
+    [0, 2, 3, 1],
+    [4, 5, 7, 6],
+    [0, 1, 5, 4],
+    [2, 6, 7, 3],
+    [0, 4, 6, 2],
+    [1, 3, 7, 5],
+];
 
 pub fn cuboid(size: DVec3) -> Mesh {
     let corner = |bits: u32| ([1, 2, 4].map(|bit| if bits & bit == 0 { -0.5 } else { 0.5 })).into();
-    let sides = [
-        [0, 2, 3, 1],
-        [4, 5, 7, 6],
-        [0, 1, 5, 4],
-        [2, 6, 7, 3],
-        [0, 4, 6, 2],
-        [1, 3, 7, 5],
-    ];
     let points = (0..8)
         .map(corner)
         .map(|corner: DVec3| corner * size)
         .collect();
-    Mesh::unchecked(points, sides.into_iter().flat_map(split_quad).collect())
+    Mesh::unchecked(points, BOX_FACES.into_iter().flat_map(split_quad).collect())
 }
 
 /// The square that is drawn for the endless floor.
