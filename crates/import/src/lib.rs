@@ -43,6 +43,7 @@
 
 pub mod color;
 pub mod dxf;
+mod file_error;
 pub mod json;
 pub mod mesh;
 pub mod table;

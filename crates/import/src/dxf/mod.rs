@@ -21,11 +21,12 @@ mod tests;
 
 use std::fmt;
 
-use diorama_base::diagnostic::{Code, Diagnostic};
+use diorama_base::diagnostic::Diagnostic;
 use diorama_base::source::Span;
 use diorama_geometry::Curve;
 
 pub use self::document::Document;
+use crate::file_error::file_error;
 
 /// The largest file, in bytes.
 pub const MAX_BYTES: u64 = 256 << 20;
@@ -113,11 +114,6 @@ impl DxfProblem {
 
     /// The problem as an error about the `drawing(…)` at `span`, which names the file as `path`.
     pub fn diagnostic(self, path: &str, span: Span) -> Diagnostic {
-        let place = self
-            .place
-            .map_or(String::new(), |place| format!(", {place}"));
-        Diagnostic::error(Code::File, format!("`{path}`{place}: {}", self.cause))
-            .label(span, "")
-            .help(self.help)
+        file_error(path, self.place, &self.cause, span).help(self.help)
     }
 }

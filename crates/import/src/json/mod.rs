@@ -12,11 +12,13 @@ mod tests;
 use std::fmt;
 use std::sync::Arc;
 
-use diorama_base::diagnostic::{Code, Diagnostic};
+use diorama_base::diagnostic::Diagnostic;
 use diorama_base::source::{self, Span};
 use diorama_ir::Value;
 use encoding_rs::UTF_8;
 use indexmap::IndexMap;
+
+use crate::file_error::file_error;
 
 /// The largest file, in bytes.
 pub const MAX_BYTES: u64 = 64 << 20;
@@ -119,11 +121,6 @@ impl JsonError {
 
     /// The error as one about the text at `span`, in a model that names the file as `path`.
     pub fn diagnostic(&self, path: &str, span: Span) -> Diagnostic {
-        let place = self
-            .place
-            .map_or(String::new(), |place| format!(", {place}"));
-        Diagnostic::error(Code::File, format!("`{path}`{place}: {}", self.cause))
-            .label(span, "")
-            .help(self.help)
+        file_error(path, self.place, &self.cause, span).help(self.help)
     }
 }
